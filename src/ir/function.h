@@ -1,0 +1,195 @@
+#pragma once
+
+#include "ir/instr.h"
+#include "support/arena.h"
+#include "support/error.h"
+#include "target/convention.h"
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+namespace swell {
+
+// Which rules a function obeys. Each stage keeps the guarantees of those before it unless it says otherwise.
+enum class Stage : uint8_t {
+    generic,   // SSA on generic values; any CFG whose branches have two different successors
+    ordered,   // reducible, in wave order, with one exit; Function::loops and the dominator tree are valid
+    planned,   // divergence and the wave plan are valid
+    selected,  // machine and pseudo-instructions on values of one dword, each with a bank
+    lowered,   // the wave graph exists, and only terminators change exec
+    allocated, // every operand has its registers, and still names its values
+    physical,  // registers only; blocks are in layout order, branches name their targets, only wave edges are valid
+};
+
+enum class Bank : uint8_t {
+    none,   // before selection
+    scalar, // equal in all active lanes
+    cond,   // a uniform boolean: 0 or 1 in an SGPR
+    mask,   // a dword of a boolean per lane; the bits of inactive lanes are unspecified
+    vector,
+    accum, // an AGPR
+    wave,  // a VGPR whose inactive lanes matter
+};
+
+constexpr bool is_scalar_bank(Bank bank) {
+    return bank >= Bank::scalar && bank <= Bank::mask;
+}
+
+struct Value {
+    Instr* def = nullptr;
+    Width width = Width::b32;
+    Bank bank = Bank::none;
+    bool divergent = false; // valid from Stage::planned until selection ends
+};
+
+using LoopId = Id<struct LoopTag>;
+
+// The blocks from header to latch. The preheader is the block before the header, and has no other successor.
+struct Loop {
+    BlockId header, latch;
+    LoopId parent;
+    // The innermost loop, this one or one around it, that lanes may leave in different iterations.
+    LoopId divergent;
+    uint32_t depth = 1;
+
+    bool contains(BlockId block) const { return header <= block && block <= latch; }
+};
+
+struct Edges {
+    std::vector<BlockId> preds; // in the order of the phis' sources
+    BlockId succs[2];
+
+    std::span<const BlockId> successors() const { return {succs, succs[1] ? 2U : succs[0] ? 1U : 0U}; }
+};
+
+struct Block {
+    std::vector<Instr*> instrs; // phis first, one terminator last
+    Edges thread;               // the program's CFG: one lane's view
+    Edges wave;                 // the order in which the wave visits blocks
+
+    // From Stage::ordered. A block dominates exactly those from itself to `last_dominated`.
+    BlockId dominator, last_dominated;
+    LoopId loop; // the innermost
+
+    // The wave plan.
+    bool diverges = false;     // lanes may take different edges out of it
+    bool is_waited_at = false; // lanes may be parked until the wave gets here; all its phis are divergent
+    BlockId first_waiting;     // the earliest later block at which lanes may be parked while this one runs
+
+    Instr& terminator() const { return *instrs.back(); }
+    std::span<Instr* const> phis() const {
+        size_t count = 0;
+        while (count < instrs.size() && instrs[count]->is_phi()) ++count;
+        return {instrs.data(), count};
+    }
+};
+
+struct FrameObject {
+    uint32_t size_bytes = 0;
+    uint32_t align_bytes = 1;  // in a function, at most the stack's: import aligns the rest by arithmetic
+    uint32_t offset_bytes = 0; // from the frame's base
+    bool is_incoming = false;  // a stack argument, whose offset the convention fixes
+};
+
+// A kernel's frame starts at scratch address 0. A function's starts at the incoming stack pointer, with its stack
+// arguments. Outgoing stack arguments are stored at the stack pointer, which is above the whole frame.
+struct Frame {
+    std::vector<FrameObject> objects;
+    uint32_t size_bytes = 0; // objects only, until allocation adds spills and saves
+    bool has_calls = false;  // other than a tail call
+    bool has_dynamic_objects = false;
+
+    bool moves_stack_pointer() const { return has_calls || has_dynamic_objects; }
+};
+
+struct InlineAsm {
+    std::string text; // $N and ${N:modifier} count results first, then sources
+    RegSet clobbers;
+};
+
+struct FloatMode {
+    bool f32_denormals = true;
+    bool f16_f64_denormals = true;
+    bool ieee = true;
+    bool dx10_clamp = true;
+};
+
+// What the function's attributes and the command line allow; 0 means no limit.
+struct Limits {
+    uint16_t max_workgroup_size = 1024;
+    uint8_t min_waves_per_simd = 0;
+    uint8_t max_waves_per_simd = 0;
+    uint16_t sgprs = 0;
+    uint16_t vgprs = 0;
+    bool agprs_allowed = true;
+};
+
+// What the finished code needs, without its callees.
+struct Usage {
+    uint16_t sgprs = 0, vgprs = 0, agprs = 0; // one past the highest number used
+    bool uses_vcc = false;
+    uint32_t spilled_sgprs = 0, spilled_vgprs = 0;
+};
+
+struct Module;
+
+struct Function {
+    std::string name;
+    SymbolId symbol;
+    const Module* module = nullptr;
+    Target target;
+    Convention convention = Convention::kernel;
+    Stage stage = Stage::generic;
+    FloatMode float_mode;
+    Limits limits;
+    uint32_t lds_bytes = 0; // static LDS, in an entry point
+    Frame frame;
+    std::vector<InlineAsm> inline_asm;
+    RegSet wave_registers; // VGPRs whose inactive lanes this function writes
+    Usage usage;
+
+    IdVector<BlockId, Block> blocks; // block 0 is the entry, and has no predecessors
+    IdVector<ValueId, Value> values;
+    IdVector<LoopId, Loop> loops; // in the order of their headers
+    Arena arena;
+
+    // An instruction in no block yet, all of whose operands are none.
+    Instr* create(Op op, size_t num_defs, size_t num_uses);
+    // Also records it as the definition of its results.
+    Instr* create(Op op, std::span<const Operand> defs, std::span<const Operand> uses);
+    // The same instruction with other operands.
+    Instr* recreate(const Instr& model, std::span<const Operand> defs, std::span<const Operand> uses);
+
+    // `count` new values with consecutive ids.
+    Operand new_value(Width width, unsigned count = 1);
+    Operand new_value(Bank bank, unsigned dwords = 1);
+    Operand new_mask() { return new_value(Bank::mask, target.mask_dwords()); }
+    // One operand for these dwords: the element itself if there is one, else a tuple with its own copy of them.
+    Operand tuple(std::span<const Operand> elements);
+    Operand tuple(std::initializer_list<Operand> elements) { return tuple({elements.begin(), elements.size()}); }
+
+    Operand exec() const { return Operand::physical(reg::exec, target.mask_dwords()); }
+    // The register that frame offsets count from, or reg::none in an entry point.
+    Reg frame_base() const {
+        if (is_entry_point(convention)) return reg::none;
+        return frame.moves_stack_pointer() ? reg::frame_pointer : reg::stack_pointer;
+    }
+
+    Instr* def_of(const Operand& operand) const { return operand.is_value() ? values[operand.value()].def : nullptr; }
+    // Appends `to` to the thread successors of `from`, and `from` to the predecessors of `to`.
+    void add_edge(BlockId from, BlockId to);
+    // Sets Value::def and Instr::block for every instruction in a block.
+    void refresh_definitions();
+
+    bool dominates(BlockId a, BlockId b) const { return a <= b && b <= blocks[a].last_dominated; }
+    uint32_t loop_depth(BlockId block) const { return blocks[block].loop ? loops[blocks[block].loop].depth : 0; }
+    // Whether lanes may reach `user` having last run `definer` at different times. If so, nothing may be folded,
+    // sunk or reused from the one to the other: what was uniform there is not uniform here.
+    bool leaves_divergent_loop(BlockId definer, BlockId user) const {
+        LoopId loop = blocks[definer].loop;
+        return loop && loops[loop].divergent && !loops[loops[loop].divergent].contains(user);
+    }
+};
+
+} // namespace swell

@@ -1,0 +1,197 @@
+#pragma once
+
+#include "ir/operand.h"
+#include "target/opcodes.h"
+
+#include <cstdint>
+#include <span>
+
+namespace swell {
+
+// LLVM's numbers. `constant32` pointers are widened on import, and `buffer` is any access through a descriptor.
+enum class AddressSpace : uint8_t { flat = 0, global = 1, lds = 3, constant = 4, scratch = 5, buffer = 8 };
+enum class Ordering : uint8_t { none, relaxed, acquire, release, acquire_release, sequential };
+enum class Scope : uint8_t { thread, wave, workgroup, agent, system };
+
+enum class AtomicOp : uint8_t {
+    exchange,
+    compare_exchange,
+    add,
+    sub,
+    bit_and,
+    bit_or,
+    bit_xor,
+    smin,
+    smax,
+    umin,
+    umax,
+    increment,
+    decrement,
+    fadd,
+    fmin,
+    fmax,
+};
+
+// The floating-point ones are in the order of LLVM's, whose bits mean equal, greater, less and unordered.
+enum class Predicate : uint8_t {
+    never,
+    oeq,
+    ogt,
+    oge,
+    olt,
+    ole,
+    one,
+    ord,
+    uno,
+    ueq,
+    fugt,
+    fuge,
+    fult,
+    fule,
+    une,
+    always,
+    eq,
+    ne,
+    ugt,
+    uge,
+    ult,
+    ule,
+    sgt,
+    sge,
+    slt,
+    sle,
+};
+
+// The lanes that an instruction runs for.
+enum class Mode : uint8_t {
+    any,         // the active ones, with or without helper lanes
+    exact,       // the active ones, without helper lanes
+    whole_quad,  // the active ones, with helper lanes
+    strict_quad, // every lane of a quad that has an active one
+    whole_wave,
+};
+
+namespace access {
+enum : uint8_t {
+    is_volatile = 1 << 0,
+    nontemporal = 1 << 1,
+    invariant = 1 << 2,         // nothing writes this memory while the kernel runs
+    unclobbered = 1 << 3,       // nothing in the kernel can have written it yet, so the scalar cache may serve it
+    sign_extend = 1 << 4,       // of a load narrower than a dword
+    one_address_space = 1 << 5, // the ordering covers this access's address space only
+    only_lds = 1 << 6,          // a fence that orders nothing else
+    only_global = 1 << 7,
+};
+} // namespace access
+
+// What an instruction does to memory. It is kept through selection, for scheduling and the memory model.
+struct MemoryAccess {
+    AddressSpace space = AddressSpace::flat;
+    uint8_t bytes = 0;
+    uint8_t align_log2 = 0; // of the whole address, offset included
+    uint8_t flags = 0;
+    Ordering ordering = Ordering::none;
+    Scope scope = Scope::system;
+    // The variable, alloca or noalias argument that is accessed; 0 if unknown. Different objects never overlap.
+    uint16_t object = 0;
+
+    bool has(uint8_t any_flag) const { return (flags & any_flag) != 0; }
+    bool is_simple() const { return ordering == Ordering::none && !has(access::is_volatile); }
+};
+
+namespace flag {
+enum : uint32_t {
+    // Generic instructions.
+    no_unsigned_wrap = 1U << 0,
+    no_signed_wrap = 1U << 1,
+    disjoint = 1U << 2,  // a bit_or that is also an add
+    in_bounds = 1U << 3, // an add whose first source and result point into one object
+    no_nans = 1U << 4,
+    no_infinities = 1U << 5,
+    no_signed_zeros = 1U << 6,
+    contract = 1U << 7,
+    // Vector instructions.
+    clamp = 1U << 8,
+    times2 = 1U << 9, // the output modifier; both bits together halve
+    times4 = 1U << 10,
+    sdwa = 1U << 11, // operands carry their selects; a tied source after the others means UNUSED_PRESERVE
+    dpp = 1U << 12,  // aux: see dpp_control. The old value, if it matters, is a tied source after the others
+    dpp8 = 1U << 13, // aux: the lane selects
+    bound_control = 1U << 14,
+    fetch_inactive = 1U << 15,
+    // Memory instructions. The cache bits go by the names of gfx11; on gfx942 they are sc0, nt and sc1.
+    glc = 1U << 16,
+    slc = 1U << 17,
+    dlc = 1U << 18,
+    offen = 1U << 19,
+    idxen = 1U << 20,
+    to_lds = 1U << 21,
+    swizzled = 1U << 22,
+};
+} // namespace flag
+
+constexpr uint32_t dpp_control(uint32_t control, uint32_t row_mask = 15, uint32_t bank_mask = 15) {
+    return control | bank_mask << 16 | row_mask << 20;
+}
+
+// Lives in its function's arena, directly followed by its results and then its sources.
+struct alignas(8) Instr {
+    Op op;
+    Type type = Type::none;
+    Mode mode = Mode::any;
+    uint32_t num_defs = 0;
+    uint32_t num_uses = 0;
+    uint32_t flags = 0;
+    // A memory offset in bytes, or the 16-bit immediate of SOPP and SOPK. ds_read2 and its kin hold their two
+    // fields as offset0 | offset1 << 8.
+    int32_t offset = 0;
+    // Depends on the opcode. For MFMA: cbsz | abid << 8 | blgp << 16.
+    uint32_t aux = 0;
+    MemoryAccess memory;
+    BlockId block;
+    uint32_t location = 0; // index in Module::locations; 0 if unknown
+
+    const OpInfo& info() const { return op_info(op); }
+    bool has(uint32_t any_flag) const { return (flags & any_flag) != 0; }
+    bool is_phi() const { return op == Op::phi || op == Op::wave_phi; }
+
+    std::span<Operand> defs() { return {operands(), num_defs}; }
+    std::span<Operand> uses() { return {operands() + num_defs, num_uses}; }
+    std::span<const Operand> defs() const { return {operands(), num_defs}; }
+    std::span<const Operand> uses() const { return {operands() + num_defs, num_uses}; }
+    Operand& def(unsigned index = 0) { return operands()[index]; }
+    Operand& use(unsigned index) { return operands()[num_defs + index]; }
+    const Operand& def(unsigned index = 0) const { return operands()[index]; }
+    const Operand& use(unsigned index) const { return operands()[num_defs + index]; }
+
+    template <typename Visit>
+    void for_each_used_value(Visit visit) const {
+        for (const Operand& operand : uses()) operand.for_each_value(visit);
+    }
+    template <typename Visit>
+    void for_each_defined_value(Visit visit) const {
+        for (const Operand& operand : defs()) operand.for_each_value(visit);
+    }
+    // Visits each source, or each element of one that is a tuple, so that it can be replaced.
+    template <typename Visit>
+    void for_each_leaf(Visit visit) {
+        for (Operand& operand : uses()) {
+            if (!operand.is_tuple())
+                visit(operand);
+            else
+                for (Operand& element : operand.elements()) visit(element);
+        }
+    }
+
+    // Whether it must stay even if no result is used.
+    bool has_effects() const {
+        return info().has(trait::side_effects | trait::stores | trait::terminator | trait::writes_exec) ||
+               (info().has(trait::loads) && (!memory.is_simple() || has(flag::to_lds)));
+    }
+
+private:
+    Operand* operands() { return reinterpret_cast<Operand*>(this + 1); }
+    const Operand* operands() const { return reinterpret_cast<const Operand*>(this + 1); }
+};
+
+} // namespace swell

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace swell {
+
+enum class Contraction : uint8_t { off, on, fast };
+
+// The settings that change the generated code.
+struct Options {
+    unsigned optimisation_level = 2;
+    Contraction contraction = Contraction::on;
+    bool trap_unreachable = false;
+    bool spill_sgprs_to_lanes = true;
+    unsigned max_sgprs = 0; // 0 for no limit
+    unsigned max_vgprs = 0;
+};
+
+} // namespace swell

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell {} // namespace swell

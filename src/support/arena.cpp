@@ -1,0 +1,22 @@
+#include "support/arena.h"
+
+#include <algorithm>
+
+namespace swell {
+
+void Arena::release() {
+    for (char* chunk : chunks) delete[] chunk;
+    chunks.clear();
+    next = nullptr;
+    remaining_bytes = 0;
+}
+
+void Arena::grow(size_t needed_bytes) {
+    // Chunks start small because most functions are.
+    constexpr size_t first_chunk_bytes = 8192;
+    constexpr size_t most_doublings = 3;
+    remaining_bytes = std::max(needed_bytes, first_chunk_bytes << std::min(chunks.size(), most_doublings));
+    next = chunks.emplace_back(new char[remaining_bytes]);
+}
+
+} // namespace swell

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "target/target.h"
+
+#include <cstdint>
+
+namespace swell {
+
+// `c` covers ccc and fastcc. The rest, after `gfx`, are entry points.
+enum class Convention : uint8_t { c, gfx, kernel, pixel_shader, compute_shader, vertex_shader, geometry_shader };
+
+constexpr bool is_entry_point(Convention convention) {
+    return convention >= Convention::kernel;
+}
+
+// The stack grows upwards, and the stack pointer is a per-lane byte offset with this alignment.
+constexpr uint32_t stack_alignment_bytes = 16;
+
+// The registers that a function must return as it found them. Empty for entry points.
+const RegSet& callee_saved_registers(Convention convention);
+
+} // namespace swell
