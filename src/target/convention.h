@@ -16,7 +16,8 @@ constexpr bool is_entry_point(Convention convention) {
 // The stack grows upwards, and the stack pointer is a per-lane byte offset with this alignment.
 constexpr uint32_t stack_alignment_bytes = 16;
 
-// The registers that a function must return as it found them. Empty for entry points.
+// The registers that a function must return as it found them, the return address and the stack and frame pointers
+// among them. Empty for entry points.
 const RegSet& callee_saved_registers(Convention convention);
 
 } // namespace swell

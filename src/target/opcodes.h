@@ -107,9 +107,50 @@ inline const OpInfo& op_info(Op op) {
     return op_table[static_cast<uint16_t>(op)];
 }
 
-bool has_op(const Target& target, Op op);
+// How one family encodes an instruction.
+struct Encoding {
+    Format format = Format::generic; // generic if the family lacks the instruction
+    uint16_t opcode = 0;
+    uint16_t opcode_with_result = 0; // differs only for LDS atomics
+};
+
+extern const Encoding encoding_table[][static_cast<unsigned>(Family::count)];
+inline const Encoding& encoding_of(const Target& target, Op op) {
+    return encoding_table[static_cast<uint16_t>(op)][static_cast<unsigned>(target.family)];
+}
+inline bool has_op(const Target& target, Op op) {
+    return encoding_of(target, op).format != Format::generic;
+}
+// The name that this target's manual gives the instruction.
+const char* mnemonic(const Target& target, Op op);
+
+// The source code of an inline constant, or `literal_code` if there is none for these bits. A 16-bit type looks at
+// the low half only. A packed type looks at the whole source, and a floating-point constant fills only its low lane:
+// to use that in both lanes, give it mod::high_from_low.
+constexpr unsigned literal_code = 255;
+unsigned constant_code(uint64_t bits, Type type);
 
 // Whether a source of this type can hold `bits` without a literal.
-bool is_inline_constant(uint64_t bits, Type type);
+inline bool is_inline_constant(uint64_t bits, Type type) {
+    return constant_code(bits, type) != literal_code;
+}
+
+// Whether a 32-bit literal can stand for `bits`, however the instruction extends it.
+constexpr bool fits_literal(uint64_t bits, Type type) {
+    return type == Type::f64 ? (bits & UINT32_MAX) == 0 : bits <= (type == Type::i64 ? INT32_MAX : UINT32_MAX);
+}
+
+// Instr::aux of an export.
+constexpr uint32_t export_control(uint32_t target, bool done, bool row = false) {
+    return target | uint32_t{done} << 8 | uint32_t{row} << 9;
+}
+
+// Instr::aux of an image instruction. `dimension` is the DIM field: 1D, 2D, 3D, cube, then arrays and MSAA.
+namespace image {
+enum : uint32_t { unnormalized = 1U << 8, a16 = 1U << 9, d16 = 1U << 10, tfe = 1U << 11, lwe = 1U << 12 };
+} // namespace image
+constexpr uint32_t image_control(uint32_t dmask, uint32_t dimension, uint32_t image_flags = 0) {
+    return dmask | dimension << 4 | image_flags;
+}
 
 } // namespace swell

@@ -3,6 +3,8 @@
 #include "target/registers.h"
 
 #include <cstdint>
+#include <string>
+#include <string_view>
 
 namespace swell {
 
@@ -32,7 +34,9 @@ struct Target {
     uint8_t vgpr_granule = 8;
     bool has_agprs = false;
     bool aligned_vgpr_tuples = false;
-    uint32_t lds_bytes = 65536; // the most that one workgroup can have
+    uint32_t lds_bytes = 65536;            // the most that one workgroup can have
+    uint32_t shared_lds_bytes = 65536;     // what the workgroups on those SIMDs share
+    bool has_workgroup_processors = false; // unless cu_mode is set, a workgroup spans two compute units
 
     // Operands of vector instructions.
     uint8_t constant_bus_limit = 1;
@@ -45,9 +49,14 @@ struct Target {
     bool has_null_register = false;
     bool has_dual_issue = false;
     bool has_mad64_overlap_bug = false; // v_mad_u64_u32's result may not overlap its sources
+    bool zeroes_high_half = false;      // 16-bit results do, unless they have trait::keeps_high_half
 
     // Signed width of the offset field of global and scratch accesses. Flat offsets are the non-negative half.
     uint8_t global_offset_bits = 13;
+
+    // Waits.
+    bool has_store_counter = false; // stores count on vscnt, not vmcnt
+    bool has_delay_alu = false;
 
     // Kernel entry.
     bool has_packed_workitem_ids = true;
@@ -56,5 +65,11 @@ struct Target {
 
     unsigned mask_dwords() const { return wave_size / 32U; }
 };
+
+// `chip` is a name, perhaps with settings as in "gfx942:xnack-". `features` is a list like "+wavefrontsize64,-xnack",
+// in which later entries win. Fails with Status::unsupported for an unknown chip or a feature that swell cannot honour.
+Target find_target(std::string_view chip, std::string_view features = {});
+// The chip's name with its settings, as the metadata spells it.
+std::string target_id(const Target& target);
 
 } // namespace swell
