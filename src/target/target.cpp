@@ -1,6 +1,7 @@
 #include "target/target.h"
 
 #include "support/error.h"
+#include "support/text.h"
 
 namespace swell {
 namespace {
@@ -41,14 +42,6 @@ constexpr Target chips[] = {
     rdna3("gfx1101", 0x46, 1536, false),
     rdna3("gfx1102", 0x47, 1024, true),
 };
-
-// Removes and returns the text up to the next separator.
-std::string_view take_item(std::string_view& list, char separator) {
-    size_t end = list.find(separator);
-    std::string_view item = list.substr(0, end);
-    list.remove_prefix(end == std::string_view::npos ? list.size() : end + 1);
-    return item;
-}
 
 const Target& find_chip(std::string_view name) {
     for (const Target& chip : chips)
