@@ -36,6 +36,11 @@ constexpr bool is_scalar_bank(Bank bank) {
     return bank >= Bank::scalar && bank <= Bank::mask;
 }
 
+// Whether a bank's values are live along the thread graph. The others follow the wave graph.
+constexpr bool follows_threads(Bank bank) {
+    return bank == Bank::vector || bank == Bank::accum;
+}
+
 struct Value {
     Instr* def = nullptr;
     Width width = Width::b32;
@@ -68,8 +73,10 @@ struct Block {
     Edges thread;               // the program's CFG: one lane's view
     Edges wave;                 // the order in which the wave visits blocks
 
-    // From Stage::ordered. A block dominates exactly those from itself to `last_dominated`.
-    BlockId dominator, last_dominated;
+    // From Stage::ordered. Blocks follow their dominators, but a loop's exits come after the whole loop, so
+    // dominance is told from a separate preorder numbering of the tree: see Function::dominates.
+    BlockId dominator;
+    uint32_t tree_first = 0, tree_last = 0;
     LoopId loop; // the innermost
 
     // The wave plan.
@@ -77,6 +84,7 @@ struct Block {
     bool is_waited_at = false; // lanes may be parked until the wave gets here; all its phis are divergent
     BlockId first_waiting;     // the earliest later block at which lanes may be parked while this one runs
 
+    const Edges& edges(Bank bank) const { return follows_threads(bank) ? thread : wave; }
     Instr& terminator() const { return *instrs.back(); }
     std::span<Instr* const> phis() const {
         size_t count = 0;
@@ -146,7 +154,8 @@ struct Function {
     uint32_t lds_bytes = 0; // static LDS, in an entry point
     Frame frame;
     std::vector<InlineAsm> inline_asm;
-    RegSet wave_registers; // VGPRs whose inactive lanes this function writes
+    RegSet wave_registers;              // VGPRs whose inactive lanes this function writes
+    Reg first_scratch_sgpr = reg::none; // see scratch_sgprs
     Usage usage;
 
     IdVector<BlockId, Block> blocks; // block 0 is the entry, and has no predecessors
@@ -182,7 +191,9 @@ struct Function {
     // Sets Value::def and Instr::block for every instruction in a block.
     void refresh_definitions();
 
-    bool dominates(BlockId a, BlockId b) const { return a <= b && b <= blocks[a].last_dominated; }
+    bool dominates(BlockId a, BlockId b) const {
+        return blocks[a].tree_first <= blocks[b].tree_first && blocks[b].tree_first <= blocks[a].tree_last;
+    }
     uint32_t loop_depth(BlockId block) const { return blocks[block].loop ? loops[blocks[block].loop].depth : 0; }
     // Whether lanes may reach `user` having last run `definer` at different times. If so, nothing may be folded,
     // sunk or reused from the one to the other: what was uniform there is not uniform here.

@@ -24,7 +24,8 @@ enum class OperandKind : uint8_t {
     reg,      // `size` physical registers
     block,
     symbol,
-    slot,
+    slot, // a spilled dword at a byte offset in the frame; a scalar travels through the VGPR in `reg`
+    lane, // a spilled scalar, in lane `bits` of the VGPR in `reg`
 };
 
 namespace mod {

@@ -1,0 +1,87 @@
+#include "ir/register_budget.h"
+
+#include "ir/module.h"
+#include "target/occupancy.h"
+
+#include <algorithm>
+
+namespace swell {
+namespace {
+
+constexpr unsigned vgpr_file_size = 256;
+constexpr unsigned scratch_sgpr_count = 4;
+// Caller-saved in every convention, and above the arguments and the stack registers.
+constexpr unsigned usual_scratch_sgpr = 44;
+
+// The convention's own registers, and a few callee-saved ones, must exist wherever there are calls.
+constexpr unsigned least_sgprs = 24, least_sgprs_with_calls = 48;
+constexpr unsigned least_vgprs = 8, least_vgprs_with_calls = 48;
+
+unsigned capped(unsigned count, unsigned limit) {
+    return limit == 0 ? count : std::min(count, limit);
+}
+
+} // namespace
+
+RegisterBudget register_budget(const Function& fn) {
+    const Target& target = fn.target;
+    const Limits& limits = fn.limits;
+    const Options& options = fn.module->options;
+
+    unsigned least_waves =
+        std::max<unsigned>(waves_for_workgroup(target, limits.max_workgroup_size), limits.min_waves_per_simd);
+    least_waves = std::clamp<unsigned>(least_waves, 1, target.max_waves_per_simd);
+    unsigned sgprs = std::min<unsigned>(max_sgprs_for_waves(target, least_waves), target.addressable_sgprs);
+    sgprs = capped(capped(sgprs, limits.sgprs), options.max_sgprs);
+    unsigned vectors = capped(capped(max_vgprs_for_waves(target, least_waves), limits.vgprs), options.max_vgprs);
+
+    bool follows_convention = fn.frame.has_calls || !is_entry_point(fn.convention);
+    RegisterBudget budget;
+    budget.sgprs = std::max(sgprs, follows_convention ? least_sgprs_with_calls : least_sgprs);
+    budget.vgprs = std::clamp(vectors, follows_convention ? least_vgprs_with_calls : least_vgprs, vgpr_file_size);
+    if (target.has_agprs && limits.agprs_allowed && vectors > vgpr_file_size) budget.agprs = vectors - vgpr_file_size;
+    budget.max_waves =
+        capped(waves_for_lds(target, fn.lds_bytes, limits.max_workgroup_size), limits.max_waves_per_simd);
+    budget.max_waves = std::max(budget.max_waves, least_waves);
+    return budget;
+}
+
+NamedRegisters named_registers(const Function& fn) {
+    NamedRegisters named;
+    for (const InlineAsm& assembly : fn.inline_asm) named.clobbers |= assembly.clobbers;
+    for (const Block& block : fn.blocks) {
+        for (const Instr* instr : block.instrs) {
+            if (instr->info().is_machine()) continue;
+            for (auto operands : {instr->defs(), instr->uses()})
+                for (const Operand& operand : operands)
+                    if (operand.is_fixed() && !operand.is_reg()) named.operands.insert(operand.reg, operand.size);
+        }
+    }
+    return named;
+}
+
+ScratchSgprs scratch_sgprs(const Function& fn) {
+    if (fn.first_scratch_sgpr == reg::none) fail_internal("the scratch SGPRs are not chosen yet");
+    Reg first = fn.first_scratch_sgpr;
+    return {first, static_cast<Reg>(first + 2), static_cast<Reg>(first + 3)};
+}
+
+void choose_scratch_sgprs(Function& fn) {
+    if (fn.first_scratch_sgpr != reg::none) return;
+    NamedRegisters named = named_registers(fn);
+    RegSet taken = named.operands | callee_saved_registers(fn.convention);
+    taken.insert(reg::return_address, 4);
+    unsigned budget = register_budget(fn).sgprs;
+    unsigned start = std::min(usual_scratch_sgpr, budget - scratch_sgpr_count) & ~3U;
+    // Tests of inline assembly keep values in clobbered registers, so those come last.
+    for (const RegSet& avoided : {taken | named.clobbers, taken}) {
+        for (unsigned first = start; first + scratch_sgpr_count <= fn.target.addressable_sgprs; first += 4) {
+            if (!(RegSet::range(sgpr(first), scratch_sgpr_count) & avoided).empty()) continue;
+            fn.first_scratch_sgpr = sgpr(first);
+            return;
+        }
+    }
+    fail_unsupported("operands that name nearly every SGPR");
+}
+
+} // namespace swell
