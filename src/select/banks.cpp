@@ -1,0 +1,168 @@
+#include "select/banks.h"
+
+namespace swell {
+namespace {
+
+// Facts flow round a loop once per sweep. Stopping early costs at worst a v_readfirstlane or a copy.
+constexpr unsigned max_sweeps = 3;
+
+bool is_packed(Type type) {
+    return type >= Type::v2i16;
+}
+
+// Whether the instruction stays on the scalar unit when its sources are there.
+bool has_scalar_form(const Instr& instr) {
+    switch (instr.op) {
+    case Op::fadd:
+    case Op::fmul:
+    case Op::fma:
+    case Op::fmin:
+    case Op::fmax:
+    case Op::fcanonicalize:
+    case Op::fcmp:
+    case Op::sadd_sat:
+    case Op::ssub_sat:
+    case Op::extract_dynamic:
+    case Op::insert_dynamic:
+    case Op::buffer_load: return false;
+    case Op::fneg:
+    case Op::fabs: return true;
+    case Op::load: return allows_scalar_load(instr);
+    case Op::icmp: return instr.type != Type::i64 || Predicate(instr.aux) <= Predicate::ne;
+    default: return !instr.info().is_machine() && !is_packed(instr.type);
+    }
+}
+
+bool has_scalar_result(const Instr& instr, const Operand& def) {
+    if (def.is_fixed()) return is_scalar_reg(def.reg) && def.width != Width::b1;
+    if (instr.op == Op::inline_asm) return def.has(constraint::in_sgpr) && def.width != Width::b1;
+    return instr.info().has(trait::uniform) || instr.info().defs[0].where == OperandClass::sgpr;
+}
+
+class Planner {
+public:
+    explicit Planner(const Function& function) : fn(function), plan(function.values.size()) {}
+
+    IdVector<ValueId, ValuePlan> run() {
+        count_uses();
+        for (unsigned sweep = 0; sweep < max_sweeps && spread_scalar_demand(); ++sweep) {
+        }
+        for (unsigned sweep = 0; sweep < max_sweeps && spread_lanes(); ++sweep) {
+        }
+        return std::move(plan);
+    }
+
+private:
+    void count_uses() {
+        for (BlockId block : fn.blocks.ids()) {
+            for (const Instr* instr : fn.blocks[block].instrs) {
+                instr->for_each_used_value([&](ValueId value) {
+                    ++plan[value].uses;
+                    BlockId definer = fn.values[value].def->block;
+                    if (definer != block && fn.leaves_divergent_loop(definer, block)) plan[value].escapes = true;
+                });
+                note_scalar_sources(*instr);
+            }
+        }
+    }
+
+    bool want_scalar(const Operand& operand) {
+        bool changed = false;
+        operand.for_each_value([&](ValueId value) {
+            if (fn.values[value].divergent || fn.values[value].width == Width::b1 || plan[value].wants_scalar) return;
+            plan[value].wants_scalar = changed = has_demand = true;
+        });
+        return changed;
+    }
+
+    void note_scalar_sources(const Instr& instr) {
+        switch (instr.op) {
+        case Op::load:
+            if (allows_scalar_load(instr)) want_scalar(instr.use(0));
+            break;
+        case Op::buffer_load:
+        case Op::buffer_store:
+        case Op::buffer_atomic:
+            want_scalar(instr.use(0));
+            want_scalar(instr.use(3));
+            break;
+        case Op::extract_dynamic:
+        case Op::insert_dynamic: want_scalar(instr.use(1)); break;
+        case Op::mul:
+        case Op::umul_high:
+            // A division starts from a float reciprocal, and the long rest of it can be scalar.
+            for (const Operand& use : instr.uses())
+                if (const Instr* def = fn.def_of(use); def && def->op == Op::v_cvt_u32_f32) want_scalar(use);
+            break;
+        default: break;
+        }
+    }
+
+    // The sources of a value that is wanted in an SGPR are wanted there too. Returns whether a loop's phi had news.
+    bool spread_scalar_demand() {
+        bool again = false;
+        for (size_t block = fn.blocks.size(); has_demand && block-- > 0;) {
+            const std::vector<Instr*>& instrs = fn.blocks[BlockId(block)].instrs;
+            for (size_t i = instrs.size(); i-- > 0;) {
+                const Instr& instr = *instrs[i];
+                if (instr.num_defs != 1 || !plan[instr.def().value()].wants_scalar) continue;
+                if (!has_scalar_form(instr) || instr.info().has(trait::convergent)) continue;
+                for (const Operand& use : instr.uses()) again |= want_scalar(use) && is_loop_phi(instr);
+            }
+        }
+        return again;
+    }
+
+    bool is_loop_phi(const Instr& instr) const {
+        LoopId loop = fn.blocks[instr.block].loop;
+        return instr.is_phi() && loop && fn.loops[loop].header == instr.block;
+    }
+
+    bool reads_lanes(const Instr& instr) const {
+        bool found = false;
+        instr.for_each_used_value([&](ValueId value) { found |= plan[value].per_lane; });
+        return found;
+    }
+
+    bool predict(const Instr& instr) {
+        bool changed = false;
+        for (const Operand& def : instr.defs()) {
+            def.for_each_value([&](ValueId value) {
+                if (plan[value].per_lane || plan[value].wants_scalar) return;
+                plan[value].per_lane = fn.values[value].divergent || (!has_scalar_result(instr, def) &&
+                                                                      (!has_scalar_form(instr) || reads_lanes(instr)));
+                changed |= plan[value].per_lane;
+            });
+        }
+        return changed;
+    }
+
+    // What is computed from a VGPR stays in one. Returns whether a loop's phi had news.
+    bool spread_lanes() {
+        for (const Block& block : fn.blocks)
+            for (const Instr* instr : block.instrs) predict(*instr);
+        bool again = false;
+        for (const Loop& loop : fn.loops)
+            for (const Instr* phi : fn.blocks[loop.header].phis()) again |= predict(*phi);
+        return again;
+    }
+
+    const Function& fn;
+    IdVector<ValueId, ValuePlan> plan;
+    bool has_demand = false;
+};
+
+} // namespace
+
+bool allows_scalar_load(const Instr& load) {
+    const MemoryAccess& memory = load.memory;
+    bool is_unwritten = memory.space == AddressSpace::constant ||
+                        (memory.space == AddressSpace::global && memory.has(access::invariant | access::unclobbered));
+    return is_unwritten && memory.is_simple() && memory.align_log2 >= 2;
+}
+
+IdVector<ValueId, ValuePlan> plan_banks(const Function& fn) {
+    return Planner(fn).run();
+}
+
+} // namespace swell

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell {
+
+// What selection must know about a generic value before it has seen the value's uses.
+struct ValuePlan {
+    uint32_t uses = 0;
+    bool wants_scalar = false; // uniform, and worth bringing to an SGPR if a vector instruction computes it
+    bool per_lane = false;     // expected to be a Vector or a Mask. This binds only phis
+    bool escapes = false;      // used outside a divergent loop that defines it
+};
+
+// Needs: Stage::planned.
+IdVector<ValueId, ValuePlan> plan_banks(const Function& fn);
+
+// Whether the scalar cache may serve this load, given an address in SGPRs.
+bool allows_scalar_load(const Instr& load);
+
+} // namespace swell

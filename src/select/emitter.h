@@ -1,0 +1,78 @@
+#pragma once
+
+#include "ir/builder.h"
+#include "select/operand_rules.h"
+
+#include <array>
+
+namespace swell {
+
+// The most dwords in one operand.
+constexpr unsigned max_tuple_dwords = 32;
+
+inline Operand imm(uint64_t bits, unsigned dwords = 1) {
+    return Operand::immediate(bits, dwords);
+}
+
+inline Operand with_mods(Operand operand, uint8_t mods) {
+    operand.mods |= mods;
+    return operand;
+}
+
+// Emits machine instructions, first moving each source to where the instruction can read it. Sources may be any mix
+// of constants, Scalars and Vectors; a Vector given where an SGPR is needed must be uniform.
+class Emitter : public Builder {
+public:
+    explicit Emitter(Function& function) : Builder{function} {}
+
+    void start_block(BlockId id, std::vector<Instr*>& list);
+
+    // An instruction with new results as its row describes them. Returns the first.
+    Operand op(Op opcode, Operands uses, uint32_t flags = 0) { return instr(opcode, uses, flags)->def(); }
+    Instr* instr(Op opcode, Operands uses, uint32_t flags = 0);
+    // The same for a scalar instruction whose result is a Mask or a Cond.
+    Operand op(Op opcode, Bank bank, Operands uses);
+    // Makes the sources of an instruction legal, and appends it.
+    Instr* finish(Instr* instr);
+
+    Operand copy(Bank bank, Operand source);
+    // These keep the operand's modifiers and constraints, and leave no constant in it.
+    Operand to_vector(const Operand& operand);
+    Operand to_scalar(const Operand& operand, Bank bank = Bank::scalar);
+    // Leaves at most one literal among two sources of a scalar instruction.
+    void legalise_scalar_pair(Operand& first, Operand& second);
+
+    // One operand for these dwords: a run of values or a constant where possible.
+    Operand join(std::span<const Operand> dwords) const;
+    Operand join(Operand low, Operand high) const { return join(std::array{low, high}); }
+    Operand slice(const Operand& operand, unsigned first, unsigned count) const;
+
+    bool is_scalar(const Operand& operand) const { return is_scalar_operand(fn, operand); }
+    bool is_scalar(const Operand& a, const Operand& b) const { return is_scalar(a) && is_scalar(b); }
+    bool is_vector(const Operand& operand) const { return is_vector_operand(fn, operand); }
+    bool has(Op opcode) const { return has_op(fn.target, opcode); }
+    // The opcode that works on a whole Mask.
+    Op for_mask(Op narrow, Op wide) const { return fn.target.wave_size == 32 ? narrow : wide; }
+
+private:
+    // A value or constant that this block has already moved to another bank.
+    struct Moved {
+        uint64_t bits = 0;
+        ValueId result;
+        BlockId block;
+        OperandKind kind = OperandKind::none;
+        uint8_t size = 0;
+        Bank bank = Bank::none;
+    };
+
+    Operand new_result(const OperandSpec& spec);
+    Operand move(Bank bank, const Operand& source);
+    Operand move_once(Bank bank, const Operand& source);
+    Operand move_all(Bank bank, const Operand& operand);
+    void place_source(Instr& instr, unsigned index);
+    void share_constant_bus(Instr& instr);
+
+    std::array<Moved, 128> moved;
+};
+
+} // namespace swell

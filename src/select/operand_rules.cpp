@@ -1,0 +1,88 @@
+#include "select/operand_rules.h"
+
+#include <utility>
+
+namespace swell {
+namespace {
+
+constexpr std::pair<Op, Op> reversed_ops[] = {
+    {Op::v_sub_f32, Op::v_subrev_f32},
+    {Op::v_sub_f16, Op::v_subrev_f16},
+    {Op::v_sub_u32, Op::v_subrev_u32},
+};
+
+bool is_in_vgpr(const Function& fn, const Operand& dword) {
+    if (dword.is_reg()) return !is_scalar_reg(dword.reg);
+    return dword.is_value() && !is_scalar_bank(fn.values[dword.value()].bank);
+}
+
+// Compares and carries count as long: whether their mask is in VCC is not known until registers are allocated.
+bool has_short_form(const Function& fn, const Instr& instr) {
+    const OpInfo& info = instr.info();
+    Format format = encoding_of(fn.target, instr.op).format;
+    if (format != Format::vop1 && format != Format::vop2) return false;
+    if (instr.num_defs > 1 || info.uses[2].where == OperandClass::mask) return false;
+    if (instr.has(flag::clamp | flag::times2 | flag::times4 | flag::sdwa | flag::dpp | flag::dpp8)) return false;
+    for (const Operand& use : instr.uses())
+        if (use.mods != 0) return false;
+    return format == Format::vop1 || is_vector_operand(fn, instr.use(1));
+}
+
+} // namespace
+
+bool is_scalar_operand(const Function& fn, const Operand& operand) {
+    if (!operand.is_tuple()) return !is_in_vgpr(fn, operand);
+    for (const Operand& element : operand.elements())
+        if (is_in_vgpr(fn, element)) return false;
+    return true;
+}
+
+bool is_vector_operand(const Function& fn, const Operand& operand) {
+    if (!operand.is_tuple()) return is_in_vgpr(fn, operand);
+    bool any = false;
+    for (const Operand& element : operand.elements()) {
+        if (element.is_undef()) continue;
+        if (!is_in_vgpr(fn, element)) return false;
+        any = true;
+    }
+    return any;
+}
+
+Type source_type(const OpInfo& info, unsigned index) {
+    return index < std::size(info.uses) ? info.uses[index].type : Type::none;
+}
+
+bool is_literal(const Operand& operand, Type type) {
+    if (!operand.is_constant()) return false;
+    if (type == Type::none) type = operand.size == 2 ? Type::i64 : Type::i32;
+    return !is_inline_constant(operand.bits, type);
+}
+
+bool fits_literal(const Operand& operand, Type type) {
+    return operand.size == 1 ||
+           (type != Type::v2f32 && fits_literal(operand.bits, type == Type::f64 ? type : Type::i64));
+}
+
+unsigned constant_bus_limit(const Target& target, Op op) {
+    bool is_wide_shift = op == Op::v_lshlrev_b64 || op == Op::v_lshrrev_b64 || op == Op::v_ashrrev_i64;
+    return is_wide_shift ? 1 : target.constant_bus_limit;
+}
+
+bool takes_literal(const Function& fn, const Instr& instr, unsigned index) {
+    if (instr.has(flag::sdwa | flag::dpp | flag::dpp8) || instr.info().has(trait::matrix)) return false;
+    return fn.target.has_vop3_literal || (index == 0 && has_short_form(fn, instr));
+}
+
+bool commute(const Target& target, Instr& instr) {
+    Op commuted = instr.info().has(trait::commutative) ? instr.op : Op::count;
+    for (auto [forward, reversed] : reversed_ops) {
+        if (instr.op == forward) commuted = reversed;
+        if (instr.op == reversed) commuted = forward;
+    }
+    if (commuted == Op::count || !has_op(target, commuted)) return false;
+    instr.op = commuted;
+    std::swap(instr.use(0), instr.use(1));
+    return true;
+}
+
+} // namespace swell

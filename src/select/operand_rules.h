@@ -1,0 +1,28 @@
+#pragma once
+
+#include "ir/function.h"
+
+// Which sources a machine instruction can encode. Selection repairs what breaks these rules; clean-up stays inside
+// them.
+namespace swell {
+
+// Whether every dword is a constant, undefined or in an SGPR.
+bool is_scalar_operand(const Function& fn, const Operand& operand);
+// Whether the operand has a dword in a VGPR, and the others are there too or undefined.
+bool is_vector_operand(const Function& fn, const Operand& operand);
+
+// How source `index` reads its number.
+Type source_type(const OpInfo& info, unsigned index);
+// Whether the constant needs more than an operand code.
+bool is_literal(const Operand& operand, Type type);
+// Whether one 32-bit literal stands for the constant.
+bool fits_literal(const Operand& operand, Type type);
+
+// How many different SGPRs and literals the vector instruction may read.
+unsigned constant_bus_limit(const Target& target, Op op);
+// Whether the vector instruction may have a literal as source `index`, given its other operands.
+bool takes_literal(const Function& fn, const Instr& instr, unsigned index);
+// Exchanges the first two sources, if some opcode computes the same from them.
+bool commute(const Target& target, Instr& instr);
+
+} // namespace swell

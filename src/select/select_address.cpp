@@ -1,0 +1,184 @@
+// The addressing modes of each kind of memory.
+#include "select/selector.h"
+
+#include <bit>
+
+namespace swell {
+namespace {
+
+constexpr int64_t max_scalar_offset = (1 << 20) - 1;
+constexpr int64_t max_lds_offset = (1 << 16) - 1;
+constexpr int64_t max_buffer_offset = (1 << 12) - 1;
+constexpr int64_t max_pair_elements = 255;
+
+// A generic address as a base and a constant.
+struct Sum {
+    Operand base;
+    int64_t offset = 0;
+    bool in_bounds = false; // the base points into the object that is accessed
+};
+
+const Instr* match_addition(const Selector& s, const Operand& source) {
+    const Instr* def = s.definition(source);
+    return def && (def->op == Op::add || (def->op == Op::bit_or && def->has(flag::disjoint))) ? def : nullptr;
+}
+
+int64_t signed_value(const Operand& constant) {
+    return sign_extend(constant.bits, bit_count(constant.width));
+}
+
+Sum split_sum(const Selector& s, const Instr& access) {
+    Sum sum = {access.use(0), access.offset, access.offset == 0 || access.has(flag::in_bounds)};
+    const Instr* add = match_addition(s, sum.base);
+    if (add && add->use(1).is_constant() && fits_signed(signed_value(add->use(1)), 31))
+        return {add->use(0), sum.offset + signed_value(add->use(1)), sum.in_bounds && add->has(flag::in_bounds)};
+    return sum;
+}
+
+// The part of an offset that goes in a field with this range. What is left is round, so that neighbours share it.
+int64_t field_part(int64_t offset, int64_t least, int64_t most, unsigned span_bytes) {
+    if (offset >= least && offset + span_bytes <= most + 1) return offset;
+    int64_t part = offset & most;
+    return part + span_bytes <= most + 1 ? part : part & (most >> 1);
+}
+
+int64_t max_global_offset(const Target& target) {
+    return static_cast<int64_t>(low_bits(target.global_offset_bits - 1));
+}
+
+Operand add_constant(Selector& s, const Operand& base, int64_t constant) {
+    if (constant == 0) return base;
+    return base.size == 1 ? emit_int32(s, Op::add, base, imm(constant)) : emit_add64(s, base, imm(constant, 2));
+}
+
+// Finds a Scalar base plus an unsigned 32-bit offset. Returns the generic offset, or none.
+Operand match_scalar_base(Selector& s, const Operand& address, Operand& base) {
+    const Instr* add = match_addition(s, address);
+    for (unsigned i = 0; add && i < 2; ++i) {
+        if (!s.is_scalar(s.get(add->use(i))) || !s.known(add->use(1 - i)).fits_unsigned(32)) continue;
+        base = s.get(add->use(i));
+        return add->use(1 - i);
+    }
+    return {};
+}
+
+Address global_address(Selector& s, const Sum& sum, unsigned span_bytes) {
+    int64_t most = max_global_offset(s.target);
+    auto field = static_cast<int32_t>(field_part(sum.offset, -most - 1, most, span_bytes));
+    int64_t rest = sum.offset - field;
+    Operand base = s.get(sum.base);
+    if (s.is_scalar(base)) {
+        if (fits_unsigned(rest, 32)) return {imm(rest), base, field};
+        return {imm(0), add_constant(s, base, rest), field};
+    }
+    if (Operand index = match_scalar_base(s, sum.base, base); !index.is_none())
+        return {s.low(index), add_constant(s, base, rest), field};
+    return {add_constant(s, base, rest), {}, field};
+}
+
+// The hardware picks the aperture before it adds the offset.
+Address flat_address(Selector& s, const Sum& sum, unsigned span_bytes) {
+    int64_t field =
+        sum.in_bounds && sum.offset > 0 ? field_part(sum.offset, 0, max_global_offset(s.target), span_bytes) : 0;
+    return {add_constant(s, s.get(sum.base), sum.offset - field), {}, static_cast<int32_t>(field)};
+}
+
+Address lds_address(Selector& s, Sum sum, int64_t most, unsigned span_bytes) {
+    Operand base = s.get(sum.base);
+    if (base.is_constant()) {
+        sum.offset += static_cast<int32_t>(base.bits);
+        base = imm(0);
+    }
+    int64_t field = field_part(sum.offset, 0, most, span_bytes);
+    return {add_constant(s, base, sum.offset - field), {}, static_cast<int32_t>(field)};
+}
+
+int64_t frame_offset(const Selector& s, const Instr& frame_address) {
+    return int64_t{s.fn.frame.objects[frame_address.aux].offset_bytes} + frame_address.offset;
+}
+
+Operand frame_base(const Selector& s) {
+    return s.fn.frame_base() == reg::none ? imm(0) : Operand::physical(s.fn.frame_base());
+}
+
+// Registers are read as unsigned and the sum does not wrap, so only a base that is not negative takes an offset.
+Address scratch_address(Selector& s, Sum sum, unsigned span_bytes) {
+    Operand base = s.get(sum.base);
+    bool takes_offset = sum.in_bounds || s.known(sum.base).is_non_negative();
+    if (const Instr* object = s.match(sum.base, Op::frame_address)) {
+        base = frame_base(s);
+        sum.offset += frame_offset(s, *object);
+        takes_offset = true;
+    } else if (base.is_constant()) {
+        sum.offset += static_cast<int32_t>(base.bits);
+        base = imm(0);
+        takes_offset = true;
+    }
+    int64_t field =
+        takes_offset && sum.offset > 0 ? field_part(sum.offset, 0, max_global_offset(s.target), span_bytes) : 0;
+    base = add_constant(s, base, sum.offset - field);
+    if (!s.is_scalar(base)) return {base, {}, static_cast<int32_t>(field)};
+    return {{}, base.is_constant(0) ? Operand() : base, static_cast<int32_t>(field)};
+}
+
+} // namespace
+
+Address select_address(Selector& s, const Instr& access, unsigned span_bytes) {
+    Sum sum = split_sum(s, access);
+    switch (access.memory.space) {
+    case AddressSpace::flat: return flat_address(s, sum, span_bytes);
+    case AddressSpace::lds: return lds_address(s, sum, max_lds_offset, span_bytes);
+    case AddressSpace::scratch: return scratch_address(s, sum, span_bytes);
+    default: return global_address(s, sum, span_bytes);
+    }
+}
+
+Address select_pair_address(Selector& s, const Instr& access, unsigned element_bytes, unsigned span_bytes) {
+    Address address = lds_address(s, split_sum(s, access), (max_pair_elements + 1) * element_bytes - 1, span_bytes);
+    int32_t odd = address.offset % static_cast<int32_t>(element_bytes);
+    return {add_constant(s, address.vector, odd), {}, address.offset - odd};
+}
+
+// Every term is a multiple of four, since the hardware may drop the low bits of each.
+Address select_scalar_address(Selector& s, const Instr& load, unsigned span_bytes) {
+    Sum sum = split_sum(s, load);
+    Operand base = s.get(sum.base);
+    if (sum.offset % 4 != 0 || sum.offset < 0) return {{}, add_constant(s, base, sum.offset), 0};
+    auto field = static_cast<int32_t>(field_part(sum.offset, 0, max_scalar_offset, span_bytes));
+    if (field != sum.offset) return {imm(sum.offset - field), base, field};
+
+    Operand start;
+    Operand index = match_scalar_base(s, sum.base, start);
+    if (!index.is_none() && s.known(index).trailing_zeros() >= 2) return {s.low(index), start, field};
+    return {{}, base, field};
+}
+
+// The range check sees the sum of the offset register and the field, which must therefore not have wrapped.
+Address select_buffer_address(Selector& s, const Instr& access, unsigned span_bytes, uint32_t& flags) {
+    Operand offset = s.get(access.use(2));
+    int64_t constant = 0;
+    const Instr* add = match_addition(s, access.use(2));
+    if (offset.is_constant()) {
+        constant = static_cast<int64_t>(offset.bits);
+        offset = imm(0);
+    } else if (add && add->use(1).is_constant() && add->use(1).bits <= INT32_MAX &&
+               (add->has(flag::no_unsigned_wrap | flag::disjoint) || s.known(add->use(0)).is_non_negative())) {
+        constant = static_cast<int64_t>(add->use(1).bits);
+        offset = s.get(add->use(0));
+    }
+    int64_t field = field_part(constant, 0, max_buffer_offset, span_bytes);
+    offset = add_constant(s, offset, constant - field);
+
+    Operand index = s.get(access.use(1));
+    bool has_offset = !offset.is_constant(0);
+    flags |= (has_offset ? flag::offen : 0) | (index.is_none() ? 0 : flag::idxen);
+    Operand vector = !has_offset ? index : index.is_none() ? offset : s.join(index, offset);
+    return {vector, s.get(access.use(3)), static_cast<int32_t>(field)};
+}
+
+Operand select_frame_address(Selector& s, const Instr& instr) {
+    Operand address = emit_int32(s, Op::add, frame_base(s), imm(frame_offset(s, instr)));
+    return address.is_reg() ? s.op(Op::s_mov_b32, {address}) : address;
+}
+
+} // namespace swell

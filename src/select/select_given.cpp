@@ -1,0 +1,126 @@
+// Instructions whose opcode is already final. Only their operands need homes.
+#include "select/selector.h"
+
+namespace swell {
+namespace {
+
+// The machine operand with the generic one's constraints.
+Operand constrained_like(const Operand& generic, Operand machine) {
+    machine.reg = generic.reg;
+    machine.constraints = generic.constraints;
+    machine.tied_def = generic.tied_def;
+    machine.select = generic.select;
+    return machine;
+}
+
+// A copy of the instruction, whose operands are yet to be filled in.
+Instr* clone(Selector& s, const Instr& instr) {
+    Instr* machine = s.fn.create(instr.op, instr.num_defs, instr.num_uses);
+    *machine = instr;
+    return machine;
+}
+
+void define(Selector& s, Instr& machine, unsigned index, const Operand& generic, Bank bank) {
+    if (!generic.is_value()) {
+        machine.def(index) = generic;
+        return;
+    }
+    Operand result = with_mods(constrained_like(generic, s.new_home(generic, bank)), generic.mods);
+    result.for_each_value([&](ValueId value) { s.fn.values[value].def = &machine; });
+    machine.def(index) = result;
+}
+
+void set_results(Selector& s, const Instr& generic, const Instr& machine) {
+    for (unsigned i = 0; i < generic.num_defs; ++i) {
+        Operand result = machine.def(i);
+        if (!result.is_value()) continue;
+        s.set(generic.def(i), s.fn.values[result.value()].bank == Bank::accum ? s.copy(Bank::vector, result) : result);
+    }
+}
+
+bool takes_sign_modifiers(const Instr& instr, unsigned index) {
+    const OpInfo& info = instr.info();
+    Type type = source_type(info, index);
+    bool has_modifier_fields = info.format >= Format::vop1 && info.format <= Format::vop3;
+    return has_modifier_fields && (type == Type::f16 || type == Type::f32 || type == Type::f64) &&
+           !instr.has(flag::sdwa | flag::dpp | flag::dpp8) && !instr.use(index).has(constraint::tied) &&
+           (instr.use(index).mods & ~(mod::neg | mod::abs)) == 0;
+}
+
+Operand machine_source(Selector& s, const Instr& instr, unsigned index) {
+    const Operand& source = instr.use(index);
+    if (source.width == Width::b1) return constrained_like(source, mask_of(s, source));
+    if (takes_sign_modifiers(instr, index)) {
+        Operand folded = float_source(s, source, source_type(instr.info(), index));
+        // A second result takes the place of the bits for absolute values.
+        if (instr.num_defs == 1 || (folded.mods & mod::abs) == 0) return constrained_like(source, folded);
+    }
+    return with_mods(constrained_like(source, s.get(source)), source.mods);
+}
+
+// With room for one SGPR, v_writelane reads its lane number from m0.
+void select_write_lane(Selector& s, const Instr& instr) {
+    Operand data = s.get(instr.use(0));
+    Operand lane = s.get(instr.use(1));
+    if (lane.is_constant()) lane = imm(lane.bits % s.target.wave_size);
+    Operand old = s.get(instr.use(2)).with(constraint::tied);
+    bool data_is_free = data.is_constant() && !is_literal(data, Type::i32);
+    if (s.target.constant_bus_limit > 1 || lane.is_constant() || data_is_free)
+        s.set(instr.def(), s.op(instr.op, {data, lane, old}));
+    else
+        s.set(instr.def(), s.op(instr.op, {data, Operand::physical(reg::m0), old, lane.fixed(reg::m0)}));
+}
+
+Bank required_bank(const Operand& operand) {
+    if (operand.is_fixed())
+        return is_scalar_reg(operand.reg) ? Bank::scalar : is_agpr(operand.reg) ? Bank::accum : Bank::vector;
+    return operand.has(constraint::in_sgpr)   ? Bank::scalar
+           : operand.has(constraint::in_agpr) ? Bank::accum
+                                              : Bank::vector;
+}
+
+Operand constrained_source(Selector& s, const Instr& instr, const Operand& source) {
+    if (source.kind == OperandKind::symbol && instr.op != Op::inline_asm) {
+        Operand address = s.fn.new_value(Bank::scalar, 2);
+        s.emit(Op::symbol_address, {address}, {source});
+        return address;
+    }
+    bool is_callee = instr.op != Op::inline_asm && !source.is_fixed();
+    bool is_tied = source.has(constraint::tied);
+    bool wants_register =
+        is_callee || is_tied || source.has(constraint::in_sgpr | constraint::in_vgpr | constraint::in_agpr);
+    Operand machine = source.width == Width::b1 ? mask_of(s, source) : s.get(source);
+    if (machine.has_values() || wants_register) {
+        Bank bank = is_callee ? Bank::scalar : required_bank(is_tied ? instr.def(source.tied_def) : source);
+        if (source.width == Width::b1)
+            machine = s.to_scalar(machine, Bank::mask);
+        else if (bank == Bank::scalar)
+            machine = s.to_scalar(machine);
+        else
+            machine = bank == Bank::vector ? s.to_vector(machine) : s.copy(Bank::accum, s.to_vector(machine));
+    }
+    return constrained_like(source, machine);
+}
+
+} // namespace
+
+void select_machine(Selector& s, const Instr& instr) {
+    if (instr.op == Op::v_writelane_b32) return select_write_lane(s, instr);
+    const OpInfo& info = instr.info();
+    Instr* machine = clone(s, instr);
+    for (unsigned i = 0; i < instr.num_uses; ++i) machine->use(i) = machine_source(s, instr, i);
+    for (unsigned i = 0; i < instr.num_defs; ++i)
+        define(s, *machine, i, instr.def(i), info.defs[i].where == OperandClass::sgpr ? Bank::scalar : Bank::vector);
+    s.finish(machine);
+    set_results(s, instr, *machine);
+}
+
+void select_constrained(Selector& s, const Instr& instr) {
+    Instr* machine = clone(s, instr);
+    for (unsigned i = 0; i < instr.num_uses; ++i) machine->use(i) = constrained_source(s, instr, instr.use(i));
+    for (unsigned i = 0; i < instr.num_defs; ++i) define(s, *machine, i, instr.def(i), required_bank(instr.def(i)));
+    s.append(machine);
+    set_results(s, instr, *machine);
+}
+
+} // namespace swell

@@ -1,0 +1,271 @@
+// Loads, stores and atomics.
+#include "select/selector.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace swell {
+namespace {
+
+// One operation in each kind of memory. Op::count where there is no such instruction.
+struct MemoryRow {
+    Op flat, global, scratch, buffer, lds;
+
+    Op in(AddressSpace space) const {
+        switch (space) {
+        case AddressSpace::flat: return flat;
+        case AddressSpace::scratch: return scratch;
+        case AddressSpace::buffer: return buffer;
+        case AddressSpace::lds: return lds;
+        default: return global;
+        }
+    }
+};
+
+#define ACCESS(name, lds)                                                                                              \
+    MemoryRow {                                                                                                        \
+        Op::flat_##name, Op::global_##name, Op::scratch_##name, Op::buffer_##name, Op::lds                             \
+    }
+#define ATOMIC(name, lds)                                                                                              \
+    MemoryRow {                                                                                                        \
+        Op::flat_atomic_##name, Op::global_atomic_##name, Op::count, Op::buffer_atomic_##name, Op::lds                 \
+    }
+
+// By bytes, then by whether the sign is extended.
+constexpr MemoryRow narrow_loads[2][2] = {
+    {ACCESS(load_ubyte, ds_read_u8), ACCESS(load_sbyte, ds_read_i8)},
+    {ACCESS(load_ushort, ds_read_u16), ACCESS(load_sshort, ds_read_i16)},
+};
+// By bytes, then by whether the data is in the high half.
+constexpr MemoryRow narrow_stores[2][2] = {
+    {ACCESS(store_byte, ds_write_b8), ACCESS(store_byte_d16_hi, ds_write_b8_d16_hi)},
+    {ACCESS(store_short, ds_write_b16), ACCESS(store_short_d16_hi, ds_write_b16_d16_hi)},
+};
+constexpr MemoryRow dword_loads[] = {ACCESS(load_dword, ds_read_b32), ACCESS(load_dwordx2, ds_read_b64),
+                                     ACCESS(load_dwordx3, ds_read_b96), ACCESS(load_dwordx4, ds_read_b128)};
+constexpr MemoryRow dword_stores[] = {ACCESS(store_dword, ds_write_b32), ACCESS(store_dwordx2, ds_write_b64),
+                                      ACCESS(store_dwordx3, ds_write_b96), ACCESS(store_dwordx4, ds_write_b128)};
+constexpr Op scalar_loads[] = {Op::s_load_dword, Op::s_load_dwordx2, Op::s_load_dwordx4, Op::s_load_dwordx8,
+                               Op::s_load_dwordx16};
+
+// In the order of AtomicOp, for 32 and 64 bits.
+constexpr MemoryRow atomics[][2] = {
+    {ATOMIC(swap, ds_wrxchg_rtn_b32), ATOMIC(swap_x2, ds_wrxchg_rtn_b64)},
+    {ATOMIC(cmpswap, ds_cmpstore_b32), ATOMIC(cmpswap_x2, ds_cmpstore_b64)},
+    {ATOMIC(add, ds_add_u32), ATOMIC(add_x2, ds_add_u64)},
+    {ATOMIC(sub, ds_sub_u32), ATOMIC(sub_x2, ds_sub_u64)},
+    {ATOMIC(and, ds_and_b32), ATOMIC(and_x2, ds_and_b64)},
+    {ATOMIC(or, ds_or_b32), ATOMIC(or_x2, ds_or_b64)},
+    {ATOMIC(xor, ds_xor_b32), ATOMIC(xor_x2, ds_xor_b64)},
+    {ATOMIC(smin, ds_min_i32), ATOMIC(smin_x2, ds_min_i64)},
+    {ATOMIC(smax, ds_max_i32), ATOMIC(smax_x2, ds_max_i64)},
+    {ATOMIC(umin, ds_min_u32), ATOMIC(umin_x2, ds_min_u64)},
+    {ATOMIC(umax, ds_max_u32), ATOMIC(umax_x2, ds_max_u64)},
+    {ATOMIC(inc, ds_inc_u32), ATOMIC(inc_x2, ds_inc_u64)},
+    {ATOMIC(dec, ds_dec_u32), ATOMIC(dec_x2, ds_dec_u64)},
+    {ATOMIC(add_f32, ds_add_f32), ATOMIC(add_f64, ds_add_f64)},
+    {ATOMIC(min_f32, ds_min_f32), ATOMIC(min_f64, ds_min_f64)},
+    {ATOMIC(max_f32, ds_max_f32), ATOMIC(max_f64, ds_max_f64)},
+};
+constexpr MemoryRow packed_f16_add = ATOMIC(pk_add_f16, ds_pk_add_f16);
+constexpr MemoryRow packed_bf16_add = {Op::flat_atomic_pk_add_bf16, Op::global_atomic_pk_add_bf16, Op::count, Op::count,
+                                       Op::ds_pk_add_bf16};
+
+#undef ACCESS
+#undef ATOMIC
+
+constexpr unsigned max_vector_dwords = 4;
+constexpr uint32_t cache_flags = flag::glc | flag::slc | flag::dlc | flag::swizzled;
+
+bool is_buffer(const Instr& access) {
+    return access.op == Op::buffer_load || access.op == Op::buffer_store || access.op == Op::buffer_atomic;
+}
+
+// The index of the first source after the address.
+unsigned data_index(const Instr& access) {
+    return is_buffer(access) ? 4 : 1;
+}
+
+// The machine instructions for one generic access, which share its address.
+class Access {
+public:
+    Access(Selector& selector, const Instr& instr)
+        : s(selector), generic(instr), space(is_buffer(instr) ? AddressSpace::buffer : instr.memory.space),
+          flags(instr.flags & cache_flags) {}
+
+    void select_address(unsigned span_bytes) {
+        if (space == AddressSpace::buffer) {
+            address = select_buffer_address(s, generic, span_bytes, flags);
+            descriptor = s.to_scalar(s.get(generic.use(0)));
+        } else if (unsigned element = pair_element_bytes()) {
+            address = select_pair_address(s, generic, element, span_bytes);
+        } else {
+            address = swell::select_address(s, generic, span_bytes);
+        }
+        if (!address.vector.is_none()) address.vector = s.to_vector(address.vector);
+    }
+
+    // Wide LDS accesses are slow unless aligned to their size. Two elements at once need only an element's alignment.
+    unsigned pair_element_bytes() const {
+        unsigned align = 1U << std::min<unsigned>(generic.memory.align_log2, 4);
+        unsigned bytes = generic.memory.bytes;
+        bool is_split =
+            space == AddressSpace::lds && generic.op != Op::atomic && align >= 4 && align < 16 && align < bytes;
+        return is_split ? align : 0;
+    }
+
+    // Loads if `data` is none. Returns what was loaded.
+    Operand transfer_dwords(unsigned dwords, const Operand& data) {
+        Operand results[max_tuple_dwords];
+        unsigned element = pair_element_bytes() / 4;
+        for (unsigned first = 0; first < dwords;) {
+            unsigned left = dwords - first;
+            bool is_pair = element != 0 && left >= 2 * element;
+            unsigned count = is_pair ? 2 * element : std::min(left, element != 0 ? element : max_vector_dwords);
+            Operand piece = data.is_none() ? s.fn.new_value(Bank::vector, count) : s.slice(data, first, count);
+            if (is_pair)
+                emit_pair(data.is_none(), piece, 4 * first);
+            else if (data.is_none())
+                emit(dword_loads[count - 1].in(space), piece, {}, 4 * first, 4 * count);
+            else
+                emit(dword_stores[count - 1].in(space), {}, {piece}, 4 * first, 4 * count);
+            for (unsigned i = 0; i < count; ++i) results[first++] = piece.part(i);
+        }
+        return data.is_none() ? s.join({results, dwords}) : Operand();
+    }
+
+    void emit(Op op, const Operand& result, Operands data, unsigned first_byte, unsigned bytes) {
+        Operand uses[4];
+        Operand* next = uses;
+        if (space != AddressSpace::buffer) *next++ = address.vector;
+        next = std::copy(data.begin(), data.end(), next);
+        if (space == AddressSpace::buffer) {
+            *next++ = address.vector;
+            *next++ = descriptor;
+        }
+        if (space != AddressSpace::lds && space != AddressSpace::flat) *next++ = address.scalar;
+        s.finish(s.fn.recreate(model(op, first_byte, bytes), {&result, result.is_none() ? 0U : 1U}, {uses, next}));
+    }
+
+    Operand load_scalar(unsigned dwords) {
+        address = select_scalar_address(s, generic, 4 * dwords);
+        Operand base = s.to_scalar(address.scalar);
+        Operand results[max_tuple_dwords];
+        for (unsigned first = 0; first < dwords;) {
+            // Reading further within the alignment cannot reach another page.
+            unsigned count = std::bit_ceil(dwords - first);
+            if (4 * count > 1U << generic.memory.align_log2) count = std::bit_floor(dwords - first);
+            Operand piece = s.fn.new_value(Bank::scalar, count);
+            Instr header = model(scalar_loads[std::countr_zero(count)], 4 * first, 4 * count);
+            s.finish(s.fn.recreate(header, {&piece, 1}, std::array{base, address.vector}));
+            for (unsigned i = 0; i < count; ++i) results[first++] = piece.part(i);
+        }
+        return s.join({results, dwords});
+    }
+
+    AddressSpace kind() const { return space; }
+
+private:
+    Instr model(Op op, unsigned first_byte, unsigned bytes) const {
+        Instr header = {.op = op, .flags = flags, .offset = address.offset + static_cast<int32_t>(first_byte)};
+        header.memory = generic.memory;
+        header.memory.bytes = static_cast<uint8_t>(bytes);
+        header.memory.align_log2 = std::min<uint8_t>(generic.memory.align_log2, std::countr_zero(first_byte));
+        return header;
+    }
+
+    void emit_pair(bool is_load, const Operand& data, unsigned first_byte) {
+        unsigned half = data.size / 2;
+        if (is_load)
+            emit(half == 1 ? Op::ds_read2_b32 : Op::ds_read2_b64, data, {}, first_byte, 4 * data.size);
+        else
+            emit(half == 1 ? Op::ds_write2_b32 : Op::ds_write2_b64, {},
+                 {s.slice(data, 0, half), s.slice(data, half, half)}, first_byte, 4 * data.size);
+        Instr& pair = *s.out->back();
+        int32_t element = pair.offset / static_cast<int32_t>(4 * half);
+        pair.offset = element | (element + 1) << 8;
+    }
+
+    Selector& s;
+    const Instr& generic;
+    AddressSpace space;
+    uint32_t flags;
+    Address address;
+    Operand descriptor;
+};
+
+Op atomic_op(const Selector& s, const Instr& instr, AddressSpace space, unsigned dwords) {
+    const MemoryRow& row = instr.type == Type::v2f16 && AtomicOp(instr.aux) == AtomicOp::fadd ? packed_f16_add
+                           : instr.type == Type::v2bf16 && AtomicOp(instr.aux) == AtomicOp::fadd
+                               ? packed_bf16_add
+                               : atomics[instr.aux][dwords - 1];
+    Op op = row.in(space);
+    if (op == Op::ds_cmpstore_b32 && !s.has(op)) op = Op::ds_cmpst_b32;
+    if (op == Op::ds_cmpstore_b64 && !s.has(op)) op = Op::ds_cmpst_b64;
+    if (op == Op::count || !s.has(op)) fail_unsupported(std::string("this atomic operation on ") + s.target.name);
+    return op;
+}
+
+Operand concatenate(const Selector& s, const Operand& first, const Operand& second) {
+    if (first.size == 1) return s.join(first, second);
+    return s.join(std::array{first.part(0), first.part(1), second.part(0), second.part(1)});
+}
+
+} // namespace
+
+void select_load(Selector& s, const Instr& instr) {
+    Access access(s, instr);
+    unsigned bytes = instr.memory.bytes;
+    bool is_signed = instr.memory.has(access::sign_extend);
+    if (instr.op == Op::load && allows_scalar_load(instr) && !s.is_divergent(instr.def()) &&
+        !s.is_divergent(instr.use(0))) {
+        Operand loaded = access.load_scalar(divide_up(bytes, 4));
+        s.set(instr.def(), bytes < 4 ? emit_extract(s, loaded, 0, 8 * bytes, is_signed) : loaded);
+        return;
+    }
+    access.select_address(bytes);
+    if (bytes >= 4) return s.set(instr.def(), access.transfer_dwords(bytes / 4, {}));
+    Operand result = s.fn.new_value(Bank::vector);
+    access.emit(narrow_loads[bytes - 1][is_signed ? 1 : 0].in(access.kind()), result, {}, 0, bytes);
+    s.set(instr.def(), result);
+}
+
+void select_store(Selector& s, const Instr& instr) {
+    Access access(s, instr);
+    unsigned bytes = instr.memory.bytes;
+    const Operand& data = instr.use(data_index(instr));
+    access.select_address(bytes);
+    if (bytes >= 4) {
+        access.transfer_dwords(bytes / 4, s.get(data));
+        return;
+    }
+    Half half = find_half(s, data);
+    access.emit(narrow_stores[bytes - 1][half.is_high ? 1 : 0].in(access.kind()), {}, {s.get(half.dword)}, 0, bytes);
+}
+
+void select_atomic(Selector& s, const Instr& instr) {
+    Access access(s, instr);
+    Operand data = s.get(instr.use(data_index(instr)));
+    unsigned dwords = data.size;
+    Op op = atomic_op(s, instr, access.kind(), dwords);
+    access.select_address(4 * dwords);
+
+    bool compares = AtomicOp(instr.aux) == AtomicOp::compare_exchange;
+    Operand compared = compares ? s.get(instr.use(data_index(instr) + 1)) : Operand();
+    if (compares && access.kind() != AddressSpace::lds) data = concatenate(s, data, compared);
+    // LDS has no exchange without a result.
+    bool returns =
+        (instr.num_defs != 0 && s.is_used(instr.def())) || op == Op::ds_wrxchg_rtn_b32 || op == Op::ds_wrxchg_rtn_b64;
+    bool is_tied = returns && access.kind() == AddressSpace::buffer;
+    Operand result = returns ? s.fn.new_value(Bank::vector, is_tied ? data.size : dwords) : Operand();
+
+    if (op == Op::ds_cmpst_b32 || op == Op::ds_cmpst_b64)
+        access.emit(op, result, {compared, data}, 0, 4 * dwords);
+    else if (compares && access.kind() == AddressSpace::lds)
+        access.emit(op, result, {data, compared}, 0, 4 * dwords);
+    else
+        access.emit(op, result, {is_tied ? data.with(constraint::tied) : data}, 0, 4 * dwords);
+    if (returns && instr.num_defs != 0) s.set(instr.def(), s.slice(result, 0, dwords));
+}
+
+} // namespace swell

@@ -1,0 +1,143 @@
+#pragma once
+
+#include "ir/known_bits.h"
+#include "select/banks.h"
+#include "select/emitter.h"
+
+namespace swell {
+
+// The state of instruction selection. Blocks are walked forwards and every generic value gets a home: a machine
+// operand of its dwords. A pattern looks through the generic definitions of its sources and reads the homes of
+// theirs; whatever that leaves unused is removed at the end.
+//
+// Two kinds of operand meet here. Selector's own functions take generic ones; Emitter's take machine ones.
+class Selector : public Emitter {
+public:
+    explicit Selector(Function& function);
+
+    Operand get(const Operand& source);
+    Operand low(const Operand& source) { return get(source).part(0); }
+    // The high dword, as a constant if it is known.
+    Operand high(const Operand& source);
+    void set(const Operand& result, Operand home);
+    // New values for a generic result, which the caller defines and then passes to `set`.
+    Operand new_home(const Operand& result, Bank bank);
+
+    // The instruction that defines the source, if the current block may read that instruction's sources.
+    const Instr* definition(const Operand& source) const;
+    const Instr* match(const Operand& source, Op opcode) const {
+        const Instr* def = definition(source);
+        return def && def->op == opcode ? def : nullptr;
+    }
+    // The same, if using its sources instead makes it dead and moves no work into a loop.
+    const Instr* match_only_use(const Operand& source, Op opcode) const {
+        const Instr* def = match(source, opcode);
+        return def && plan_of(source).uses == 1 && fn.blocks[def->block].loop == fn.blocks[block].loop ? def : nullptr;
+    }
+
+    const ValuePlan& plan_of(const Operand& value) const { return plan[value.value()]; }
+    bool is_used(const Operand& result) const;
+    bool is_divergent(const Operand& source) const {
+        return source.is_value() && generic_values[source.value()].divergent;
+    }
+    Known known(const Operand& source) const { return known_bits.of(source); }
+
+    const Target& target;
+    // False where a compare may run for lanes that are inactive at its uses: whole-wave or whole-quad mode.
+    bool compares_follow_exec = true;
+
+private:
+    Operand settle(ValueId value, Operand home);
+
+    KnownBits known_bits;
+    IdVector<ValueId, ValuePlan> plan;
+    IdVector<ValueId, Value> generic_values;
+    IdVector<ValueId, Operand> homes;
+};
+
+// ---- select_integer.cpp
+
+// A 32-bit generic operation on machine operands, on the scalar unit if both are there.
+Operand emit_int32(Emitter& emitter, Op generic, Operand a, Operand b);
+Operand emit_extract(Emitter& emitter, Operand source, unsigned first_bit, unsigned bits, bool is_signed);
+// The low 32 bits of the product of two generic sources of either width.
+Operand select_mul32(Selector& s, const Operand& a, const Operand& b);
+Operand select_int32(Selector& s, const Instr& instr);
+
+// ---- select_int64.cpp
+
+Operand emit_add64(Emitter& emitter, Operand a, Operand b);
+Operand select_int64(Selector& s, const Instr& instr);
+
+// ---- select_boolean.cpp
+
+// A scalar compare, as the scalar_* pseudo-instructions hold it.
+struct Test {
+    Op op;
+    Operand a, b;
+};
+
+Operand emit_scalar_select(Emitter& emitter, Bank bank, Test test, Operand if_true, Operand if_false);
+// Each form of a generic boolean. Only a uniform one has a test or a Cond.
+Test test_of(Selector& s, Operand condition);
+Operand cond_of(Selector& s, const Operand& condition);
+Operand mask_of(Selector& s, const Operand& condition);
+// The Mask with the bits of inactive lanes cleared.
+Operand active_mask_of(Selector& s, const Operand& condition, Bank bank);
+Operand select_compare(Selector& s, const Instr& instr);
+Operand select_logic(Selector& s, const Instr& instr);
+Operand select_choice(Selector& s, const Instr& instr);
+
+// ---- select_float.cpp
+
+// The source with the negations and absolute values of this type that define it turned into modifiers.
+Operand float_source(Selector& s, Operand source, Type type);
+Operand select_float(Selector& s, const Instr& instr);
+
+// ---- select_packed.cpp
+
+// A 16-bit generic source as one half of a generic dword.
+struct Half {
+    Operand dword;
+    bool is_high = false;
+};
+
+Half find_half(const Selector& s, Operand source);
+Operand select_pack(Selector& s, const Instr& instr);
+Operand select_packed(Selector& s, const Instr& instr);
+
+// ---- select_address.cpp
+
+struct Address {
+    Operand vector; // either may be none
+    Operand scalar;
+    int32_t offset = 0;
+};
+
+// The operands for the `span_bytes` of an access. Any offset within the span may be added to the one returned.
+Address select_address(Selector& s, const Instr& access, unsigned span_bytes);
+// For ds_read2 and ds_write2: the offset is a multiple of the element's size.
+Address select_pair_address(Selector& s, const Instr& access, unsigned element_bytes, unsigned span_bytes);
+// `scalar` is the base, and `vector` is the offset register or none.
+Address select_scalar_address(Selector& s, const Instr& load, unsigned span_bytes);
+// `vector` holds the index and the offset, as the flags that are added say. `scalar` is the scalar offset.
+Address select_buffer_address(Selector& s, const Instr& access, unsigned span_bytes, uint32_t& flags);
+Operand select_frame_address(Selector& s, const Instr& instr);
+
+// ---- These set their results themselves.
+
+void select_load(Selector& s, const Instr& instr);
+void select_store(Selector& s, const Instr& instr);
+void select_atomic(Selector& s, const Instr& instr);
+// A machine instruction that the generic IR already names.
+void select_machine(Selector& s, const Instr& instr);
+// A pseudo-instruction whose operands say where they must be: entry, calls, returns and inline assembly.
+void select_constrained(Selector& s, const Instr& instr);
+
+// ---- select_lanes.cpp
+
+Operand select_lane_operation(Selector& s, const Instr& instr);
+Operand select_dynamic_extract(Selector& s, const Instr& instr);
+Operand select_dynamic_insert(Selector& s, const Instr& instr);
+
+} // namespace swell
