@@ -71,7 +71,8 @@ Known shifted(Op op, const Known& a, const Known& count) {
     }
     Known result = op == Op::lshr ? shifted_right(a, least) : shifted_right_signed(a, least);
     if (least == most) return result;
-    return both(at_most(result.maybe_ones(), a.width), Known::from_masks(0, 0, a.width, result.sign_bits));
+    unsigned sign_bits = op == Op::ashr ? result.sign_bits : 1;
+    return Known::from_masks(~low_bits(result.unsigned_bits()), 0, a.width, sign_bits);
 }
 
 Known extracted(const Known& a, unsigned first, unsigned bits, bool is_signed) {
@@ -87,6 +88,21 @@ Known loaded(const MemoryAccess& memory) {
 
 Known paired(const Known& low, const Known& high) {
     return Known::from_masks(low.zeros | high.zeros << 32, low.ones | high.ones << 32, 64, high.sign_bits);
+}
+
+Known lanes_counted(unsigned most, const Known& addend) {
+    return at_most(addend.maybe_ones() + most, 32);
+}
+
+Known permuted(const Known& high, const Known& low, uint64_t selector) {
+    constexpr unsigned zero_byte = 12;
+    uint64_t source_zeros = paired(low, high).zeros;
+    uint64_t zeros = 0;
+    for (unsigned shift = 0; shift < 32; shift += 8) {
+        unsigned choice = selector >> shift & 0xff;
+        zeros |= (choice < 8 ? source_zeros >> (8 * choice) & 0xff : choice == zero_byte ? 0xff : 0) << shift;
+    }
+    return Known::from_masks(zeros, 0, 32);
 }
 
 bool is_sign_of(const Function& fn, const Operand& high, const Operand& low) {
@@ -222,7 +238,25 @@ Known KnownBits::compute_integer(const Instr& instr) const {
 }
 
 Known KnownBits::compute_machine(const Instr& instr) const {
-    return Known::nothing(bit_count(instr.def().width));
+    Known unknown = Known::nothing(bit_count(instr.def().width));
+    if (instr.has(flag::dpp | flag::dpp8 | flag::sdwa | flag::clamp)) return unknown;
+    auto source = [&](unsigned index) { return of(instr.use(index)); };
+    switch (instr.op) {
+    case Op::v_mbcnt_lo_u32_b32: return lanes_counted(std::min(fn.target.wave_size - 1U, 32U), source(1));
+    case Op::v_mbcnt_hi_u32_b32: {
+        const Instr* low = fn.def_of(instr.use(1));
+        bool is_whole_wave = low != nullptr && low->op == Op::v_mbcnt_lo_u32_b32 && low->use(1).is_constant(0);
+        return is_whole_wave ? at_most(fn.target.wave_size - 1U, 32) : lanes_counted(31, source(1));
+    }
+    case Op::v_mul_u32_u24: return product(extracted(source(0), 0, 24, false), extracted(source(1), 0, 24, false));
+    case Op::v_mul_i32_i24: return product(extracted(source(0), 0, 24, true), extracted(source(1), 0, 24, true));
+    case Op::v_bfe_u32: return at_most(low_bits(source(2).maybe_ones() & 31), 32);
+    case Op::v_frexp_exp_i32_f32:
+    case Op::v_frexp_exp_i32_f64: return extracted(unknown, 0, 12, true);
+    case Op::v_perm_b32:
+        return instr.use(2).is_constant() ? permuted(source(0), source(1), instr.use(2).bits) : unknown;
+    default: return unknown;
+    }
 }
 
 } // namespace swell

@@ -1,0 +1,36 @@
+#include "opt/replacements.h"
+
+namespace swell {
+
+void Replacements::apply(Instr& instr) {
+    instr.for_each_leaf([&](Operand& source) {
+        if (!source.is_value()) return;
+        if (source.size > 1)
+            apply_to_run(source);
+        else if (is_replaced(source.value()))
+            redirect(source, table[source.value()]);
+    });
+}
+
+void Replacements::apply_to_run(Operand& run) {
+    bool changes = false;
+    run.for_each_value([&](ValueId value) { changes |= is_replaced(value); });
+    if (!changes) return;
+    std::vector<Operand> elements(run.size);
+    for (unsigned i = 0; i < run.size; ++i) elements[i] = is_replaced(run.value(i)) ? table[run.value(i)] : run.part(i);
+    redirect(run, fn.tuple(elements));
+}
+
+void Replacements::apply_to_phis() {
+    for (const Loop& loop : fn.loops)
+        for (Instr* phi : fn.blocks[loop.header].phis()) apply(*phi);
+}
+
+IdVector<ValueId, uint32_t> count_uses(const Function& fn) {
+    IdVector<ValueId, uint32_t> counts(fn.values.size());
+    for (const Block& block : fn.blocks)
+        for (const Instr* instr : block.instrs) instr->for_each_used_value([&](ValueId value) { ++counts[value]; });
+    return counts;
+}
+
+} // namespace swell

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell {
+
+// Values that are to give way to other operands. What replaces a value must not itself be replaced later.
+class Replacements {
+public:
+    explicit Replacements(Function& fn) : fn(fn), table(fn.values.size()) {}
+
+    void set(ValueId old, const Operand& replacement) { table[old] = replacement.part(0); }
+    void apply(Instr& instr);
+    // For a sweep in block order, which meets a loop's phis before their sources.
+    void apply_to_phis();
+
+private:
+    bool is_replaced(ValueId value) const { return value.index < table.size() && !table[value].is_none(); }
+    void apply_to_run(Operand& run);
+
+    Function& fn;
+    IdVector<ValueId, Operand> table;
+};
+
+// Puts other data in a source, which keeps its modifiers and constraints.
+inline void redirect(Operand& source, const Operand& data) {
+    source.kind = data.kind;
+    source.bits = data.bits;
+}
+
+IdVector<ValueId, uint32_t> count_uses(const Function& fn);
+
+} // namespace swell
