@@ -76,7 +76,7 @@ Instr* Rewriter::place(Instr& instr) {
             bits.update(*earlier);
             return earlier;
         }
-        // Dominator subtrees are contiguous, so an entry that is out of reach now stays so.
+        // An entry that is out of reach now nearly always stays so.
         earlier = &instr;
     }
     fn.blocks[current].instrs.push_back(&instr);

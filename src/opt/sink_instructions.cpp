@@ -9,13 +9,16 @@ namespace {
 // Bounds the walk up the dominator tree.
 constexpr unsigned max_steps = 32;
 
-// The first and the last block that use a value. A phi uses its source at the end of the predecessor.
+// The blocks that use a value. A phi uses its source at the end of the predecessor.
 struct UseSpan {
-    BlockId first;
+    BlockId leftmost, rightmost; // in the dominator tree: what dominates these two dominates all
     BlockId last{0};
 
-    void add(BlockId block) {
-        first = std::min(first, block);
+    void add(const Function& fn, BlockId block) {
+        if (!block) return;
+        uint32_t position = fn.blocks[block].tree_first;
+        if (!leftmost || position < fn.blocks[leftmost].tree_first) leftmost = block;
+        if (!rightmost || position > fn.blocks[rightmost].tree_first) rightmost = block;
         last = std::max(last, block);
     }
 };
@@ -43,7 +46,7 @@ public:
 private:
     void note_phi(const Instr& phi, const Block& block) {
         for (unsigned i = 0; i < phi.num_uses; ++i)
-            phi.use(i).for_each_value([&](ValueId value) { spans[value].add(block.thread.preds[i]); });
+            phi.use(i).for_each_value([&](ValueId value) { spans[value].add(fn, block.thread.preds[i]); });
     }
 
     void sink_from(BlockId block) {
@@ -51,7 +54,7 @@ private:
         for (size_t index = instrs.size(); index-- > 0 && !instrs[index]->is_phi();) {
             Instr& instr = *instrs[index];
             BlockId home = find_home(instr);
-            instr.for_each_used_value([&](ValueId value) { spans[value].add(home); });
+            instr.for_each_used_value([&](ValueId value) { spans[value].add(fn, home); });
             if (home == block) continue;
             instr.block = home;
             arrivals[home].push_back(&instr);
@@ -64,14 +67,14 @@ private:
     BlockId find_home(const Instr& instr) const {
         UseSpan uses;
         instr.for_each_defined_value([&](ValueId value) {
-            uses.first = std::min(uses.first, spans[value].first);
-            uses.last = std::max(uses.last, spans[value].last);
+            uses.add(fn, spans[value].leftmost);
+            uses.add(fn, spans[value].rightmost);
         });
-        if (!uses.first || uses.first == instr.block) return instr.block;
+        if (!uses.leftmost || uses.leftmost == instr.block) return instr.block;
         if (!mobility.can_move(instr) || instr.info().has(trait::loads)) return instr.block;
-        BlockId home = uses.first;
+        BlockId home = uses.leftmost;
         LoopId loop = fn.blocks[instr.block].loop;
-        for (unsigned step = 0; !fn.dominates(home, uses.last) || fn.blocks[home].loop != loop; ++step) {
+        for (unsigned step = 0; !fn.dominates(home, uses.rightmost) || fn.blocks[home].loop != loop; ++step) {
             if (step == max_steps) return instr.block;
             home = fn.blocks[home].dominator;
         }
