@@ -51,6 +51,14 @@ Operand Function::tuple(std::span<const Operand> elements) {
             .size = static_cast<uint8_t>(elements.size())};
 }
 
+Operand Function::spread(const Operand& run) {
+    Operand result = run;
+    result.kind = OperandKind::tuple;
+    result.bits = reinterpret_cast<uint64_t>(arena.allocate(run.size * sizeof(Operand)));
+    for (unsigned i = 0; i < run.size; ++i) new (&result.elements()[i]) Operand(run.part(i));
+    return result;
+}
+
 void Function::add_edge(BlockId from, BlockId to) {
     BlockId* succs = blocks[from].thread.succs;
     SWELL_CHECK(!succs[1] && succs[0] != to);

@@ -178,6 +178,9 @@ struct Function {
     Operand tuple(std::span<const Operand> elements);
     Operand tuple(std::initializer_list<Operand> elements) { return tuple({elements.begin(), elements.size()}); }
 
+    // A run of values as a tuple, so that its members can be replaced one by one.
+    Operand spread(const Operand& run);
+
     Operand exec() const { return Operand::physical(reg::exec, target.mask_dwords()); }
     // The register that frame offsets count from, or reg::none in an entry point.
     Reg frame_base() const {

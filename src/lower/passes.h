@@ -2,4 +2,13 @@
 
 #include "ir/function.h"
 
-namespace swell {} // namespace swell
+namespace swell {
+
+// Puts the blocks in the order in which a wave visits them.
+// Needs:      generic SSA with any control flow. It may be run again after blocks are added.
+// Guarantees: Stage::ordered. Each loop has one header, a preheader just before it, and one latch, which is its
+//             last block and in no inner loop. The only exit is the last block. Other edges lead forwards, and
+//             within a loop each dominator subtree is contiguous, so the wave never skips a needed definition.
+void order_blocks(Function& fn);
+
+} // namespace swell

@@ -2,4 +2,30 @@
 
 #include "ir/function.h"
 
-namespace swell {} // namespace swell
+namespace swell {
+
+// Finds which values and branches diverge, and where lanes wait: the wave always goes on to the earliest block
+// at which some lane does.
+// Needs:      Stage::ordered.
+// Guarantees: Stage::planned. Uniform values and booleans leave a divergent loop only through leave_loop or a phi.
+void plan_wave(Function& fn);
+
+// Repeats each call or memory access whose scalar operands diverge, once for each distinct value of them.
+// Needs:      Stage::planned.
+// Guarantees: Stage::planned. Callees, descriptors and scalar offsets are uniform.
+void insert_waterfalls(Function& fn);
+
+// Finds the instructions that run for the whole wave, and gives the Wave bank to every value whose inactive lanes
+// are written.
+// Needs:      Stage::selected.
+// Guarantees: no set_inactive or strict_wwm is left. An instruction's tied operands, and a tuple's members, share a
+// bank.
+void mark_modes(Function& fn);
+
+// Carries out the wave plan.
+// Needs:      Stage::selected.
+// Guarantees: Stage::lowered. No block's body runs with exec zero. Scalar phis follow the wave graph, and a Mask
+//             that crosses a divergent join or leaves a divergent loop is merged lane by lane.
+void lower_wave_control(Function& fn);
+
+} // namespace swell

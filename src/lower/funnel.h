@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell {
+
+// Some of the edges into one block, by their positions among its predecessors, in rising order.
+struct IncomingEdges {
+    BlockId target;
+    std::vector<uint32_t> positions;
+};
+
+// Sends these edges through one new block, which is returned. If they have several targets, it records which one
+// each lane wants and dispatches on that. Phis are carried through.
+BlockId funnel(Function& fn, std::span<const IncomingEdges> groups);
+
+// Gives each cycle that has several entries a single dispatching header.
+void make_reducible(Function& fn);
+
+} // namespace swell

@@ -1,0 +1,167 @@
+#include "ir/builder.h"
+#include "wave/divergence.h"
+#include "wave/passes.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace swell {
+namespace {
+
+// Divergent branches make lanes wait, and waiting makes phis and loops divergent, so the plan and the divergence
+// analysis advance together, in sweeps over the blocks.
+class Planner {
+public:
+    explicit Planner(Function& fn) : fn(fn), divergence(fn), loops(fn.loops.size()) {}
+
+    void run() {
+        for (Block& block : fn.blocks) block.is_waited_at = false;
+        find_exits();
+        // A chain of loop-carried branches could ask for a sweep per link.
+        constexpr unsigned most_precise_sweeps = 12;
+        for (unsigned sweeps = 0; !sweep(); ++sweeps)
+            if (sweeps == most_precise_sweeps) divergence.give_up_on_branches();
+        for (LoopId id : fn.loops.ids()) {
+            Loop& loop = fn.loops[id];
+            loop.divergent = loops[id].diverges ? id : loop.parent ? fn.loops[loop.parent].divergent : LoopId();
+        }
+    }
+
+private:
+    struct LoopState {
+        std::vector<BlockId> exits; // those that leave no loop around this one, latest first
+        BlockId last_exit;          // of all
+        bool diverges = false;
+    };
+
+    void find_exits() {
+        for (BlockId block : fn.blocks.ids()) {
+            for (BlockId succ : fn.blocks[block].thread.successors()) {
+                LoopId outermost;
+                for_each_loop_left(fn, block, succ, [&](LoopId loop) {
+                    BlockId& last = loops[loop].last_exit;
+                    if (!last || succ > last) last = succ;
+                    outermost = loop;
+                });
+                if (outermost) loops[outermost].exits.push_back(succ);
+            }
+        }
+        for (LoopState& loop : loops) std::ranges::sort(loop.exits, std::greater());
+    }
+
+    // Returns whether the plan is settled.
+    bool sweep() {
+        for (Block& block : fn.blocks) block.first_waiting = {};
+        settled = true;
+        for (BlockId id : fn.blocks.ids()) {
+            LoopId loop = fn.blocks[id].loop;
+            // Lanes that left in an earlier iteration wait all through the next.
+            if (loop && fn.loops[loop].header == id && loops[loop].diverges)
+                for (BlockId exit : loops[loop].exits) add_waiting(id, exit);
+            fn.blocks[id].diverges = divergence.branches_apart(id);
+            leave_block(id);
+        }
+        for (BlockId id : fn.blocks.ids()) settled &= fn.blocks[id].diverges == divergence.branches_apart(id);
+        return settled;
+    }
+
+    void leave_block(BlockId id) {
+        const Block& block = fn.blocks[id];
+        for (BlockId succ : block.thread.successors()) {
+            BlockId next = std::min(succ, block.first_waiting);
+            if (block.diverges) next = std::min({next, block.thread.succs[0], block.thread.succs[1]});
+            if (next > id) add_waiting(next, block.first_waiting);
+            if (next == succ) continue;
+            wait_at(succ);
+            // The lanes that a divergent latch sends out wait from its header on, which the next sweep records.
+            if (next > id) add_waiting(next, succ);
+            for_each_loop_left(fn, id, succ, [&](LoopId loop) {
+                if (fn.loops[loop].contains(next)) diverge(loop);
+            });
+        }
+    }
+
+    // Each block keeps only its earliest waiting block, and hands later ones to that: the wave must pass it anyway.
+    void add_waiting(BlockId at, BlockId target) {
+        while (target && at != target) {
+            BlockId& first = fn.blocks[at].first_waiting;
+            if (target < first) std::swap(target, first);
+            at = first;
+        }
+    }
+
+    void wait_at(BlockId id) {
+        if (std::exchange(fn.blocks[id].is_waited_at, true)) return;
+        divergence.lanes_meet_at(id);
+    }
+
+    void diverge(LoopId loop) {
+        while (loop && !std::exchange(loops[loop].diverges, true)) {
+            settled = false;
+            divergence.lanes_leave_apart(loop);
+            for (BlockId exit : loops[loop].exits) wait_at(exit);
+            LoopId parent = fn.loops[loop].parent;
+            loop = parent && !fn.loops[parent].contains(loops[loop].last_exit) ? parent : LoopId();
+        }
+    }
+
+    Function& fn;
+    Divergence divergence;
+    IdVector<LoopId, LoopState> loops;
+    bool settled = true;
+};
+
+// A uniform value, or a boolean, has one copy for the whole wave, which later iterations overwrite. Uses after
+// a divergent loop read a per-lane record of it instead.
+void record_values_leaving_loops(Function& fn) {
+    if (std::ranges::none_of(fn.loops, [](const Loop& loop) { return bool(loop.divergent); })) return;
+    IdVector<ValueId, ValueId> record(fn.values.size());
+    IdVector<BlockId, bool> has_records(fn.blocks.size());
+    auto redirect = [&](Operand& use, BlockId user) {
+        Value value = use.is_value() ? fn.values[use.value()] : Value{};
+        if (!value.def || value.def->op == Op::leave_loop || (value.divergent && value.width != Width::b1)) return;
+        if (!fn.leaves_divergent_loop(value.def->block, user)) return;
+        ValueId& recorded = record[use.value()];
+        if (!recorded) recorded = fn.values.add({.width = value.width, .divergent = true});
+        has_records[value.def->block] = true;
+        use.bits = recorded.index;
+    };
+    for (BlockId id : fn.blocks.ids()) {
+        for (Instr* instr : fn.blocks[id].instrs) {
+            if (instr->is_phi()) {
+                for (unsigned i = 0; i < instr->num_uses; ++i) redirect(instr->use(i), fn.blocks[id].thread.preds[i]);
+                continue;
+            }
+            for (Operand& use : instr->uses())
+                if (use.is_value() && use.size > 1) use = fn.spread(use);
+            instr->for_each_leaf([&](Operand& use) { redirect(use, id); });
+        }
+    }
+
+    std::vector<Instr*> records;
+    for (BlockId id : fn.blocks.ids()) {
+        if (!has_records[id]) continue;
+        records.clear();
+        Builder builder{fn, &records, id};
+        std::vector<Instr*>& instrs = fn.blocks[id].instrs;
+        for (const Instr* instr : instrs) {
+            instr->for_each_defined_value([&](ValueId value) {
+                Width width = fn.values[value].width;
+                if (record[value])
+                    builder.emit(Op::leave_loop, {Operand::of(record[value], width)}, {Operand::of(value, width)});
+            });
+        }
+        instrs.insert(instrs.end() - 1, records.begin(), records.end());
+    }
+}
+
+} // namespace
+
+void plan_wave(Function& fn) {
+    fn.refresh_definitions();
+    Planner(fn).run();
+    record_values_leaving_loops(fn);
+    fn.stage = Stage::planned;
+}
+
+} // namespace swell
