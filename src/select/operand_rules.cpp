@@ -22,7 +22,7 @@ bool has_short_form(const Function& fn, const Instr& instr) {
     Format format = encoding_of(fn.target, instr.op).format;
     if (format != Format::vop1 && format != Format::vop2) return false;
     if (instr.num_defs > 1 || info.uses[2].where == OperandClass::mask) return false;
-    if (instr.has(flag::clamp | flag::times2 | flag::times4 | flag::sdwa | flag::dpp | flag::dpp8)) return false;
+    if (instr.has(vector_flags)) return false;
     for (const Operand& use : instr.uses())
         if (use.mods != 0) return false;
     return format == Format::vop1 || is_vector_operand(fn, instr.use(1));

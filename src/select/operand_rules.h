@@ -6,6 +6,9 @@
 // them.
 namespace swell {
 
+// The flags that change what a vector instruction computes, and how it is encoded.
+constexpr uint32_t vector_flags = flag::clamp | flag::times2 | flag::times4 | flag::sdwa | flag::dpp | flag::dpp8;
+
 // Whether every dword is a constant, undefined or in an SGPR.
 bool is_scalar_operand(const Function& fn, const Operand& operand);
 // Whether the operand has a dword in a VGPR, and the others are there too or undefined.

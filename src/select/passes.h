@@ -10,4 +10,10 @@ namespace swell {
 //             whichever registers are allocated. Blocks and edges are unchanged.
 void select_instructions(Function& fn);
 
+// Improves selected code: fuses neighbouring instructions, folds SDWA selects and DPP moves into their users, pairs
+// LDS accesses, reuses equal results and takes invariant ones out of loops while registers last.
+// Needs:      Stage::selected, with modes marked.
+// Guarantees: the same as selection. An instruction is only ever merged with one of its own mode.
+void clean(Function& fn);
+
 } // namespace swell

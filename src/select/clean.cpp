@@ -1,0 +1,76 @@
+#include "select/clean.h"
+
+#include "ir/dead_code.h"
+#include "select/emitter.h"
+#include "select/passes.h"
+
+namespace swell {
+namespace {
+
+// Whether the operand's dwords come from several instructions.
+bool is_assembled(const Function& fn, const Operand& use) {
+    if (!use.is_value() || use.size == 1) return use.is_tuple();
+    return fn.values[use.value()].def != fn.values[use.value(use.size - 1)].def;
+}
+
+} // namespace
+
+UseCounts::UseCounts(const Function& function) : fn(function), table(function.values.size()) {
+    for (const Block& block : fn.blocks) {
+        for (const Instr* instr : block.instrs) {
+            for (const Operand& use : instr->uses()) {
+                bool is_placed =
+                    is_assembled(fn, use) || use.is_fixed() || use.has(constraint::tied) || instr->is_phi();
+                use.for_each_value([&](ValueId value) {
+                    ++table[value].count;
+                    table[value].is_placed |= is_placed;
+                });
+            }
+        }
+    }
+}
+
+Instr* UseCounts::feeder(const Instr& user, unsigned index) const {
+    const Operand& source = user.use(index);
+    Instr* def = fn.def_of(source);
+    if (!def || def->block != user.block || def->mode != user.mode || def->num_defs != 1) return nullptr;
+    const Operand& result = def->def();
+    return result.same_source(source) && result.mods == 0 && result.select == SdwaSelect::dword ? def : nullptr;
+}
+
+void Renaming::add(const Operand& from, const Operand& to) {
+    if (replacements.size() < from.bits + from.size) replacements.resize(fn.values.size());
+    for (unsigned i = 0; i < from.size; ++i) replacements[from.value(i)] = to.value(i);
+}
+
+ValueId Renaming::renamed(ValueId value) const {
+    return value.index < replacements.size() && replacements[value] ? replacements[value] : value;
+}
+
+void Renaming::apply(Instr& instr) const {
+    instr.for_each_leaf([&](Operand& leaf) {
+        if (!leaf.is_value()) return;
+        ValueId first = renamed(leaf.value());
+        bool is_run = true;
+        for (unsigned i = 1; i < leaf.size; ++i) is_run &= renamed(leaf.value(i)) == first + i;
+        if (is_run) {
+            leaf.bits = first.index;
+            return;
+        }
+        Operand dwords[max_tuple_dwords];
+        for (unsigned i = 0; i < leaf.size; ++i) dwords[i] = Operand::of(renamed(leaf.value(i)));
+        leaf.bits = fn.tuple({dwords, leaf.size}).bits;
+        leaf.kind = OperandKind::tuple;
+    });
+}
+
+void clean(Function& fn) {
+    UseCounts uses(fn);
+    fuse_instructions(fn, uses);
+    if (fn.target.has_sdwa) fold_sdwa(fn, uses);
+    remove_dead_code(fn);
+    share_results(fn, uses);
+    pair_lds_accesses(fn, uses);
+}
+
+} // namespace swell

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "ir/function.h"
+
+// The steps of the `clean` pass.
+namespace swell {
+
+// How each value is used. Values made after the count have no uses as far as this knows.
+class UseCounts {
+public:
+    explicit UseCounts(const Function& fn);
+
+    uint32_t count(ValueId value) const { return value.index < table.size() ? table[value].count : 0; }
+    // Whether a use cares which register the value is in: as a tuple's member, a phi's source, or tied or fixed.
+    bool is_placed(ValueId value) const { return value.index < table.size() && table[value].is_placed; }
+
+    // The instruction that computes source `index`, if it is in the user's block and mode and has one plain result.
+    Instr* feeder(const Instr& user, unsigned index) const;
+    // The same, if it has no other user.
+    Instr* sole_feeder(const Instr& user, unsigned index) const {
+        Instr* def = feeder(user, index);
+        return def && count(def->def().value()) == 1 ? def : nullptr;
+    }
+
+private:
+    struct Entry {
+        uint32_t count : 31 = 0;
+        bool is_placed : 1 = false;
+    };
+
+    const Function& fn;
+    IdVector<ValueId, Entry> table;
+};
+
+// These three leave dead instructions behind.
+void fuse_instructions(Function& fn, const UseCounts& uses);
+void fold_sdwa(Function& fn, const UseCounts& uses);
+// Replaces `user` if a DPP move is folded into it.
+void fold_dpp(Function& fn, const UseCounts& uses, Instr*& user);
+
+void share_results(Function& fn, const UseCounts& uses);
+void pair_lds_accesses(Function& fn, const UseCounts& uses);
+
+// Redirects the uses of values to others.
+class Renaming {
+public:
+    explicit Renaming(Function& function) : fn(function) {}
+
+    // Both are runs of the same length.
+    void add(const Operand& from, const Operand& to);
+    void apply(Instr& instr) const;
+    bool empty() const { return replacements.empty(); }
+
+private:
+    ValueId renamed(ValueId value) const;
+
+    Function& fn;
+    IdVector<ValueId, ValueId> replacements;
+};
+
+// An estimate of the registers that could be kept busy without costing occupancy or a spill.
+struct SpareRegisters {
+    int scalar = 0, vector = 0;
+
+    int& of(Bank bank) { return is_scalar_bank(bank) ? scalar : vector; }
+};
+
+struct SpareEstimate {
+    SpareRegisters everywhere;
+    IdVector<LoopId, SpareRegisters> in_loop;
+};
+
+SpareEstimate estimate_spare_registers(const Function& fn);
+
+} // namespace swell

@@ -1,0 +1,123 @@
+// Lets an instruction read or write one byte or word of a register, in place of a shift or mask next to it.
+#include "select/clean.h"
+#include "select/operand_rules.h"
+
+#include <bit>
+
+namespace swell {
+namespace {
+
+// A byte or word of a register.
+struct Field {
+    Operand source; // none if there is no such field
+    SdwaSelect select = SdwaSelect::dword;
+    bool is_signed = false;
+};
+
+Field field_at(const Operand& source, uint64_t first_bit, uint64_t bits, bool is_signed) {
+    if ((bits != 8 && bits != 16) || first_bit % bits != 0 || first_bit >= 32 || !source.is_value()) return {};
+    SdwaSelect lowest = bits == 8 ? SdwaSelect::byte0 : SdwaSelect::word0;
+    return {source, SdwaSelect(static_cast<unsigned>(lowest) + first_bit / bits), is_signed};
+}
+
+// The field that the instruction extends to 32 bits.
+Field extracted_field(const Instr& instr) {
+    if (instr.has(vector_flags)) return {};
+    switch (instr.op) {
+    case Op::v_and_b32:
+        if (!instr.use(0).is_constant(UINT8_MAX) && !instr.use(0).is_constant(UINT16_MAX)) return {};
+        return field_at(instr.use(1), 0, std::bit_width(instr.use(0).bits), false);
+    case Op::v_lshrrev_b32:
+    case Op::v_ashrrev_i32:
+        if (!instr.use(0).is_constant()) return {};
+        return field_at(instr.use(1), instr.use(0).bits, 32 - instr.use(0).bits, instr.op == Op::v_ashrrev_i32);
+    case Op::v_bfe_u32:
+    case Op::v_bfe_i32:
+        if (!instr.use(1).is_constant() || !instr.use(2).is_constant()) return {};
+        return field_at(instr.use(0), instr.use(1).bits, instr.use(2).bits, instr.op == Op::v_bfe_i32);
+    default: return {};
+    }
+}
+
+class SdwaFolder {
+public:
+    SdwaFolder(Function& function, const UseCounts& counts)
+        : fn(function), uses(counts), foldable_uses(function.values.size()) {}
+
+    void run() {
+        for (Block& block : fn.blocks) {
+            candidates.clear();
+            for (Instr* instr : block.instrs) find_candidates(*instr);
+            for (auto [user, index] : candidates) fold_source(*user, index);
+            for (Instr*& instr : block.instrs) instr = fold_result(*instr);
+        }
+    }
+
+private:
+    // Choices and carries are left out: with SDWA their mask could only be VCC.
+    bool takes_sdwa(const Instr& instr) const {
+        const OpInfo& info = instr.info();
+        if (info.format < Format::vop1 || info.format > Format::vopc || instr.num_defs != 1 || instr.num_uses > 2)
+            return false;
+        if (instr.has(flag::dpp | flag::dpp8) || info.has(trait::convergent) || info.defs[0].dwords > 1) return false;
+        for (unsigned i = 0; i < instr.num_uses; ++i) {
+            const Operand& use = instr.use(i);
+            if (use.size != 1 || use.constraints != 0 || is_literal(use, source_type(info, i))) return false;
+        }
+        return true;
+    }
+
+    Field foldable_field(const Instr& user, unsigned index) const {
+        const Instr* def = uses.feeder(user, index);
+        Field field = def ? extracted_field(*def) : Field();
+        if (field.source.is_none() || user.use(index).select != SdwaSelect::dword) return {};
+        Type type = source_type(user.info(), index);
+        bool can_extend = type == Type::i32 || type == Type::i16;
+        return is_vector_operand(fn, field.source) && (can_extend || !field.is_signed) ? field : Field();
+    }
+
+    void find_candidates(Instr& instr) {
+        if (!takes_sdwa(instr) || !extracted_field(instr).source.is_none()) return;
+        for (unsigned i = 0; i < instr.num_uses; ++i) {
+            if (foldable_field(instr, i).source.is_none()) continue;
+            ++foldable_uses[instr.use(i).value()];
+            candidates.emplace_back(&instr, i);
+        }
+    }
+
+    // Folding pays only if the extraction goes.
+    void fold_source(Instr& user, unsigned index) {
+        Operand& use = user.use(index);
+        Field field = foldable_field(user, index);
+        if (field.source.is_none() || foldable_uses[use.value()] < uses.count(use.value())) return;
+        use.bits = field.source.bits;
+        use.select = field.select;
+        if (field.is_signed) use.mods |= mod::sext;
+        user.flags |= flag::sdwa;
+    }
+
+    // A result that is only shifted to the top of a register can be written there.
+    Instr* fold_result(Instr& shift) {
+        if (shift.op != Op::v_lshlrev_b32 || shift.has(vector_flags)) return &shift;
+        if (!shift.use(0).is_constant(16) && !shift.use(0).is_constant(24)) return &shift;
+        const Instr* def = uses.sole_feeder(shift, 1);
+        if (!def || !takes_sdwa(*def)) return &shift;
+        Instr* placed = fn.recreate(*def, shift.defs(), def->uses());
+        placed->def().select = shift.use(0).is_constant(16) ? SdwaSelect::word1 : SdwaSelect::byte3;
+        placed->flags |= flag::sdwa;
+        return placed;
+    }
+
+    Function& fn;
+    const UseCounts& uses;
+    IdVector<ValueId, uint32_t> foldable_uses;
+    std::vector<std::pair<Instr*, unsigned>> candidates;
+};
+
+} // namespace
+
+void fold_sdwa(Function& fn, const UseCounts& uses) {
+    SdwaFolder(fn, uses).run();
+}
+
+} // namespace swell

@@ -1,0 +1,150 @@
+// Reuses equal results, and computes loop-invariant ones in the preheader. The generic passes have done this for the
+// program's own values; what is left comes from selection: constants, copies between banks, and parts of addresses.
+#include "select/clean.h"
+#include "select/operand_rules.h"
+
+#include <bit>
+
+namespace swell {
+namespace {
+
+constexpr unsigned max_hoisted_loops = 4;
+
+bool is_pure(const Instr& instr) {
+    const OpInfo& info = instr.info();
+    bool computes = info.is_salu() || info.is_valu() || instr.op == Op::copy || instr.op == Op::scalar_select ||
+                    instr.op == Op::scalar_add64 || instr.op == Op::scalar_sub64 || instr.op == Op::symbol_address;
+    if (!computes || instr.num_defs == 0 || instr.mode != Mode::any) return false;
+    if (instr.has_effects() || info.has(trait::matrix) || instr.has(flag::dpp | flag::dpp8)) return false;
+    for (const Operand& use : instr.uses())
+        if (use.is_reg() && use.reg != reg::exec) return false;
+    return true;
+}
+
+// Selection relies on a compare clearing the bits of the lanes that are inactive in its block.
+bool depends_on_exec(const Instr& instr) {
+    for (const Operand& use : instr.uses())
+        if (use.is_reg()) return true;
+    return instr.info().has(trait::convergent) || instr.info().format == Format::vopc;
+}
+
+uint64_t mix(uint64_t hash, uint64_t bits) {
+    return (std::rotl(hash, 23) ^ bits) * 0x9e3779b97f4a7c15;
+}
+
+class Sharer {
+public:
+    Sharer(Function& function, const UseCounts& counts)
+        : fn(function), uses(counts), renaming(function), table(std::bit_ceil(2 * function.values.size() + 2)),
+          is_charged(function.values.size()) {
+        if (fn.blocks.size() > 1) spare = estimate_spare_registers(fn);
+    }
+
+    void run() {
+        for (Block& block : fn.blocks) std::erase_if(block.instrs, [&](Instr* instr) { return remove(*instr); });
+        for (Block& block : fn.blocks)
+            for (Instr* phi : block.phis()) renaming.apply(*phi);
+    }
+
+private:
+    Bank bank_of(const Instr& instr) const { return fn.values[instr.def().value()].bank; }
+
+    bool computes_same(const Instr& a, const Instr& b) const {
+        if (a.op != b.op || a.flags != b.flags || a.aux != b.aux || a.offset != b.offset || a.num_uses != b.num_uses ||
+            bank_of(a) != bank_of(b) || a.def().size != b.def().size || a.def().select != b.def().select ||
+            a.def().mods != b.def().mods)
+            return false;
+        for (unsigned i = 0; i < a.num_uses; ++i)
+            if (!a.use(i).same_source(b.use(i)) || a.use(i).mods != b.use(i).mods || a.use(i).select != b.use(i).select)
+                return false;
+        return true;
+    }
+
+    // Holds the latest instruction that computes the same, or null.
+    Instr*& slot_for(const Instr& instr) {
+        uint64_t hash = mix(static_cast<uint64_t>(instr.op), instr.aux);
+        for (const Operand& use : instr.uses()) hash = mix(hash, use.is_tuple() ? use.part(0).bits : use.bits);
+        size_t index = (hash >> 32) & (table.size() - 1);
+        while (table[index] && !computes_same(*table[index], instr)) index = (index + 1) & (table.size() - 1);
+        return table[index];
+    }
+
+    // A result that now lives through other blocks takes registers there.
+    bool charge(const Instr& instr, SpareRegisters& registers) {
+        ValueId result = instr.def().value();
+        if (is_charged[result]) return true;
+        int& left = registers.of(bank_of(instr));
+        if (left < instr.def().size) return false;
+        left -= instr.def().size;
+        is_charged[result] = true;
+        return true;
+    }
+
+    bool can_reuse(const Instr& earlier, const Instr& instr) {
+        if (earlier.block == instr.block) return true;
+        if (depends_on_exec(instr) || !fn.dominates(earlier.block, instr.block)) return false;
+        return !fn.leaves_divergent_loop(earlier.block, instr.block) && charge(earlier, spare.everywhere);
+    }
+
+    bool is_invariant(const Instr& instr, const Loop& loop) const {
+        bool invariant = true;
+        instr.for_each_used_value([&](ValueId value) { invariant &= fn.values[value].def->block < loop.header; });
+        return invariant;
+    }
+
+    // Moves the instruction before the outermost loop that it can leave.
+    bool hoist(Instr& instr) {
+        LoopId outermost;
+        LoopId loop = fn.blocks[instr.block].loop;
+        if (!loop || depends_on_exec(instr) || instr.num_defs != 1) return false;
+        Bank bank = bank_of(instr);
+        for (unsigned depth = 0; loop && depth < max_hoisted_loops; ++depth, loop = fn.loops[loop].parent) {
+            if (!is_invariant(instr, fn.loops[loop]) || spare.in_loop[loop].of(bank) < instr.def().size) break;
+            outermost = loop;
+        }
+        if (!outermost) return false;
+        for (loop = fn.blocks[instr.block].loop; loop != fn.loops[outermost].parent; loop = fn.loops[loop].parent)
+            spare.in_loop[loop].of(bank) -= instr.def().size;
+        instr.block = fn.loops[outermost].header - 1;
+        std::vector<Instr*>& preheader = fn.blocks[instr.block].instrs;
+        preheader.insert(preheader.end() - 1, &instr);
+        return true;
+    }
+
+    // Whether the earlier result is already alive in every block of the instruction's loop.
+    bool was_hoisted_over(const Instr& earlier, const Instr& instr) const {
+        BlockId next = earlier.block + 1;
+        LoopId loop = next <= instr.block ? fn.blocks[next].loop : LoopId();
+        return loop && fn.loops[loop].header == next && fn.loops[loop].contains(instr.block) && !depends_on_exec(instr);
+    }
+
+    // Returns whether the instruction has left its block.
+    bool remove(Instr& instr) {
+        if (!renaming.empty()) renaming.apply(instr);
+        // A copy made for a tuple or a phi would only be made again.
+        if (!is_pure(instr) || (instr.op == Op::copy && uses.is_placed(instr.def().value()))) return false;
+        Instr*& earlier = slot_for(instr);
+        if (earlier && (was_hoisted_over(*earlier, instr) || can_reuse(*earlier, instr))) {
+            for (unsigned i = 0; i < instr.num_defs; ++i) renaming.add(instr.def(i), earlier->def(i));
+            instr.for_each_defined_value([&](ValueId value) { fn.values[value].def = nullptr; });
+            return true;
+        }
+        earlier = &instr;
+        return hoist(instr);
+    }
+
+    Function& fn;
+    const UseCounts& uses;
+    Renaming renaming;
+    std::vector<Instr*> table;
+    IdVector<ValueId, uint8_t> is_charged;
+    SpareEstimate spare;
+};
+
+} // namespace
+
+void share_results(Function& fn, const UseCounts& uses) {
+    Sharer(fn, uses).run();
+}
+
+} // namespace swell
