@@ -1,0 +1,1 @@
+"""./dev bench: swell beside llc."""

@@ -1,0 +1,38 @@
+"""What the sections of the benchmark share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from ..process import DevError, parallel
+from ..suites import Module
+
+Figures = TypeVar("Figures")
+
+
+class Survey:
+    """Measures modules, and remembers those that could not be measured."""
+
+    def __init__(self, modules: Sequence[Module], jobs: int) -> None:
+        self._modules = modules
+        self._jobs = jobs
+        self.failures: dict[str, str] = {}
+
+    def collect(self, label: str, measure: Callable[[Module], Figures], serial: bool = False) -> dict[str, Figures]:
+        """Figures by module name. Timings are taken serially, since processes that share caches slow each other."""
+        def attempt(module: Module) -> Figures | None:
+            try:
+                return measure(module)
+            except DevError as error:
+                self.failures[module.name] = str(error).rpartition(f"{module.source}: ")[2]
+                return None
+
+        results = zip(self._modules, parallel(label, attempt, self._modules, 1 if serial else self._jobs))
+        return {module.name: figures for module, figures in results if figures is not None}
+
+
+def by_suite(figures: Mapping[str, Figures]) -> dict[str, list[Figures]]:
+    """Group by the suite in each name, with a last group for all if there are several."""
+    groups: dict[str, list[Figures]] = {}
+    for name, entry in figures.items():
+        groups.setdefault(name.partition("/")[0], []).append(entry)
+    return {**groups, "all": list(figures.values())} if len(groups) > 1 else groups

@@ -1,0 +1,37 @@
+"""Compile time and peak memory per module."""
+
+from collections.abc import Mapping
+from statistics import geometric_mean, median
+
+from ..report import print_table
+from .common import by_suite
+from .timing import Cost
+
+# Compiler -> what the module cost it.
+Costs = Mapping[str, Cost]
+
+
+def speedup(costs: Costs) -> float:
+    return costs["llc"].seconds / costs["swell"].seconds
+
+
+def memory_ratio(costs: Costs) -> float:
+    return costs["swell"].peak_kib / costs["llc"].peak_kib
+
+
+def print_report(modules: Mapping[str, Costs], worst: int) -> None:
+    print("Compile time: CPU time of whole processes, `swell -O2 -j1` beside `llc-22 -O2 -filetype=obj`\n")
+    print_table(
+        ["suite", "modules", "swell total", "llc total", "swell median", "llc median", "speed-up (geomean)",
+         "worst", "memory / llc's (geomean)", "worst"],
+        [[suite, str(len(group)),
+          *(f"{sum(costs[compiler].seconds for costs in group):.2f} s" for compiler in ("swell", "llc")),
+          *(f"{median(costs[compiler].seconds for costs in group) * 1e3:.1f} ms" for compiler in ("swell", "llc")),
+          f"{geometric_mean(map(speedup, group)):.1f}x", f"{min(map(speedup, group)):.1f}x",
+          f"{geometric_mean(map(memory_ratio, group)):.2f}", f"{max(map(memory_ratio, group)):.2f}"]
+         for suite, group in by_suite(modules).items()])
+    print_table(
+        ["least speed-up", "swell", "llc", "speed-up", "swell memory", "llc memory"],
+        [[name, *(f"{costs[compiler].seconds * 1e3:.1f} ms" for compiler in ("swell", "llc")),
+          f"{speedup(costs):.1f}x", *(f"{costs[compiler].peak_kib / 1024:.1f} MiB" for compiler in ("swell", "llc"))]
+         for name, costs in sorted(modules.items(), key=lambda item: speedup(item[1]))[:worst]])

@@ -1,0 +1,61 @@
+"""The CPU time and peak memory of whole compiler processes."""
+
+import functools
+import statistics
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from corpuslib.target import Target
+from corpuslib.tools import CLANG
+
+from .. import paths, toolchain
+from ..process import DevError, capture
+
+KILLED_STATUS = 128 + 9
+# llc stops at a relocatable object, while swell also links.
+BENCH_FLAGS = {"swell": ("-O2", "-j1"), "llc": ("-O2",)}
+
+
+class OutOfTime(DevError):
+    """The compiler reached its limit of CPU time."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_kib: int
+
+
+@functools.cache
+def launcher() -> Path:
+    source, program = Path(__file__).with_name("measure.c"), paths.BUILD / "bench" / "measure"
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        program.parent.mkdir(parents=True, exist_ok=True)
+        capture([CLANG, "-O2", "-static", source, "-o", program]).checked()
+    return program
+
+
+def measure(compiler: str, target: Target, source: Path, flags: Sequence[str] = (), limit_seconds: int = 120) -> Cost:
+    with tempfile.TemporaryDirectory() as directory:
+        command = toolchain.compile_command(compiler, target, source, Path(directory) / "output",
+                                            [*BENCH_FLAGS[compiler], *flags])
+        outcome = capture([launcher(), str(limit_seconds), *command], timeout_seconds=20 * limit_seconds)
+    if outcome.status == KILLED_STATUS:
+        raise OutOfTime(f"{compiler} needs more than {limit_seconds} s for {source.name}")
+    if not outcome.ok:
+        raise DevError(outcome.message)
+    microseconds, peak_kib = map(int, outcome.stdout.split())
+    return Cost(microseconds / 1e6, peak_kib)
+
+
+def measure_both(target: Target, source: Path, flags: Sequence[str], repeats: int) -> dict[str, Cost]:
+    """The compilers take turns, so that a change in the machine's load falls on both."""
+    rounds = [{compiler: measure(compiler, target, source, flags) for compiler in toolchain.COMPILERS}
+              for _ in range(repeats)]
+    return {compiler: median([costs[compiler] for costs in rounds]) for compiler in toolchain.COMPILERS}
+
+
+def median(costs: Sequence[Cost]) -> Cost:
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.peak_kib for cost in costs))

@@ -1,0 +1,41 @@
+"""The Debian 12 packages that each command needs."""
+
+import os
+import shutil
+from collections.abc import Sequence
+
+from .process import DevError, capture, run, say
+
+LLVM_TOOLS = ("llvm-22", "lld-22")
+BUILD = (*LLVM_TOOLS, "llvm-22-dev", "clang-22", "libstdc++-12-dev", "libzstd-dev", "zlib1g-dev", "cmake",
+         "ninja-build")
+OBJECT_READERS = ("python3-msgpack", "python3-pyelftools")
+TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python3-pytest-xdist")
+CORPUS = (*LLVM_TOOLS, "clang-22", "xz-utils")
+BENCH = (*LLVM_TOOLS, *OBJECT_READERS, "clang-22")
+PLOTS = ("python3-matplotlib",)
+LINT = ("clang-format-22", "clang-tidy-22", "flake8", "mypy", "git")
+
+
+def require(packages: Sequence[str]) -> None:
+    """Install those of the packages that are missing."""
+    if not shutil.which("dpkg-query"):
+        say(f"this is not Debian, so these packages or their equivalents must be installed: {' '.join(packages)}")
+        return
+    listing = capture(["dpkg-query", "--show", "--showformat=${Package} ${db:Status-Status}\n", *packages]).stdout
+    missing = [package for package in packages if f"{package} installed" not in listing.splitlines()]
+    if missing:
+        say(f"installing {' '.join(missing)}")
+        update_lists()
+        _apt_get("install", "--yes", "--no-install-recommends", *missing)
+
+
+def update_lists() -> None:
+    _apt_get("update")
+
+
+def _apt_get(*arguments: str) -> None:
+    sudo = [] if os.geteuid() == 0 else ["sudo"]
+    if sudo and not shutil.which("sudo"):
+        raise DevError(f"sudo is missing; run this as root first: apt-get {' '.join(arguments)}")
+    run([*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", *arguments])

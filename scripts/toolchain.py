@@ -1,0 +1,56 @@
+"""Command lines for the two compilers and the emulator."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from corpuslib.target import Target
+from corpuslib.tools import LLC, LLD
+
+from . import paths
+from .process import Command, Outcome, capture
+
+COMPILERS = ("swell", "llc")
+CHIPS = ("gfx942", "gfx1100", "gfx1101", "gfx1102")
+# Options of swell's that llc does not know.
+_SWELL_ONLY = ("--verify-each", "--max-sgprs", "--max-vgprs")
+
+
+def add_target_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--mcpu", choices=CHIPS, default=CHIPS[0], help="the chip (default: %(default)s)")
+    parser.add_argument("--wave64", action="store_true", help="use 64 lanes on a chip whose default is 32")
+
+
+def add_compiler_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--compiler", choices=COMPILERS, default="swell",
+                        help="llc checks the cases and the emulator instead of swell")
+
+
+def chosen_target(options: argparse.Namespace) -> Target:
+    return Target(options.mcpu, options.wave64 and Target(options.mcpu).is_rdna)
+
+
+def compile_command(compiler: str, target: Target, source: Path, output: Path, flags: Sequence[str] = ()) -> Command:
+    """By default swell writes a linked code object, and llc a relocatable one."""
+    common = [f"-mcpu={target.mcpu}", *(["-mattr=+wavefrontsize64"] if target.wave64 else []), str(source)]
+    if compiler == "swell":
+        return [paths.SWELL, *common, *flags, "-o", output]
+    known = [flag for flag in flags if not flag.startswith(_SWELL_ONLY)]
+    filetype = [] if any(flag.startswith("-filetype=") for flag in flags) else ["-filetype=obj"]
+    return [LLC, *common, *known, *filetype, "-o", output]
+
+
+def link(objects: Sequence[Path], output: Path) -> Outcome:
+    return capture([LLD, "-shared", "--no-undefined", *objects, "-o", output])
+
+
+def make_code_object(compiler: str, target: Target, source: Path, output: Path, flags: Sequence[str] = (),
+                     timeout_seconds: float = 120) -> Outcome:
+    """Compile to a loadable code object."""
+    compiled = output if compiler == "swell" else output.with_suffix(".o")
+    outcome = capture(compile_command(compiler, target, source, compiled, flags), timeout_seconds)
+    return link([compiled], output) if outcome.ok and compiled != output else outcome
+
+
+def emulate(code_object: Path, cases: Path, *options: str | Path, timeout_seconds: float = 300) -> Outcome:
+    return capture([paths.SWELL_RUN, code_object, "--cases", cases, *options], timeout_seconds)
