@@ -28,4 +28,10 @@ void mark_modes(Function& fn);
 //             that crosses a divergent join or leaves a divergent loop is merged lane by lane.
 void lower_wave_control(Function& fn);
 
+// Whether a block does nothing but end the wave, so that lanes bound for it need never be resumed.
+inline bool is_bare_end(const Function& fn, BlockId block) {
+    const Instr& first = *fn.blocks[block].instrs[0];
+    return is_entry_point(fn.convention) && first.op == Op::ret && first.num_uses == 0;
+}
+
 } // namespace swell

@@ -1,0 +1,248 @@
+#include "ir/dead_code.h"
+#include "wave/lane_masks.h"
+#include "wave/passes.h"
+#include "wave/wave_graph.h"
+
+#include <algorithm>
+
+namespace swell {
+namespace {
+
+// A lane mask that is updated at the ends of some blocks, and read later along the wave graph.
+struct MaskVariable {
+    BlockId first, last; // `first` dominates every block up to `last`
+    Operand initial;
+    std::vector<BlockId> updated_in; // in rising order
+};
+
+class WaveLowering {
+public:
+    explicit WaveLowering(Function& fn) : fn(fn), rejoins(build_wave_graph(fn)), states(fn.blocks.size()) {}
+
+    void run() {
+        fn.refresh_definitions();
+        lower_masks_leaving_loops();
+        for (BlockId id : fn.blocks.ids()) detach_terminator(id);
+        for (BlockId id : fn.blocks.ids()) {
+            lower_phis(id);
+            if (rejoins[id].head) resume_lanes(id);
+        }
+        for (BlockId id : fn.blocks.ids()) assemble(id);
+        if (may_leave_dead_code) remove_dead_code(fn);
+    }
+
+private:
+    struct BlockState {
+        std::vector<Instr*> phis, top, bottom; // additions: after the phis, and before the terminator
+        Instr* terminator = nullptr;
+        Operand mask_in, mask_out; // of the variable being traced
+    };
+
+    Builder at_bottom(BlockId id) { return {fn, &states[id].bottom, id}; }
+
+    void detach_terminator(BlockId id) {
+        Block& block = fn.blocks[id];
+        if (block.instrs.empty()) return;
+        Instr* terminator = block.instrs.back();
+        block.instrs.pop_back();
+        if (terminator->op == Op::branch) {
+            Operand old_exec = fn.new_mask().with(constraint::early_clobber);
+            terminator = fn.recreate(*terminator, {&old_exec, 1}, terminator->uses());
+            terminator->op = Op::split;
+            terminator->aux = staying_side(block);
+        }
+        states[id].terminator = terminator;
+    }
+
+    void assemble(BlockId id) {
+        BlockState& state = states[id];
+        std::vector<Instr*>& instrs = fn.blocks[id].instrs;
+        state.phis.insert(state.phis.end(), state.top.begin(), state.top.end());
+        instrs.insert(instrs.begin() + std::ssize(fn.blocks[id].phis()), state.phis.begin(), state.phis.end());
+        instrs.insert(instrs.end(), state.bottom.begin(), state.bottom.end());
+        Builder::at_end(fn, id).append(state.terminator);
+    }
+
+    // Builds SSA for the variable. Afterwards BlockState::mask_in is its value at the start of each block in range.
+    template <typename Update>
+    void trace(const MaskVariable& variable, Update update) {
+        auto next_update = variable.updated_in.begin();
+        std::vector<Instr*> header_phis;
+        for (BlockId id : IdRange{variable.first, variable.last + 1}) {
+            const Block& block = fn.blocks[id];
+            BlockState& state = states[id];
+            if (id == variable.first) {
+                state.mask_in = variable.initial;
+            } else if (!block.loop || fn.loops[block.loop].header != id) {
+                state.mask_in = meet_at(id);
+            } else if (next_update != variable.updated_in.end() && fn.loops[block.loop].contains(*next_update)) {
+                state.mask_in = header_phis.emplace_back(add_phi(id))->def();
+            } else {
+                state.mask_in = states[id - 1].mask_out;
+            }
+            state.mask_out = state.mask_in;
+            if (next_update != variable.updated_in.end() && *next_update == id) {
+                state.mask_out = update(at_bottom(id), state.mask_in);
+                ++next_update;
+            }
+        }
+        for (Instr* phi : header_phis) fill_phi(*phi);
+    }
+
+    Operand meet_at(BlockId id) {
+        const std::vector<BlockId>& preds = fn.blocks[id].wave.preds;
+        Operand first = states[preds[0]].mask_out;
+        if (std::ranges::all_of(preds, [&](BlockId pred) { return states[pred].mask_out.same_source(first); }))
+            return first;
+        Instr* phi = add_phi(id);
+        fill_phi(*phi);
+        return phi->def();
+    }
+
+    Instr* add_phi(BlockId id) {
+        Instr* phi = fn.create(Op::wave_phi, 1, fn.blocks[id].wave.preds.size());
+        phi->def() = fn.new_mask();
+        phi->for_each_defined_value([&](ValueId value) { fn.values[value].def = phi; });
+        return Builder{fn, &states[id].phis, id}.append(phi);
+    }
+
+    void fill_phi(Instr& phi) {
+        for (unsigned i = 0; i < phi.num_uses; ++i) phi.use(i) = states[fn.blocks[phi.block].wave.preds[i]].mask_out;
+    }
+
+    Operand undefined_mask() const { return Operand::undef(Width::b32, fn.target.mask_dwords()); }
+
+    void resume_lanes(BlockId id) {
+        const Rejoin& rejoin = rejoins[id];
+        Operand lanes;
+        if (!rejoin.restores) {
+            MaskVariable parked{rejoin.origin, rejoin.head, no_lanes(fn.target), fn.blocks[id].thread.preds};
+            std::ranges::sort(parked.updated_in);
+            trace(parked, [&](const Builder& builder, Operand old) { return park(builder, id, old); });
+            lanes = states[rejoin.head].mask_in;
+        } else if (states[rejoin.origin].terminator->op == Op::split) {
+            lanes = Operand::of(states[rejoin.origin].terminator->def().value(), Width::b32, fn.target.mask_dwords());
+        } else {
+            lanes = fn.new_mask();
+            at_bottom(rejoin.origin).emit(Op::copy, {lanes}, {fn.exec()});
+        }
+        states[rejoin.head].terminator = fn.create(Op::resume, {}, {&lanes, 1});
+    }
+
+    // Adds the lanes that go from the builder's block to `target` to those already parked there.
+    Operand park(const Builder& builder, BlockId target, Operand parked) {
+        const Instr& terminator = *states[builder.block].terminator;
+        bool if_true = fn.blocks[builder.block].thread.succs[0] == target;
+        Operand lanes = fn.exec();
+        if (terminator.op == Op::split) {
+            lanes = if_true ? active_part(builder, terminator.use(0))
+                            : compute_mask(builder, mask_op::first_only, fn.exec(), terminator.use(0));
+        } else if (terminator.op == Op::scalar_branch) {
+            lanes = fn.new_mask();
+            Operand none = no_lanes(fn.target);
+            builder
+                .emit(Op::scalar_select, {lanes},
+                      {terminator.use(0), terminator.use(1), if_true ? fn.exec() : none, if_true ? none : fn.exec()})
+                ->aux = terminator.aux;
+        } else if (parked.is_constant(0)) {
+            lanes = fn.new_mask();
+            builder.emit(Op::copy, {lanes}, {fn.exec()});
+        }
+        return parked.is_constant(0) ? lanes : compute_mask(builder, mask_op::either, parked, lanes);
+    }
+
+    void lower_phis(BlockId id) {
+        Block& block = fn.blocks[id];
+        auto phi_count = std::ssize(block.phis());
+        auto merged_end = std::remove_if(block.instrs.begin(), block.instrs.begin() + phi_count, [&](Instr* phi) {
+            Bank bank = fn.values[phi->def().value()].bank;
+            if (follows_threads(bank)) return false;
+            phi->op = Op::wave_phi;
+            if (!block.is_waited_at) return false;
+            SWELL_CHECK(bank == Bank::mask);
+            merge_phi(id, *phi);
+            return true;
+        });
+        block.instrs.erase(merged_end, block.instrs.begin() + phi_count);
+    }
+
+    // Each predecessor writes the bits of its own lanes.
+    void merge_phi(BlockId id, const Instr& phi) {
+        const std::vector<BlockId>& preds = fn.blocks[id].thread.preds;
+        std::vector<std::pair<BlockId, Operand>> sources;
+        for (unsigned i = 0; i < preds.size(); ++i) sources.emplace_back(preds[i], phi.use(i));
+        std::ranges::sort(sources, {}, &std::pair<BlockId, Operand>::first);
+        MaskVariable variable{rejoins[id].origin, rejoins[id].head, undefined_mask()};
+        for (const auto& source : sources) variable.updated_in.push_back(source.first);
+        auto source = sources.begin();
+        trace(variable,
+              [&](const Builder& builder, Operand old) { return merge_masks(builder, old, (source++)->second); });
+        Builder{fn, &states[id].top, id}.emit(Op::copy, {phi.def()}, {states[rejoins[id].head].mask_in});
+        may_leave_dead_code = true;
+    }
+
+    struct RecordUse {
+        Instr* record;
+        BlockId block;
+        Operand* leaf;
+    };
+
+    std::vector<RecordUse> find_record_uses() {
+        std::vector<RecordUse> uses;
+        auto record_of = [&](ValueId value) {
+            Instr* def = value ? fn.values[value].def : nullptr;
+            return def && def->op == Op::leave_loop_mask ? def : nullptr;
+        };
+        for (BlockId id : fn.blocks.ids()) {
+            for (Instr* instr : fn.blocks[id].instrs) {
+                for (unsigned i = 0; i < instr->num_uses; ++i) {
+                    Operand& use = instr->use(i);
+                    BlockId block = instr->is_phi() ? fn.blocks[id].thread.preds[i] : id;
+                    for (Operand& leaf : use.is_tuple() ? use.elements() : std::span(&use, 1))
+                        if (Instr* record = record_of(leaf.value())) uses.push_back({record, block, &leaf});
+                }
+            }
+        }
+        std::ranges::sort(uses, {}, [](const RecordUse& use) { return use.record->def().value(); });
+        return uses;
+    }
+
+    // Each iteration writes the bits of the lanes still in the loop.
+    void lower_masks_leaving_loops() {
+        if (std::ranges::none_of(fn.loops, [](const Loop& loop) { return bool(loop.divergent); })) return;
+        std::vector<RecordUse> uses = find_record_uses();
+        for (auto first = uses.begin(); first != uses.end();) {
+            const Instr& record = *first->record;
+            std::span group(
+                first, std::find_if(first, uses.end(), [&](const RecordUse& use) { return use.record != &record; }));
+            first += std::ssize(group);
+            BlockId last = std::ranges::max(group, {}, &RecordUse::block).block;
+            LoopId loop = fn.blocks[record.block].loop;
+            while (fn.loops[loop].parent && !fn.loops[fn.loops[loop].parent].contains(last))
+                loop = fn.loops[loop].parent;
+            trace({fn.loops[loop].header - 1, std::max(last, fn.loops[loop].latch), undefined_mask(), {record.block}},
+                  [&](const Builder& builder, Operand old) { return merge_masks(builder, old, record.use(0)); });
+            for (const RecordUse& use : group) {
+                Operand version = states[use.block].mask_out;
+                if (use.leaf->size == 1) version = version.part(use.leaf->value().index - record.def().value().index);
+                use.leaf->kind = version.kind;
+                use.leaf->bits = version.bits;
+            }
+            may_leave_dead_code = true;
+        }
+    }
+
+    Function& fn;
+    IdVector<BlockId, Rejoin> rejoins;
+    IdVector<BlockId, BlockState> states;
+    bool may_leave_dead_code = false;
+};
+
+} // namespace
+
+void lower_wave_control(Function& fn) {
+    WaveLowering(fn).run();
+    fn.stage = Stage::lowered;
+}
+
+} // namespace swell

@@ -1,0 +1,170 @@
+#include "ir/dead_code.h"
+#include "ir/register_budget.h"
+#include "wave/lane_masks.h"
+#include "wave/passes.h"
+
+#include <algorithm>
+
+namespace swell {
+namespace {
+
+bool involves_inactive_lanes(const Instr* instr) {
+    return instr->op == Op::strict_wwm || instr->op == Op::set_inactive || instr->info().has(trait::ignores_exec);
+}
+
+// Spreads the need for the whole wave backwards from strict_wwm and set_inactive.
+class WholeWaveMarker {
+public:
+    explicit WholeWaveMarker(Function& fn) : fn(fn), fills_inactive(fn.values.size()) {}
+
+    void run() {
+        for (Block& block : fn.blocks) {
+            for (Instr* instr : block.instrs) {
+                bool fills = instr->op == Op::set_inactive;
+                instr->for_each_used_value([&](ValueId value) { fills |= fills_inactive[value]; });
+                instr->for_each_defined_value([&](ValueId value) { fills_inactive[value] = fills; });
+                if (instr->op == Op::set_inactive) instr->mode = Mode::whole_wave;
+                if (instr->op == Op::set_inactive || instr->op == Op::strict_wwm) pending.push_back(instr);
+            }
+        }
+        while (!pending.empty()) {
+            const Instr* user = pending.back();
+            pending.pop_back();
+            for (const Operand& use : user->uses().subspan(user->op == Op::set_inactive ? 1 : 0))
+                use.for_each_value([&](ValueId value) { need(value, *user); });
+        }
+    }
+
+private:
+    void need(ValueId value, const Instr& user) {
+        Instr& def = *fn.values[value].def;
+        if (def.mode == Mode::whole_wave || def.mode == Mode::exact || def.is_phi() || def.has_effects()) return;
+        if (fn.leaves_divergent_loop(def.block, user.block) || fn.values[value].bank == Bank::accum) return;
+        // Lanes that did not reach an earlier block may have no valid address there.
+        if (def.info().has(trait::loads) && def.block != user.block) return;
+        // A uniform value in a VGPR is only valid in the lanes that computed it.
+        if (def.op == Op::v_readfirstlane_b32 && !fills_inactive[value]) return;
+        def.mode = Mode::whole_wave;
+        pending.push_back(&def);
+    }
+
+    Function& fn;
+    IdVector<ValueId, bool> fills_inactive;
+    std::vector<const Instr*> pending;
+};
+
+// An instruction that writes inactive lanes gets new results, which only its like read. Ordinary users keep the
+// old names, now copies made for the active lanes, so they never see a register that other lanes' code changes.
+class WaveValueSplitter {
+public:
+    explicit WaveValueSplitter(Function& fn) : fn(fn), whole(fn.values.size()), builder{fn} {}
+
+    void run() {
+        std::vector<Instr*> rewritten;
+        builder.out = &rewritten;
+        for (BlockId id : fn.blocks.ids()) {
+            builder.block = id;
+            rewritten.clear();
+            for (Instr* instr : fn.blocks[id].instrs) rewrite(instr);
+            fn.blocks[id].instrs = rewritten;
+        }
+    }
+
+private:
+    void rewrite(Instr* instr) {
+        builder.location = instr->location;
+        builder.mode = instr->mode;
+        if (instr->op == Op::set_inactive) instr = select_on_exec(*instr);
+        bool writes_inactive = instr->mode == Mode::whole_wave || clobbers_waiting_lanes(*instr);
+        bool reads_inactive = writes_inactive || instr->op == Op::v_readlane_b32;
+        if (instr->op == Op::strict_wwm) {
+            reads_inactive |= fn.values[instr->def().value()].bank == Bank::vector;
+            instr->op = Op::copy;
+        }
+        for (unsigned i = 0; reads_inactive && i < instr->num_uses; ++i) read_whole(instr->use(i));
+        builder.append(instr);
+        builder.mode = Mode::any;
+        for (unsigned i = 0; writes_inactive && i < instr->num_defs; ++i) split_result(*instr, instr->def(i));
+    }
+
+    bool clobbers_waiting_lanes(const Instr& instr) const {
+        if (!instr.info().has(trait::ignores_exec)) return false;
+        if (!instr.info().has(trait::matrix)) return true;
+        // Lanes that wait only for a kernel's end have nothing to lose.
+        BlockId waiting = fn.blocks[builder.block].first_waiting;
+        return waiting && !is_bare_end(fn, waiting);
+    }
+
+    // While the whole wave runs, the scratch pair holds the lanes that were active.
+    Instr* select_on_exec(const Instr& instr) {
+        choose_scratch_sgprs(fn);
+        Operand were_active = Operand::physical(scratch_sgprs(fn).saved_exec, fn.target.mask_dwords());
+        SWELL_CHECK(instr.def().size == 1);
+        auto as_source = [&](Operand source) {
+            bool fits = source.is_undef() || (source.is_constant() ? is_inline_constant(source.bits, Type::i32)
+                                                                   : !is_scalar_bank(fn.values[source.value()].bank));
+            return fits ? source : copy_to_wave(source);
+        };
+        Operand sources[] = {as_source(instr.use(1)), as_source(instr.use(0)), were_active};
+        Instr* select = fn.recreate(instr, instr.defs(), sources);
+        select->op = Op::v_cndmask_b32;
+        return select;
+    }
+
+    Operand copy_to_wave(Operand source) {
+        Operand copy = fn.new_value(Bank::wave);
+        builder.emit(Op::copy, {copy}, {source});
+        return copy;
+    }
+
+    ValueId whole_version(ValueId value) const {
+        if (!value || value.index >= whole.size() || !whole[value]) return {};
+        return fn.leaves_divergent_loop(fn.values[whole[value]].def->block, builder.block) ? ValueId() : whole[value];
+    }
+
+    void read_whole(Operand& use) {
+        if (!use.has_values()) return;
+        bool in_wave_bank = use.has(constraint::tied);
+        use.for_each_value([&](ValueId value) { in_wave_bank |= bool(whole_version(value)); });
+        if (!in_wave_bank) return;
+        if (use.size > 1) use = fn.spread(use);
+        for (Operand& member : use.size > 1 ? use.elements() : std::span(&use, 1)) {
+            if (!member.is_value()) continue;
+            if (ValueId version = whole_version(member.value()))
+                member.bits = version.index;
+            else if (fn.values[member.value()].bank == Bank::vector)
+                member.bits = copy_to_wave(member.part(0)).bits;
+        }
+    }
+
+    void split_result(Instr& instr, Operand& def) {
+        Bank bank = def.is_value() ? fn.values[def.value()].bank : Bank::none;
+        if (bank != Bank::vector && bank != Bank::mask) return;
+        Operand ordinary = Operand::of(def.value(), Width::b32, def.size);
+        Operand result = fn.new_value(bank == Bank::mask ? Bank::mask : Bank::wave, def.size);
+        def.bits = result.bits;
+        for (unsigned i = 0; i < def.size; ++i) {
+            fn.values[result.value(i)].def = &instr;
+            whole[ordinary.value(i)] = result.value(i);
+            if (bank == Bank::vector) builder.emit(Op::copy, {ordinary.part(i)}, {result.part(i)});
+        }
+        if (bank == Bank::mask) builder.emit(mask_op::both.on(fn.target), {ordinary}, {result, fn.exec()});
+    }
+
+    Function& fn;
+    IdVector<ValueId, ValueId> whole;
+    Builder builder;
+};
+
+} // namespace
+
+void mark_modes(Function& fn) {
+    auto has_work = [](const Block& block) { return std::ranges::any_of(block.instrs, involves_inactive_lanes); };
+    if (std::ranges::none_of(fn.blocks, has_work)) return;
+    fn.refresh_definitions();
+    WholeWaveMarker(fn).run();
+    WaveValueSplitter(fn).run();
+    remove_dead_code(fn);
+}
+
+} // namespace swell
