@@ -1,9 +1,18 @@
-// Optional passes on generic code. Each needs Value::def and Instr::block to be current, and keeps them so.
+// Optional passes. Each needs Value::def and Instr::block to be current, and keeps them so.
 #pragma once
 
 #include "ir/function.h"
 
 namespace swell {
+
+// Keeps small frame objects in values, if their addresses are only loaded from and stored to.
+// Needs:      Stage::ordered. It leaves copies and dead code for simplify.
+void promote_allocas(Function& fn);
+
+// Gives a kernel's loads from global memory access::unclobbered if no store can have come before them, and
+// access::invariant if none can come at all.
+// Needs:      Stage::ordered.
+void mark_unclobbered(Function& fn);
 
 // Folds constants and identities, drops what known bits make needless, narrows 64-bit operations, fuses
 // multiplications into additions where that is allowed, and computes equal values once.
@@ -17,6 +26,10 @@ void simplify(Function& fn);
 // Guarantees: as simplify. A flat or scratch access whose offset it changed has flag::in_bounds.
 void split_offsets(Function& fn);
 
+// Joins neighbouring loads, and neighbouring stores, of one block into wider ones.
+// Needs:      Stage::ordered; works best after split_offsets.
+void merge_accesses(Function& fn);
+
 // Moves computations that give the same result in every iteration of a loop to its preheader.
 // Needs:      Stage::ordered.
 void hoist_invariants(Function& fn);
@@ -24,5 +37,9 @@ void hoist_invariants(Function& fn);
 // Moves computations down to the block that needs them, within their loop, where that takes no more registers.
 // Needs:      Stage::ordered.
 void sink_instructions(Function& fn);
+
+// Joins two LDS accesses with one base into ds_read2 or ds_write2.
+// Needs:      Stage::selected. It may add equal address computations, for a later pass to share.
+void pair_lds_accesses(Function& fn);
 
 } // namespace swell

@@ -26,11 +26,10 @@ void Replacements::apply_to_phis() {
         for (Instr* phi : fn.blocks[loop.header].phis()) apply(*phi);
 }
 
-IdVector<ValueId, uint32_t> count_uses(const Function& fn) {
-    IdVector<ValueId, uint32_t> counts(fn.values.size());
+void Replacements::apply_everywhere() {
+    if (table.empty()) return;
     for (const Block& block : fn.blocks)
-        for (const Instr* instr : block.instrs) instr->for_each_used_value([&](ValueId value) { ++counts[value]; });
-    return counts;
+        for (Instr* instr : block.instrs) apply(*instr);
 }
 
 } // namespace swell

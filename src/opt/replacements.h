@@ -7,12 +7,16 @@ namespace swell {
 // Values that are to give way to other operands. What replaces a value must not itself be replaced later.
 class Replacements {
 public:
-    explicit Replacements(Function& fn) : fn(fn), table(fn.values.size()) {}
+    explicit Replacements(Function& fn) : fn(fn) {}
 
-    void set(ValueId old, const Operand& replacement) { table[old] = replacement.part(0); }
+    void set(ValueId old, const Operand& replacement) {
+        if (old.index >= table.size()) table.resize(fn.values.size());
+        table[old] = replacement.part(0);
+    }
     void apply(Instr& instr);
     // For a sweep in block order, which meets a loop's phis before their sources.
     void apply_to_phis();
+    void apply_everywhere();
 
 private:
     bool is_replaced(ValueId value) const { return value.index < table.size() && !table[value].is_none(); }
@@ -27,7 +31,5 @@ inline void redirect(Operand& source, const Operand& data) {
     source.kind = data.kind;
     source.bits = data.bits;
 }
-
-IdVector<ValueId, uint32_t> count_uses(const Function& fn);
 
 } // namespace swell

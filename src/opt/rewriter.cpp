@@ -1,5 +1,6 @@
 #include "opt/rewriter.h"
 
+#include "ir/uses.h"
 #include "opt/folds.h"
 #include "opt/motion.h"
 

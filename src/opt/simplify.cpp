@@ -48,6 +48,22 @@ void narrow_stored_data(Rewriter& rw, Instr& store) {
         demand_bits(rw, store, store.num_uses - 1, low_bits(store.memory.bytes * 8));
 }
 
+// Drops the unused dwords at either end of a load's result.
+void narrow_load(const Rewriter& rw, Instr& load) {
+    Operand& result = load.def();
+    if (result.size == 1 || !load.memory.is_simple()) return;
+    unsigned first = 0;
+    unsigned end = result.size;
+    while (end > 1 && !rw.is_used(result.value(end - 1))) --end;
+    while (load.op == Op::load && first + 1 < end && !rw.is_used(result.value(first))) ++first;
+    // Wide LDS loads must stay aligned to their size.
+    if (load.memory.space == AddressSpace::lds) first -= first % std::bit_ceil(end - first);
+    result = Operand::of(result.value(first), Width::b32, end - first);
+    load.offset += static_cast<int32_t>(4 * first);
+    load.memory.bytes = static_cast<uint8_t>(4 * result.size);
+    load.memory.align_log2 = std::min<uint8_t>(load.memory.align_log2, std::countr_zero(4 * first));
+}
+
 void narrow_machine_sources(Rewriter& rw, Instr& instr) {
     const OpInfo& info = instr.info();
     if (!info.is_valu() || info.format == Format::vop3p || instr.has(flag::sdwa)) return;
@@ -96,6 +112,8 @@ Operand fold_generic(Rewriter& rw, Instr& instr) {
     case Op::high: return fold_half(rw, instr);
     case Op::extract_dynamic:
     case Op::insert_dynamic: return fold_dynamic_index(rw, instr);
+    case Op::load:
+    case Op::buffer_load: narrow_load(rw, instr); return {};
     case Op::store:
     case Op::buffer_store: narrow_stored_data(rw, instr); return {};
     default: return {};

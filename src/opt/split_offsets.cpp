@@ -2,6 +2,8 @@
 #include "opt/folds.h"
 #include "opt/passes.h"
 
+#include <algorithm>
+
 namespace swell {
 namespace {
 
@@ -25,7 +27,10 @@ public:
 
     void run() {
         rw.sweep([&](Instr& instr) {
-            if (instr.op == Op::load || instr.op == Op::store || instr.op == Op::atomic) split_address(instr);
+            if (instr.op == Op::load || instr.op == Op::store || instr.op == Op::atomic) {
+                split_address(instr);
+                raise_alignment(instr);
+            }
             Operand replacement = fold(rw, instr);
             if (replacement.is_none()) note_constants(instr);
             return replacement;
@@ -178,6 +183,13 @@ private:
         access.offset = static_cast<int32_t>(offset);
         access.flags &= ~flag::in_bounds;
         rw.set_source(access, 0, found.base);
+    }
+
+    void raise_alignment(Instr& access) const {
+        constexpr unsigned most_useful_log2 = 6;
+        unsigned offset_log2 = std::countr_zero(static_cast<uint32_t>(access.offset));
+        unsigned known_log2 = std::min({rw.known(access.use(0)).trailing_zeros(), offset_log2, most_useful_log2});
+        access.memory.align_log2 = std::max(access.memory.align_log2, static_cast<uint8_t>(known_log2));
     }
 
     Rewriter rw;

@@ -10,6 +10,11 @@ namespace swell {
 // Guarantees: Stage::planned. Uniform values and booleans leave a divergent loop only through leave_loop or a phi.
 void plan_wave(Function& fn);
 
+// Turns each integer atomic on a uniform address into one for the whole wave.
+// Needs:      Stage::planned.
+// Guarantees: Stage::planned. Each lane gets the result that it would have got if the lanes had gone in order.
+void reduce_atomics(Function& fn);
+
 // Repeats each call or memory access whose scalar operands diverge, once for each distinct value of them.
 // Needs:      Stage::planned.
 // Guarantees: Stage::planned. Callees, descriptors and scalar offsets are uniform.

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "sched/latencies.h"
+#include "sched/progress.h"
+
+namespace swell {
+
+// Orders blocks so that few instructions wait for their sources. It keeps to the old order, but takes an instruction
+// early when that hides latency and the registers suffice all the way to its old place. So it can always go on with
+// the rest in their old order, and never needs to undo a choice.
+class LatencyOrder {
+public:
+    LatencyOrder(const Function& fn, const DependenceGraph& graph, Progress& progress)
+        : fn(fn), graph(graph), progress(progress) {}
+
+    void run(Registers register_limit);
+
+private:
+    struct NodeState {
+        Timing timing;
+        int32_t deadline = 0;   // when it must start if nothing is to wait for it
+        int32_t ready_time = 0; // when its sources are there
+        uint32_t next_parked = DependenceGraph::no_node;
+        uint32_t first_parked = DependenceGraph::no_node; // to be looked at again when this node is the oldest left
+        bool is_urgent = false;                           // a load, or needed for one
+    };
+
+    // The least key comes first, and among equal keys the oldest node.
+    class Queue {
+    public:
+        bool empty() const { return heap.empty(); }
+        int32_t top_key() const { return static_cast<int32_t>(heap.front() >> 32); }
+        uint32_t top() const { return static_cast<uint32_t>(heap.front()); }
+        void push(int32_t key, uint32_t node);
+        uint32_t pop();
+        void clear() { heap.clear(); }
+
+    private:
+        std::vector<int64_t> heap;
+    };
+
+    void measure_old_order();
+    void set_deadlines();
+    void offer(uint32_t node);
+    void park(uint32_t node, uint32_t until);
+    bool has_room(uint32_t node);
+    uint32_t take_from(Queue& queue);
+    uint32_t choose();
+    void issue(uint32_t node);
+    void account_for_move(uint32_t node);
+    void advance_oldest();
+
+    const Function& fn;
+    const DependenceGraph& graph;
+    Progress& progress;
+    Registers limit;
+    std::vector<NodeState> states;
+    // The pressure at each node from `oldest` on, if all that is left keeps its order.
+    std::vector<int32_t> vector_profile, scalar_profile;
+    Queue waiting;             // by ready time
+    Queue ready, ready_matrix; // by deadline
+    uint32_t oldest = 0;
+    int32_t now = 0;
+    int32_t matrix_free = 0;
+};
+
+} // namespace swell
