@@ -15,14 +15,19 @@ uint8_t byte_of(uint64_t bits, unsigned byte) {
     return static_cast<uint8_t>(bits >> (8 * byte));
 }
 
+bool is_merge(Op op) {
+    return op == Op::bit_or || op == Op::bit_xor || op == Op::pack16 || op == Op::fshr || op == Op::v_perm_b32;
+}
+
 class Tracer {
 public:
-    explicit Tracer(const Rewriter& rw) : rw(rw) {}
+    Tracer(const Rewriter& rw, Reach reach) : rw(rw), reach(reach) {}
 
     ByteShuffle trace(const Instr& root) {
         ByteShuffle shuffle;
         for (unsigned byte = 0; byte < 4; ++byte) shuffle.bytes[byte] = trace_byte(root, byte);
-        shuffle.instructions = passed_count;
+        // A permute stands for at least two.
+        for (unsigned i = 0; i < passed_count; ++i) shuffle.instructions += passed[i]->op == Op::v_perm_b32 ? 2 : 1;
         return shuffle;
     }
 
@@ -50,6 +55,10 @@ private:
         case Op::sextract:
             return is_whole_bytes(instr.use(1)) && 8 * (byte + 1) <= instr.use(2).bits && found(0, byte + count(1));
         case Op::fshr: return is_whole_bytes(instr.use(2)) && found(byte + count(2) < 4 ? 1 : 0, (byte + count(2)) % 4);
+        case Op::v_perm_b32: {
+            unsigned choice = byte_of(instr.use(2).bits, byte);
+            return instr.use(2).is_constant() && choice < 8 && found(choice < 4 ? 1 : 0, choice % 4);
+        }
         case Op::pack16: return found(byte / 2, byte % 2);
         case Op::byte_swap: return found(0, 3 - byte);
         default: return false;
@@ -74,19 +83,21 @@ private:
             byte = step.byte;
             is_only_for_root &= rw.has_one_use(current);
             instr = rw.def(current);
+            if (reach == Reach::to_merges && instr != nullptr && is_merge(instr->op)) break;
         }
         return {current.value(), static_cast<uint8_t>(byte)};
     }
 
     const Rewriter& rw;
+    Reach reach;
     const Instr* passed[4 * max_depth];
     unsigned passed_count = 0;
 };
 
 } // namespace
 
-ByteShuffle trace_bytes(const Rewriter& rw, const Instr& instr) {
-    return Tracer(rw).trace(instr);
+ByteShuffle trace_bytes(const Rewriter& rw, const Instr& instr, Reach reach) {
+    return Tracer(rw, reach).trace(instr);
 }
 
 } // namespace swell

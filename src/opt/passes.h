@@ -38,6 +38,11 @@ void hoist_invariants(Function& fn);
 // Needs:      Stage::ordered.
 void sink_instructions(Function& fn);
 
+// Rewrites that pay only for divergent values: byte shuffles become v_perm_b32, and uniform terms are combined first.
+// Needs:      Stage::planned.
+// Guarantees: Stage::planned, with no dead code.
+void refine_vector_ops(Function& fn);
+
 // Joins two LDS accesses with one base into ds_read2 or ds_write2.
 // Needs:      Stage::selected. It may add equal address computations, for a later pass to share.
 void pair_lds_accesses(Function& fn);
