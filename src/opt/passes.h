@@ -43,8 +43,4 @@ void sink_instructions(Function& fn);
 // Guarantees: Stage::planned, with no dead code.
 void refine_vector_ops(Function& fn);
 
-// Joins two LDS accesses with one base into ds_read2 or ds_write2.
-// Needs:      Stage::selected. It may add equal address computations, for a later pass to share.
-void pair_lds_accesses(Function& fn);
-
 } // namespace swell
