@@ -1,0 +1,191 @@
+#include "ir/module.h"
+#include "regalloc/assigner.h"
+#include "regalloc/passes.h"
+#include "regalloc/preparation.h"
+#include "regalloc/spill_slots.h"
+#include "support/bits.h"
+#include "target/occupancy.h"
+
+#include <algorithm>
+
+namespace swell {
+namespace {
+
+// The files go in the order of what they spill into: scalars into lanes of Wave registers, vectors into AGPRs.
+class Allocator {
+public:
+    Allocator(Function& fn, const Lifetimes& lifetimes, const RegisterBudget& budget)
+        : fn(fn), lifetimes(lifetimes), budget(budget), named(named_registers(fn)), affinity(fn, lifetimes),
+          peak(lifetimes.pressure.peak), vgprs(RegSet::range(reg::first_vgpr, budget.vgprs)) {
+        fn.frame.size_bytes = align_up(fn.frame.size_bytes, 4);
+        for (const Operand& result : exit_block().terminator().uses())
+            if (result.is_fixed()) results.insert(result.reg, result.size);
+    }
+
+    void run() {
+        allocate_scalars();
+        if (peak.wave > 0) allocate_wave_values();
+        if (peak.accum > 0) allocate_accumulators();
+        allocate_vectors();
+    }
+
+private:
+    struct Outcome {
+        RegSet written, used;
+        uint32_t slots = 0;
+    };
+
+    Block& exit_block() { return fn.blocks.back(); }
+
+    Outcome assign(const RegisterClass& registers) {
+        Assigner assigner(fn, lifetimes, affinity, registers);
+        assigner.run();
+        return {assigner.written(), assigner.used(),
+                assigner.has_spills() ? number_spill_slots(fn, registers.file) : 0};
+    }
+
+    // The most waves per SIMD that the pressure allows.
+    unsigned reachable_waves(unsigned more_vgprs) const {
+        unsigned vectors = std::min(peak.vector + more_vgprs, budget.vgprs) + std::min(peak.accum, budget.agprs);
+        return std::clamp(waves_per_simd(fn.target, vectors, std::min(peak.scalar, budget.sgprs)), 1U,
+                          budget.max_waves);
+    }
+
+    void allocate_scalars() {
+        ScratchSgprs scratch = scratch_sgprs(fn);
+        RegSet allowed = RegSet::range(reg::first_sgpr, budget.sgprs) - RegSet::range(scratch.saved_exec, 4);
+        const RegSet stack_registers = RegSet::range(reg::stack_pointer, 2);
+        if (!is_entry_point(fn.convention) || fn.frame.moves_stack_pointer()) allowed -= stack_registers;
+        unsigned affordable = std::min(budget.sgprs, max_sgprs_for_waves(fn.target, reachable_waves(0)));
+        Outcome outcome = assign({Bank::scalar, allowed, RegSet::range(reg::first_sgpr, affordable)});
+        fn.usage.spilled_sgprs = outcome.slots;
+
+        RegSet saved = (must_save(outcome.written) & all_sgprs) - stack_registers;
+        if (fn.frame_base() == reg::frame_pointer) saved.insert(scratch.spare);
+        std::vector<Operand> places = scalar_places(outcome.slots + saved.size());
+        if (outcome.slots > 0) place_spill_slots(fn, Bank::scalar, places);
+        save_and_restore(Bank::scalar, saved, std::span(places).subspan(outcome.slots));
+    }
+
+    // Lanes of a few VGPRs, then the frame.
+    std::vector<Operand> scalar_places(uint32_t count) {
+        std::vector<Operand> places;
+        RegSet pool = vgprs - named.operands - named.clobbers;
+        if (fn.frame.has_calls) pool &= callee_saved_registers(Convention::c);
+        unsigned most_registers = fn.module->options.spill_sgprs_to_lanes ? (pool.size() + 3) / 4 : 0;
+        for (; places.size() < count && most_registers > 0; --most_registers) {
+            Reg holder = take_wave_register(pool);
+            for (unsigned lane = 0; lane < fn.target.wave_size && places.size() < count; ++lane)
+                places.push_back({.bits = lane, .reg = holder, .kind = OperandKind::lane});
+        }
+        if (places.size() == count) return places;
+        Reg transit = take_wave_register(vgprs - named.operands);
+        while (places.size() < count) places.push_back(frame_slot().fixed(transit));
+        return places;
+    }
+
+    Reg take_wave_register(const RegSet& pool) {
+        Reg r = (pool - fn.wave_registers).first();
+        if (r == reg::none) fail_invalid("the register budget leaves no VGPR for spilled scalars");
+        fn.wave_registers.insert(r);
+        return r;
+    }
+
+    void allocate_wave_values() {
+        RegSet pool = vgprs - named.operands - fn.wave_registers;
+        // At least half is left for the other values.
+        RegSet allowed;
+        for (unsigned count = pool.size() / 2; Reg r : pool)
+            if (count > 0 && count-- > 0) allowed.insert(r);
+        Outcome outcome = assign({Bank::wave, allowed, allowed});
+        fn.wave_registers |= outcome.used;
+        place_in_frame(Bank::wave, outcome.slots, {});
+    }
+
+    void allocate_accumulators() {
+        // Inline assembly may ask for AGPRs where the budget has planned none.
+        if (budget.agprs == 0) {
+            budget.agprs = budget.vgprs = budget.vgprs / 8 * 4;
+            vgprs = RegSet::range(reg::first_vgpr, budget.vgprs);
+        }
+        RegSet allowed = RegSet::range(reg::first_agpr, budget.agprs);
+        Outcome outcome =
+            assign({Bank::accum, allowed, RegSet::range(reg::first_agpr, std::min(peak.accum, budget.agprs))});
+        agprs_in_use = outcome.used;
+        place_in_frame(Bank::accum, outcome.slots, {});
+        save_in_frame(Bank::accum, must_save(outcome.written) & all_agprs);
+    }
+
+    void allocate_vectors() {
+        unsigned affordable = max_vgprs_for_waves(fn.target, reachable_waves(fn.wave_registers.size()));
+        affordable = std::min(affordable - std::min(affordable, agprs_in_use.size()), budget.vgprs);
+        Outcome outcome = assign({Bank::vector, vgprs - fn.wave_registers, RegSet::range(reg::first_vgpr, affordable)});
+        fn.usage.spilled_vgprs = outcome.slots;
+
+        RegSet spare_agprs = RegSet::range(reg::first_agpr, budget.agprs) - agprs_in_use - named.operands -
+                             named.clobbers - callee_saved_registers(fn.convention);
+        place_in_frame(Bank::vector, outcome.slots, fn.frame.has_calls ? RegSet() : spare_agprs);
+        save_in_frame(Bank::vector,
+                      (must_save(outcome.written) & (peak.accum > 0 ? all_vgprs : all_vgprs | all_agprs)) -
+                          fn.wave_registers);
+    }
+
+    RegSet must_save(const RegSet& written) const {
+        return (written & callee_saved_registers(fn.convention)) - results;
+    }
+
+    Operand frame_slot() {
+        fn.frame.size_bytes += 4;
+        return Operand::slot(fn.frame.size_bytes - 4);
+    }
+
+    // Slots go to `registers` while those last.
+    void place_in_frame(Bank file, uint32_t count, const RegSet& registers) {
+        if (count == 0) return;
+        std::vector<Operand> places;
+        for (Reg r : registers)
+            if (places.size() < count) places.push_back(Operand::physical(r));
+        while (places.size() < count) places.push_back(frame_slot());
+        place_spill_slots(fn, file, places);
+    }
+
+    void save_in_frame(Bank file, const RegSet& saved) {
+        std::vector<Operand> places(saved.size());
+        std::ranges::generate(places, [&] { return frame_slot(); });
+        save_and_restore(file, saved, places);
+    }
+
+    void save_and_restore(Bank file, const RegSet& saved, std::span<const Operand> places) {
+        if (saved.empty()) return;
+        std::vector<Operand> registers;
+        for (Reg r : saved) registers.push_back(Operand::physical(r));
+        Instr* save = fn.create(Op::moves, places, registers);
+        Instr* restore = fn.create(Op::moves, registers, places);
+        save->offset = restore->offset = static_cast<int32_t>(file);
+        std::vector<Instr*>& first = fn.blocks[BlockId(0)].instrs;
+        first.insert(first.begin() + (first[0]->op == Op::entry ? 1 : 0), save);
+        exit_block().instrs.insert(exit_block().instrs.end() - 1, restore);
+    }
+
+    Function& fn;
+    const Lifetimes& lifetimes;
+    RegisterBudget budget;
+    const NamedRegisters named;
+    Affinity affinity;
+    const Pressure peak;
+    RegSet vgprs, agprs_in_use, results;
+};
+
+} // namespace
+
+void allocate_registers(Function& fn) {
+    const RegisterBudget budget = register_budget(fn);
+    choose_scratch_sgprs(fn);
+    prepare_operands(fn);
+    std::optional<Lifetimes> lifetimes(fn);
+    if (move_accumulators_to_agprs(fn, budget, lifetimes->pressure.peak.vector)) lifetimes.emplace(fn);
+    Allocator(fn, *lifetimes, budget).run();
+    fn.stage = Stage::allocated;
+}
+
+} // namespace swell

@@ -1,0 +1,139 @@
+#pragma once
+
+#include "ir/builder.h"
+#include "regalloc/affinity.h"
+
+#include <array>
+#include <optional>
+
+namespace swell {
+
+// The registers that one run of the assigner works with.
+struct RegisterClass {
+    Bank file;
+    RegSet allowed;
+    RegSet preferred; // going beyond these costs a wave, so values are moved about first
+};
+
+// Gives registers to the values of one file, in one walk over the blocks. A value may move, or wait in a spill slot,
+// whenever its register is needed; each block starts from one predecessor's state, and moves on the other edges
+// make them agree. Slots are left named by their values, for assign_spill_slots.
+//
+// The methods are in three files: assign_registers.cpp (the register file), assign_instruction.cpp and
+// assign_blocks.cpp.
+class Assigner {
+public:
+    Assigner(Function& fn, const Lifetimes& lifetimes, Affinity& affinity, const RegisterClass& registers);
+
+    void run();
+    // Every register that the function may change, through its callees too.
+    const RegSet& written() const { return changed; }
+    // Every register that holds one of this file's values.
+    const RegSet& used() const { return ever_used; }
+    bool has_spills() const { return spills; }
+
+private:
+    enum class Stored : uint8_t { no, on_this_path, at_birth };
+    struct ValueState {
+        Reg reg = reg::none;
+        Reg born_in = reg::none;
+        Stored stored = Stored::no;
+        Position death = 0; // in the current block
+        BlockId live_in;    // the last block whose live-in values were marked
+        struct {
+            BlockId block;
+            Reg reg = reg::none;
+        } at_edge; // where it is on the edge being looked at, if `block` is the current mark
+    };
+    struct Resident {
+        ValueId value;
+        Reg reg;
+        bool is_stored;
+    };
+    struct Move {
+        Operand to, from;
+    };
+
+    // ---- The register file.
+    bool is_mine(ValueId value) const { return value && file_of(fn.values[value].bank) == file; }
+    bool is_mine(const Operand& operand) const;
+    bool dies_here(ValueId value) const { return values[value].death <= now; }
+    RegSet free_registers() const { return allowed - occupied; }
+    void occupy(Reg r, ValueId value);
+    void release(ValueId value);
+    Reg first_run(const RegSet& pool, unsigned size, bool avoid_reserved) const;
+    bool fits(const RegSet& pool, Reg base, unsigned size) const;
+    Reg pick_free(ValueId value, unsigned size, const RegSet& pool);
+    Reg pick_in(ValueId value, unsigned size, const RegSet& pool);
+    void settle_group(ValueId value, Reg r);
+    Reg pick_crowded(const Operand& operand, unsigned size, const RegSet& pool, bool is_source);
+    void make_room(unsigned size, const RegSet& pool);
+    void vacate(Reg r);
+    void spill(ValueId value);
+    bool store_at_birth(ValueId value, BlockId needed_in);
+    Operand constant_of(ValueId value) const;
+    Operand home_of(ValueId value);
+    void emit_move(Operand to, Operand from);
+    Instr* create_moves(Op op, std::span<const Move> moves);
+    const NextUses& next_uses();
+
+    // ---- One instruction.
+    void assign(Instr& instr);
+    bool read_in_place(Instr& instr);
+    void place_sources(Instr& instr);
+    bool is_crowded(const Instr& instr) const;
+    Reg current_run(const Operand& source) const;
+    void place_source(Operand& source, bool pack);
+    void bring(ValueId value, Reg r, const Operand& source);
+    void place_results(Instr& instr);
+    Reg pick_result(const Instr& instr, const Operand& def);
+    RegSet clobbers_of(const Instr& instr) const;
+
+    // ---- Blocks and edges.
+    void assign_block(BlockId id);
+    BlockId primary_predecessor(BlockId id) const;
+    void enter_block(BlockId id);
+    int shortfall(LoopId loop);
+    void prepare_loop(LoopId loop);
+    void load_for_loop(LoopId loop);
+    Reg pick_for_phi(const Instr& phi);
+    void place_phis(BlockId id, unsigned primary_index);
+    std::vector<Resident> snapshot() const;
+    void resolve_edges();
+    void collect_edge_moves(BlockId id, unsigned slot, std::vector<Move>& moves);
+    bool can_precede_branch(BlockId id, unsigned slot, std::span<const Move> moves);
+    void insert_stores_at_birth();
+
+    Function& fn;
+    const Lifetimes& lifetimes;
+    Affinity& affinity;
+    const Bank file;
+    const RegSet allowed;
+    RegSet preferred;
+    RegSet survives_calls;
+    RegSet costs_a_save; // callee-saved, and not written yet
+    std::optional<NextUses> lazy_next_uses;
+
+    IdVector<ValueId, ValueState> values;
+    std::array<ValueId, reg::count> occupant;
+    std::array<Position, reg::count> reserved_until = {}; // for a group's members that are still to be born
+    RegSet occupied, changed, ever_used;
+    bool spills = false;
+
+    Builder builder;
+    Position now = 0;
+    bool at_block_entry = false; // values then move for free: the edges make it so
+
+    // Of the current instruction.
+    RegSet locked;                           // it reads these, or they are being filled for it
+    std::array<ValueId, reg::count> carried; // what a locked register holds
+    RegSet claimed;                          // it writes these
+    RegSet forbidden;                        // only operands that name them may be here
+    RegSet clause_sources;                   // read by the loads just before it, which a replay would read again
+
+    IdVector<BlockId, std::vector<Resident>> entry_states, exit_states;
+    IdVector<BlockId, std::array<uint32_t, 2>> index_in_successor;
+    std::vector<ValueId> stored_at_birth;
+};
+
+} // namespace swell

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell {
+
+// Numbers the spill slots of one register file, which until now are named by their values. Values whose stays in
+// memory do not overlap share a slot. Returns how many there are.
+uint32_t number_spill_slots(Function& fn, Bank file);
+
+// Replaces each of that file's slot numbers by the place at that index.
+void place_spill_slots(Function& fn, Bank file, std::span<const Operand> places);
+
+// A different number for each register, lane and dword of the frame. A phi with no register has its place's in aux.
+inline uint32_t location_key(const Operand& place) {
+    constexpr uint32_t first_lane = reg::count, first_slot = first_lane + 256 * 64;
+    if (place.is_slot()) return first_slot + static_cast<uint32_t>(place.bits / 4);
+    if (place.kind == OperandKind::lane)
+        return first_lane + (place.reg - reg::first_vgpr) * 64U + static_cast<uint32_t>(place.bits);
+    return place.reg;
+}
+
+} // namespace swell
