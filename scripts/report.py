@@ -18,14 +18,18 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     print(flush=True)
 
 
-def print_grouped(title: str, messages: Mapping[str, str]) -> None:
+def group_by_wording(messages: Mapping[str, str]) -> dict[str, list[str]]:
     """Group names by the wording of their messages, commonest first."""
     groups = defaultdict(list)
     for name, message in messages.items():
         groups[_PARTICULARS.sub("_", message)[:160]].append(name)
-    if groups:
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+def print_grouped(title: str, messages: Mapping[str, str]) -> None:
+    if messages:
         print(f"\n{title}:")
-    for wording, names in sorted(groups.items(), key=lambda group: -len(group[1])):
+    for wording, names in group_by_wording(messages).items():
         print(f"{len(names):5}  {wording}\n         {' '.join(names[:_EXAMPLES_PER_GROUP])}")
 
 

@@ -1,0 +1,1 @@
+"""./dev fuzz: random programs, run in the emulator and on the host."""

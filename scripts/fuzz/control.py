@@ -1,0 +1,233 @@
+"""Statements that steer: branches, loops, jumps and calls. Lanes meet again after each of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..host.types import I1, I32
+from .interpreter import Frame
+from .model import Body, Definition, Function, Lanes, Operand, Statement, Variable, walk
+from .writer import Join, Writer, argument_list
+
+SELECTOR_MASK = 7
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Picks a destination by number: `table[selector]` for a boolean, or by an integer's low bits."""
+
+    selector: Operand
+    # Selectors past its end take the first entry.
+    table: Sequence[int]
+
+    def write(self, writer: Writer, destinations: Sequence[Join]) -> None:
+        targets, selector = [destinations[entry] for entry in self.table], writer.use(self.selector)
+        if self.selector.type == I1:
+            writer.branch(selector, targets[1], targets[0])
+        else:
+            low_bits = writer.value(f"and i32 {selector}, {SELECTOR_MASK}")
+            writer.switch(low_bits, targets[0], list(enumerate(targets))[1:])
+
+    def split(self, frame: Frame, lanes: Lanes) -> dict[int, Lanes]:
+        selectors = frame[self.selector]
+        groups: dict[int, Lanes] = {}
+        for lane in lanes:
+            index = selectors[lane] & SELECTOR_MASK
+            groups.setdefault(self.table[index if index < len(self.table) else 0], []).append(lane)
+        return groups
+
+
+@dataclass(eq=False)
+class Branch(Statement):
+    """An if or a switch. An empty arm is an edge straight to the join."""
+
+    choice: Choice
+    arms: list[Body]
+
+    def bodies(self) -> Sequence[Body]:
+        return self.arms
+
+    def write(self, writer: Writer) -> None:
+        after = writer.join()
+        starts = [writer.join() if arm else after for arm in self.arms]
+        self.choice.write(writer, starts)
+        for start, arm in zip(starts, self.arms):
+            if arm:
+                writer.land(start)
+                writer.body(arm)
+                writer.jump(after)
+        writer.land(after)
+
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
+        groups = self.choice.split(frame, lanes)
+        return sorted(lane for arm, group in groups.items() for lane in frame.run(self.arms[arm], group))
+
+
+def _changed_by(statement: Statement) -> list[Variable]:
+    return list(dict.fromkeys(variable for inner in walk([statement]) for variable in inner.assigned()))
+
+
+@dataclass(eq=False)
+class Loop(Definition):
+    """Runs `(limit & 3) + 1` times, with the round's number in `result`."""
+
+    limit: Operand
+    body: Body
+
+    def bodies(self) -> Sequence[Body]:
+        return (self.body,)
+
+    def write(self, writer: Writer) -> None:
+        header, latch, after, counter = writer.join(), writer.join(), writer.join(), Variable(I32)
+        limit = writer.value(f"and i32 {writer.use(self.limit)}, 3")
+        writer.jump(header)
+        writer.open_cycle(header, [counter, *_changed_by(self)], writer.values)
+        number = writer.values[self.result] = writer.values.pop(counter)
+        writer.labels.update({(self, "continue"): latch, (self, "break"): after})
+        writer.body(self.body)
+        if latch.edges:
+            writer.jump(latch)
+            writer.land(latch)
+        writer.values[counter] = writer.value(f"add i32 {number}, 1")
+        writer.branch(writer.value(f"icmp ult i32 {number}, {limit}"), header, after)
+        del after.edges[-1][1][counter]
+        writer.close_cycle(header)
+        writer.land(after)
+
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
+        limits, number = list(frame[self.limit]), 0
+        finished = frame.labels[self, "break"] = []
+        while lanes:
+            for lane in lanes:
+                frame[self.result][lane] = number
+            continuing = frame.labels[self, "continue"] = []
+            lanes = sorted(frame.run(self.body, lanes) + continuing)
+            finished += [lane for lane in lanes if number >= limits[lane] & 3]
+            lanes = [lane for lane in lanes if number < limits[lane] & 3]
+            number += 1
+        return sorted(finished)
+
+
+@dataclass(eq=False)
+class Jump(Statement):
+    """Conditionally breaks or continues any enclosing loop. It does nothing once the shrinker has removed the loop."""
+
+    condition: Operand
+    label: tuple[Loop, str]
+
+    def write(self, writer: Writer) -> None:
+        if self.label in writer.labels:
+            rest = writer.join()
+            writer.branch(writer.use(self.condition), writer.labels[self.label], rest)
+            writer.land(rest)
+
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
+        if self.label not in frame.labels:
+            return lanes
+        conditions = frame[self.condition]
+        frame.labels[self.label] += [lane for lane in lanes if conditions[lane]]
+        return [lane for lane in lanes if not conditions[lane]]
+
+
+@dataclass(eq=False)
+class Return(Statement):
+    """Conditionally returns from a function that is not the kernel."""
+
+    condition: Operand
+    value: Operand
+
+    def write(self, writer: Writer) -> None:
+        leave, rest = writer.join(), writer.join()
+        writer.branch(writer.use(self.condition), leave, rest)
+        writer.land(leave)
+        writer.line(f"ret {self.value.type} {writer.use(self.value)}")
+        writer.land(rest)
+
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
+        conditions, values, results = frame[self.condition], frame[self.value], frame[frame.function.result]
+        for lane in lanes:
+            if conditions[lane]:
+                results[lane] = values[lane]
+        return [lane for lane in lanes if not conditions[lane]]
+
+
+@dataclass(eq=False)
+class Gotos(Statement):
+    """Blocks that jump to each other freely, until a lane has run `fuel` of them or picks the number past the last.
+
+    No rule says which lanes run such a block together, so none holds a cross-lane operation.
+    """
+
+    entry: Choice
+    blocks: list[Body]
+    exits: list[Choice]
+    fuel: int
+
+    def bodies(self) -> Sequence[Body]:
+        return self.blocks
+
+    def write(self, writer: Writer) -> None:
+        *starts, after = destinations = [writer.join() for _ in range(len(self.blocks) + 1)]
+        outside, spent = writer.values, Variable(I32)
+        changing = [spent, *_changed_by(self)]
+        self.entry.write(writer, destinations)
+        for start, block, choice in zip(starts, self.blocks, self.exits):
+            writer.open_cycle(start, changing, outside)
+            count = writer.value(f"add i32 {writer.values.pop(spent)}, 1")
+            writer.body(block)
+            onward = writer.join()
+            writer.branch(writer.value(f"icmp ult i32 {count}, {self.fuel}"), onward, after)
+            writer.land(onward)
+            writer.values[spent] = count
+            choice.write(writer, destinations)
+        for start in starts:
+            writer.close_cycle(start)
+        for _, values in after.edges:
+            values.pop(spent, None)
+        writer.land(after)
+
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
+        waiting, finished = self.entry.split(frame, lanes), []
+        for _ in range(self.fuel):
+            finished += waiting.pop(len(self.blocks), [])
+            current, waiting = waiting, {}
+            for number, group in current.items():
+                group = frame.run(self.blocks[number], sorted(group))
+                for successor, part in self.exits[number].split(frame, group).items():
+                    waiting.setdefault(successor, []).extend(part)
+        return sorted(finished + [lane for group in waiting.values() for lane in group])
+
+
+@dataclass(eq=False)
+class Call(Definition):
+    """Calls `callees[selector % len(callees)]`: directly if there is only one."""
+
+    callees: Sequence[Function]
+    selector: Operand
+    arguments: Sequence[Operand]
+
+    def write(self, writer: Writer) -> None:
+        writer.callees += self.callees
+        first, *others = self.callees
+        pointer = f"@{first.name}"
+        if others:
+            index = writer.value(f"urem i32 {writer.use(self.selector)}, {len(self.callees)}")
+            for number, callee in enumerate(others, 1):
+                chosen = writer.value(f"icmp eq i32 {index}, {number}")
+                pointer = writer.value(f"select i1 {chosen}, ptr @{callee.name}, ptr {pointer}")
+        arguments = argument_list(first, map(writer.use, self.arguments))
+        convergent = " convergent" * any(callee.convergent for callee in self.callees)
+        writer.values[self.result] = writer.value(
+            f"call {first.convention} {self.result.type} {pointer}({arguments}){convergent}")
+
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
+        selectors = list(frame[self.selector])
+        for number, callee in enumerate(self.callees):
+            inner = Frame(frame.program, callee, frame.memory)
+            for parameter, argument in zip(callee.parameters, self.arguments):
+                inner[parameter][:] = frame[argument]
+            group = [lane for lane in lanes if selectors[lane] % len(self.callees) == number]
+            inner.run(callee.body, group)
+            results, returned = frame[self.result], inner[callee.result]
+            for lane in group:
+                results[lane] = returned[lane]
+        return lanes
