@@ -11,4 +11,9 @@ namespace swell {
 //             within a loop each dominator subtree is contiguous, so the wave never skips a needed definition.
 void order_blocks(Function& fn);
 
+// Gives the frame's objects their offsets.
+// Needs:      generic code; incoming arguments at the offsets that the convention gives them.
+// Guarantees: each object that a frame_address still names has its own bytes below Frame::size_bytes.
+void lay_out_frame(Function& fn);
+
 } // namespace swell

@@ -13,7 +13,7 @@ constexpr Target cdna3(const char* name, uint16_t elf_machine) {
     target.sgprs_per_simd = 800;
     target.has_agprs = target.aligned_vgpr_tuples = true;
     target.has_sdwa = target.has_dpp_broadcast = target.zeroes_high_half = true;
-    target.has_kernarg_preload = true;
+    target.has_kernarg_preload = target.has_fine_grained_agent_atomics = true;
     return target;
 }
 
@@ -31,7 +31,7 @@ constexpr Target rdna3(const char* name, uint16_t elf_machine, uint16_t vgprs_pe
     target.constant_bus_limit = 2;
     target.has_vop3_literal = target.has_dpp8 = target.has_vop3_dpp = target.has_dpp_row_share = true;
     target.has_null_register = target.has_dual_issue = target.has_mad64_overlap_bug = true;
-    target.has_store_counter = target.has_delay_alu = true;
+    target.has_store_counter = target.has_delay_alu = target.ignores_privileged_traps = true;
     target.pads_user_sgprs = pads_user_sgprs;
     return target;
 }

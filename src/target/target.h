@@ -58,6 +58,10 @@ struct Target {
     bool has_store_counter = false; // stores count on vscnt, not vmcnt
     bool has_delay_alu = false;
 
+    // Every atomic operation works on fine-grained memory, so long as its scope is not the system.
+    bool has_fine_grained_agent_atomics = false;
+    bool ignores_privileged_traps = false; // s_trap 2 does nothing while a debugger runs the wave privileged
+
     // Kernel entry.
     bool has_packed_workitem_ids = true;
     bool has_kernarg_preload = false;

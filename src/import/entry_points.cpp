@@ -1,0 +1,213 @@
+// The registers that the hardware fills before a kernel or a shader starts.
+
+#include "import/importer.h"
+
+namespace swell {
+namespace {
+
+constexpr unsigned max_user_sgprs = 16;
+constexpr unsigned workitem_id_bits = 10;
+constexpr unsigned shader_sgprs = 44, shader_vgprs = 136, pixel_input_count = 16;
+constexpr uint32_t workgroup_ids = input::workgroup_id_x | input::workgroup_id_y | input::workgroup_id_z;
+constexpr uint32_t workitem_ids = input::workitem_id_x | input::workitem_id_y | input::workitem_id_z;
+constexpr llvm::Align kernarg_alignment = llvm::Align::Constant<16>();
+
+Operand& slot_of(Importer& im, uint32_t input) {
+    return im.inputs[std::countr_zero(input)];
+}
+
+class KernelEntry {
+public:
+    explicit KernelEntry(Importer& importer) : im(importer), info(im.kernel) {}
+
+    void run() {
+        info.inputs = im.facts.inputs & ~input::lds_kernel_id;
+        bool has_arguments = llvm::any_of(im.source.args(), [](const llvm::Argument& a) { return !a.use_empty(); });
+        if (has_arguments || (info.inputs & input::implicit_arguments) != 0) info.inputs |= input::kernarg_pointer;
+        receive_user_sgprs();
+        for (uint32_t id : {input::workgroup_id_x, input::workgroup_id_y, input::workgroup_id_z})
+            receive_input(id, Width::b32);
+        if ((info.inputs & workitem_ids) != 0) slot_of(im, input::workitem_id_x) = receive(Width::b32, vgpr(0));
+        im.e.emit(Op::entry, registers, {});
+
+        if ((info.inputs & input::implicit_arguments) != 0)
+            slot_of(im, input::implicit_arguments) = argument_address(hidden_arguments_offset(im.source, info));
+        std::vector<uint32_t> lds_id = numeric_metadata(im.source, "llvm.amdgcn.lds.kernel.id");
+        if (!lds_id.empty()) slot_of(im, input::lds_kernel_id) = imm(lds_id[0]);
+        for (const llvm::Argument& argument : im.source.args())
+            if (!argument.use_empty()) define_argument(argument);
+    }
+
+private:
+    Operand receive(Width width, Reg reg) {
+        Operand value = im.fn.new_value(width);
+        registers.push_back(value.fixed(reg));
+        return value;
+    }
+
+    void receive_input(uint32_t which, Width width) {
+        if ((info.inputs & which) == 0) return;
+        slot_of(im, which) = receive(width, sgpr(next_sgpr));
+        next_sgpr += bit_count(width) / 32;
+    }
+
+    void receive_user_sgprs() {
+        receive_input(input::dispatch_pointer, Width::b64);
+        receive_input(input::queue_pointer, Width::b64);
+        info.kernarg_pointer_sgpr = next_sgpr;
+        receive_input(input::kernarg_pointer, Width::b64);
+        receive_input(input::dispatch_id, Width::b64);
+        if (im.fn.target.has_kernarg_preload && (info.inputs & input::kernarg_pointer) != 0) receive_preloaded();
+        // Such a chip sets up the workgroup ids only if at least 16 SGPRs are initialised in all.
+        if (im.fn.target.pads_user_sgprs) next_sgpr = max_user_sgprs - std::popcount(info.inputs & workgroup_ids);
+        info.user_sgprs = next_sgpr;
+    }
+
+    void receive_preloaded() {
+        for (const llvm::Argument& argument : im.source.args()) {
+            const KernelArgument& place = info.arguments[argument.getArgNo()];
+            uint32_t dwords = divide_up(place.offset + place.size, 4);
+            if (!argument.hasInRegAttr() || argument.hasByRefAttr() || next_sgpr + dwords > max_user_sgprs) break;
+            info.preloaded_dwords = dwords;
+        }
+        info.first_preloaded_sgpr = next_sgpr;
+        while (preloaded.size() < info.preloaded_dwords) preloaded.push_back(receive(Width::b32, sgpr(next_sgpr++)));
+    }
+
+    Operand argument_address(uint32_t offset) {
+        return im.e.add(slot_of(im, input::kernarg_pointer), imm64(offset), flag::in_bounds | flag::no_unsigned_wrap);
+    }
+
+    // Whole aligned dwords are read, which the scalar unit can do.
+    Parts argument_dwords(uint32_t offset, uint32_t bytes) {
+        uint32_t first = offset / 4, count = divide_up(offset + bytes, 4) - first, skipped_bits = offset % 4 * 8;
+        Pointer segment = scratch_pointer(slot_of(im, input::kernarg_pointer), kernarg_alignment);
+        segment.access.space = AddressSpace::constant;
+        segment.access.flags = access::invariant;
+        Parts dwords = first + count <= preloaded.size() ? Parts(PartsRef(preloaded).slice(first, count))
+                                                         : load_bytes(im, segment, first * 4, count * 4);
+        for (size_t i = 0; i < dwords.size(); ++i)
+            dwords[i] = i + 1 < dwords.size() ? im.e.fshr(dwords[i + 1], dwords[i], imm(skipped_bits))
+                                              : im.e.unpack(dwords[i], skipped_bits);
+        return dwords;
+    }
+
+    void define_argument(const llvm::Argument& argument) {
+        uint32_t offset = info.arguments[argument.getArgNo()].offset;
+        if (argument.hasByRefAttr()) {
+            unsigned space = argument.getType()->getPointerAddressSpace();
+            Number address = cast_pointer(im, {64, argument_address(offset)}, unsigned(AddressSpace::constant), space);
+            return im.define(&argument, address.value, im.new_origin(true));
+        }
+        Parts parts;
+        for (const auto& [shape, leaf_offset] : im.leaves(argument.getType()))
+            parts.append(
+                im.from_dwords(shape, argument_dwords(offset + leaf_offset, divide_up(shape.lanes * shape.bits, 8))));
+        im.define(&argument, parts,
+                  argument.hasNoAliasAttr() ? im.new_origin(argument.onlyReadsMemory()) : launch_origin);
+    }
+
+    Importer& im;
+    KernelInfo& info;
+    Parts registers, preloaded;
+    unsigned next_sgpr = 0;
+};
+
+// Each of the first sixteen VGPR arguments is one input, and takes no registers unless it is allocated.
+// Returns how many VGPRs come before the arguments.
+unsigned choose_pixel_inputs(Importer& im) {
+    KernelInfo& info = im.kernel;
+    info.pixel_inputs_allocated = numeric_attribute(im.source, "InitialPSInputAddr", 0);
+    unsigned index = 0;
+    for (const llvm::Argument& argument : im.source.args()) {
+        if (argument.hasInRegAttr() || index == pixel_input_count) continue;
+        if (!argument.use_empty()) info.pixel_inputs_enabled |= 1U << index;
+        ++index;
+    }
+    uint32_t allocated = info.pixel_inputs_allocated |= info.pixel_inputs_enabled;
+    // The hardware hangs without some barycentric input, or without a perspective one if it is to give W.
+    constexpr uint32_t barycentric = 0x7f, perspective = 0xf, position_w = 1U << 11;
+    if ((allocated & barycentric) != 0 && ((allocated & perspective) != 0 || (allocated & position_w) == 0)) return 0;
+    return 2;
+}
+
+struct ShaderRegisters {
+    unsigned sgprs = 0, vgprs = 0;
+
+    Reg take(bool is_scalar) {
+        if (is_scalar ? sgprs == shader_sgprs : vgprs == shader_vgprs)
+            fail_unsupported("more shader arguments or results than there are registers for");
+        return is_scalar ? sgpr(sgprs++) : vgpr(vgprs++);
+    }
+};
+
+unsigned workitem_limit(const Importer& im, unsigned dimension) {
+    std::vector<uint32_t> required = numeric_metadata(im.source, "reqd_work_group_size");
+    return required.size() == 3 && required[dimension] != 0 ? required[dimension] : im.fn.limits.max_workgroup_size;
+}
+
+} // namespace
+
+void enter_kernel(Importer& im) {
+    KernelEntry(im).run();
+}
+
+void enter_shader(Importer& im) {
+    bool is_pixel = im.fn.convention == Convention::pixel_shader;
+    unsigned forced_vgprs = is_pixel ? choose_pixel_inputs(im) : 0, pixel_input = 0;
+    ShaderRegisters next{.vgprs = forced_vgprs};
+    Parts registers, values;
+    llvm::SmallVector<const llvm::Argument*> received;
+    for (const llvm::Argument& argument : im.source.args()) {
+        bool is_input = is_pixel && !argument.hasInRegAttr() && pixel_input < pixel_input_count;
+        if (is_input && (im.kernel.pixel_inputs_allocated >> pixel_input++ & 1) == 0) continue;
+        received.push_back(&argument);
+        for (unsigned i = register_count(im, argument.getType()); i > 0; --i) {
+            values.push_back(im.fn.new_value(Width::b32));
+            registers.push_back(values.back().fixed(next.take(argument.hasInRegAttr())));
+        }
+    }
+    if (forced_vgprs != 0) {
+        im.kernel.pixel_inputs_allocated |= 1;
+        im.kernel.pixel_inputs_enabled |= 1;
+    }
+    im.kernel.user_sgprs = next.sgprs;
+    im.e.emit(Op::entry, registers, {});
+    PartsRef rest = values;
+    for (const llvm::Argument* argument : received) {
+        im.define(argument, from_registers(im, argument->getType(), rest));
+        rest = rest.drop_front(register_count(im, argument->getType()));
+    }
+}
+
+void return_from_shader(Importer& im, const llvm::Value* result) {
+    Parts registers;
+    if (result) {
+        registers = to_registers(im, result, im.source.getAttributes().getRetAttrs());
+        ShaderRegisters next;
+        Operand* value = registers.begin();
+        for (const Leaf& leaf : im.leaves(result->getType())) {
+            bool is_scalar = leaf.shape.number == Type::none || leaf.shape.number == Type::f64;
+            for (unsigned i = register_count(leaf.shape); i > 0; --i, ++value) {
+                if (is_scalar && value->is_value()) *value = im.e.compute(Op::read_first_lane, Type::i32, {*value});
+                *value = value->fixed(next.take(is_scalar));
+            }
+        }
+    }
+    im.e.emit(Op::ret, {}, registers);
+}
+
+Operand read_input(Importer& im, uint32_t input) {
+    if ((input & workitem_ids) == 0) {
+        Operand value = slot_of(im, input);
+        bool is_dword = (input & (workgroup_ids | input::lds_kernel_id)) != 0;
+        return value.is_none() ? Operand::undef(is_dword ? Width::b32 : Width::b64) : value;
+    }
+    Operand packed = slot_of(im, input::workitem_id_x);
+    if (packed.is_none()) return Operand::undef();
+    unsigned dimension = std::countr_zero(input / input::workitem_id_x);
+    unsigned bits = std::min<unsigned>(workitem_id_bits, std::bit_width(workitem_limit(im, dimension) - 1));
+    return bits == 0 ? imm(0) : im.e.extract(packed, dimension * workitem_id_bits, bits);
+}
+
+} // namespace swell

@@ -1,0 +1,317 @@
+// Floating-point instructions and target-independent intrinsics.
+
+#include "import/importer.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace swell {
+namespace {
+
+using llvm::Instruction;
+namespace id = llvm::Intrinsic;
+
+struct Sources {
+    Type type; // never bf16
+    Operand a, b, c;
+};
+
+// Defines each lane from the same lane of the first `count` operands. bf16 is computed as f32.
+template <typename Compute>
+void map_floats(Importer& im, const llvm::User& user, unsigned count, Compute compute) {
+    Shape shape = shape_of(&user);
+    Type type = shape.number == Type::bf16 ? Type::f32 : shape.number;
+    im.define_lanes(&user, [&](unsigned lane) {
+        Operand sources[3];
+        for (unsigned i = 0; i < count; ++i)
+            sources[i] = convert_float(im.e, im.lane(user.getOperand(i), lane).value, shape.number, type);
+        Operand result = compute(Sources{type, sources[0], sources[1], sources[2]}, lane);
+        uint32_t flags = type == shape.number ? 0 : float_rules(im, user).flags;
+        return Number{shape.bits, convert_float(im.e, result, type, shape.number, flags)};
+    });
+}
+
+// The same, two lanes at a time where the chip can.
+template <typename Compute>
+void map_float_pairs(Importer& im, const llvm::User& user, unsigned count, bool packs_f32, Compute compute) {
+    Shape shape = shape_of(&user);
+    bool is_f32 = shape.number == Type::f32 && packs_f32 && has_op(im.fn.target, Op::v_pk_fma_f32);
+    if (shape.lanes == 1 || (!is_f32 && shape.number != Type::f16))
+        return map_floats(im, user, count, [&](const Sources& sources, unsigned) { return compute(sources); });
+    PartsRef operands[3];
+    for (unsigned i = 0; i < count; ++i) operands[i] = im.parts(user.getOperand(i));
+    Parts result;
+    for (unsigned lane = 0; lane < shape.lanes; lane += 2) {
+        bool is_pair = lane + 1 < shape.lanes;
+        Operand sources[3];
+        for (unsigned i = 0; i < count; ++i) {
+            sources[i] = operands[i][is_f32 ? lane : lane / 2];
+            if (is_f32 && is_pair) sources[i] = im.e.pair(sources[i], operands[i][lane + 1]);
+        }
+        Type type = !is_pair ? shape.number : is_f32 ? Type::v2f32 : Type::v2f16;
+        Operand value = compute(Sources{type, sources[0], sources[1], sources[2]});
+        if (type == Type::v2f32)
+            result.append({im.e.low(value), im.e.high(value)});
+        else
+            result.push_back(value);
+    }
+    im.define(&user, result);
+}
+
+// fneg, fabs and fcopysign leave the other bits as they are, even those of a NaN.
+void import_sign_change(Importer& im, const llvm::User& user, Op op) {
+    Emitter& e = im.e;
+    Shape shape = shape_of(&user);
+    auto change = [&](Type type, Operand a) { return op == Op::fneg ? e.fneg(type, a) : e.fabs(type, a); };
+    if (shape.number == Type::bf16 || (op == Op::fcopysign && shape.is_packed())) {
+        Parts result(im.parts(user.getOperand(0)));
+        for (Operand& part : result) part = change(shape.lanes == 1 ? Type::bf16 : Type::v2bf16, part);
+        PartsRef signs = op == Op::fcopysign ? im.parts(user.getOperand(1)) : PartsRef();
+        for (size_t i = 0; i < signs.size(); ++i) result[i] = e.bit_or(result[i], e.bit_and(signs[i], imm(0x80008000)));
+        im.define(&user, result);
+    } else if (op == Op::fcopysign) {
+        map_floats(im, user, 2, [&](const Sources& s, unsigned) { return e.compute(op, s.type, {s.a, s.b}); });
+    } else {
+        map_float_pairs(im, user, 1, op == Op::fneg, [&](const Sources& s) { return change(s.type, s.a); });
+    }
+}
+
+void import_arithmetic(Importer& im, const llvm::User& user, Op op, bool negates_second = false) {
+    uint32_t flags = float_rules(im, user).flags;
+    map_float_pairs(im, user, 2, true, [&](const Sources& s) {
+        return im.e.compute(op, s.type, {s.a, negates_second ? im.e.fneg(s.type, s.b) : s.b}, flags);
+    });
+}
+
+void import_multiply_add(Importer& im, const llvm::User& user, bool is_fused) {
+    uint32_t flags = float_rules(im, user).flags;
+    map_float_pairs(im, user, 3, true, [&](const Sources& s) {
+        if (is_fused) return im.e.compute(Op::fma, s.type, {s.a, s.b, s.c}, flags);
+        return im.e.compute(Op::fadd, s.type, {im.e.compute(Op::fmul, s.type, {s.a, s.b}, flags), s.c}, flags);
+    });
+}
+
+void import_division(Importer& im, const llvm::User& user) {
+    FloatRules rules = float_rules(im, user);
+    const auto* root = llvm::dyn_cast<llvm::IntrinsicInst>(user.getOperand(1));
+    if (root &&
+        (root->getIntrinsicID() != id::sqrt || !root->hasOneUse() || root->getType()->getScalarType()->isBFloatTy()))
+        root = nullptr;
+    map_floats(im, user, 2, [&](const Sources& s, unsigned lane) {
+        bool is_one = s.a.is_constant(imm_float(s.type, 1).bits);
+        if (root && (is_one || rules.approximate)) {
+            Operand square = im.lane(root->getOperand(0), lane).value;
+            Operand inverse = reciprocal_root(im.e, s.type, square, rules, float_rules(im, *root));
+            if (!inverse.is_none())
+                return is_one ? inverse : im.e.compute(Op::fmul, s.type, {s.a, inverse}, rules.flags);
+        }
+        return divide_floats(im.e, s.type, s.a, s.b, rules);
+    });
+}
+
+void import_comparison(Importer& im, const llvm::FCmpInst& compare) {
+    Type given = shape_of(compare.getOperand(0)).number, type = given == Type::bf16 ? Type::f32 : given;
+    uint32_t flags = float_rules(im, compare).flags;
+    im.define_lanes(&compare, [&](unsigned lane) {
+        auto source = [&](unsigned i) {
+            return convert_float(im.e, im.lane(compare.getOperand(i), lane).value, given, type);
+        };
+        Operand left = source(0);
+        return Number{1, im.e.fcmp(predicate_of(compare.getPredicate()), type, left, source(1), flags)};
+    });
+}
+
+// Defines each lane from that of the first operand, which has another type.
+template <typename Convert>
+void map_conversion(Importer& im, const llvm::User& user, Convert convert) {
+    Shape from = shape_of(user.getOperand(0)), to = shape_of(&user);
+    im.define_lanes(&user, [&](unsigned i) { return convert(im.lane(user.getOperand(0), i), from.number, to); });
+}
+
+void import_to_integer(Importer& im, const llvm::User& user, bool is_signed, bool saturates) {
+    map_conversion(im, user, [&](const Number& a, Type from, const Shape& to) {
+        return (saturates ? float_to_integer_saturating : float_to_integer)(im.e, a.value, from, to.bits, is_signed);
+    });
+}
+
+void import_round_to_integer(Importer& im, const llvm::User& user, bool ties_to_even) {
+    map_conversion(im, user, [&](const Number& a, Type from, const Shape& to) {
+        Type type = from == Type::f64 ? from : Type::f32;
+        Operand x = convert_float(im.e, a.value, from, type);
+        x = ties_to_even ? im.e.machine(float_op::round_even[type], {x}) : round_half_away(im.e, type, x);
+        return float_to_integer(im.e, x, type, to.bits, true);
+    });
+}
+
+// Defines a result with two members, each with the lanes of the first operand.
+template <typename Compute>
+void map_to_two(Importer& im, const llvm::CallInst& call, Compute compute) {
+    Shape first = shape_of(call.getOperand(0)), second = shape_of(call.getType()->getStructElementType(1));
+    Type type = first.number == Type::bf16 ? Type::f32 : first.number;
+    if (second.bits > 64) refuse_intrinsic(call);
+    Parts firsts, seconds;
+    for (unsigned i = 0; i < first.lanes; ++i) {
+        auto [a, b] = compute(type, convert_float(im.e, im.lane(call.getOperand(0), i).value, first.number, type));
+        firsts.push_back(convert_float(im.e, a, type, first.number));
+        seconds.push_back(second.number != Type::none ? convert_float(im.e, b, type, second.number)
+                                                      : im.integers.resize({32, b}, second.bits, true).value);
+    }
+    Parts result = im.pack(first, firsts);
+    result.append(im.pack(second, seconds));
+    im.define(&call, result);
+}
+
+void import_integer_power(Importer& im, const llvm::CallInst& call, const FloatRules& rules) {
+    int64_t exponent = sign_extend(immediate(call, 1), std::min(64U, shape_of(call.getOperand(1)).bits));
+    map_floats(im, call, 1, [&](Sources s, unsigned) {
+        Operand result;
+        for (uint64_t rest = exponent < 0 ? 0 - static_cast<uint64_t>(exponent) : exponent; rest != 0; rest /= 2) {
+            if (rest % 2 != 0) result = result.is_none() ? s.a : im.e.fmul(s.type, result, s.a);
+            if (rest > 1) s.a = im.e.fmul(s.type, s.a, s.a);
+        }
+        Operand one = imm_float(s.type, 1);
+        return exponent == 0 ? one : exponent < 0 ? divide_floats(im.e, s.type, one, result, rules) : result;
+    });
+}
+
+// The hardware has these for f16 and f32 only.
+bool import_elementary(Importer& im, const llvm::CallInst& call, const FloatRules& rules) {
+    auto unary = [&](auto compute) {
+        map_floats(im, call, 1, [&](const Sources& s, unsigned) { return compute(s.type, s.a); });
+        return true;
+    };
+    auto exp = [&](Base base) {
+        return unary([&](Type t, Operand a) { return exponential(im.e, t, base, a, rules); });
+    };
+    auto log = [&](Base base) { return unary([&](Type t, Operand a) { return logarithm(im.e, t, base, a, rules); }); };
+    switch (call.getIntrinsicID()) {
+    case id::exp: return exp(Base::e);
+    case id::exp2: return exp(Base::two);
+    case id::exp10: return exp(Base::ten);
+    case id::log: return log(Base::e);
+    case id::log2: return log(Base::two);
+    case id::log10: return log(Base::ten);
+    case id::sin: return unary([&](Type type, Operand a) { return sine(im.e, type, a, false); });
+    case id::cos: return unary([&](Type type, Operand a) { return sine(im.e, type, a, true); });
+    case id::sincos:
+        map_to_two(im, call,
+                   [&](Type t, Operand a) { return std::pair{sine(im.e, t, a, false), sine(im.e, t, a, true)}; });
+        return true;
+    case id::pow:
+        map_floats(im, call, 2, [&](const Sources& s, unsigned) { return power(im.e, s.type, s.a, s.b, rules); });
+        return true;
+    default: return false;
+    }
+}
+
+} // namespace
+
+FloatRules float_rules(const Importer& im, const llvm::User& user) {
+    FloatRules rules{.flags = im.float_flags};
+    const auto* math = llvm::dyn_cast<llvm::FPMathOperator>(&user);
+    if (!math) return rules;
+    llvm::FastMathFlags fast = math->getFastMathFlags();
+    rules.flags |= (fast.noNaNs() ? flag::no_nans : 0U) | (fast.noInfs() ? flag::no_infinities : 0U) |
+                   (fast.noSignedZeros() ? flag::no_signed_zeros : 0U) | (fast.allowContract() ? flag::contract : 0U);
+    rules.approximate = fast.approxFunc();
+    rules.use_reciprocal = fast.allowReciprocal();
+    rules.ulps = math->getFPAccuracy();
+    return rules;
+}
+
+void import_float_operator(Importer& im, const llvm::Operator& op) {
+    unsigned opcode = op.getOpcode();
+    switch (opcode) {
+    case Instruction::FAdd: return import_arithmetic(im, op, Op::fadd);
+    case Instruction::FSub: return import_arithmetic(im, op, Op::fadd, true);
+    case Instruction::FMul: return import_arithmetic(im, op, Op::fmul);
+    case Instruction::FDiv: return import_division(im, op);
+    case Instruction::FNeg: return import_sign_change(im, op, Op::fneg);
+    case Instruction::FCmp: return import_comparison(im, llvm::cast<llvm::FCmpInst>(op));
+    case Instruction::FRem:
+        return map_floats(im, op, 2, [&](const Sources& s, unsigned) {
+            return float_remainder(im.e, s.type, s.a, s.b, float_rules(im, op));
+        });
+    case Instruction::FPExt:
+    case Instruction::FPTrunc:
+        return map_conversion(im, op, [&](const Number& a, Type from, const Shape& to) {
+            return Number{to.bits, convert_float(im.e, a.value, from, to.number, float_rules(im, op).flags)};
+        });
+    case Instruction::SIToFP:
+    case Instruction::UIToFP:
+        return map_conversion(im, op, [&](const Number& a, Type, const Shape& to) {
+            return Number{to.bits, integer_to_float(im.e, a, opcode == Instruction::SIToFP, to.number)};
+        });
+    case Instruction::FPToSI:
+    case Instruction::FPToUI: return import_to_integer(im, op, opcode == Instruction::FPToSI, false);
+    default: fail_unsupported(std::string("the instruction '") + Instruction::getOpcodeName(opcode) + "'");
+    }
+}
+
+bool import_float_intrinsic(Importer& im, const llvm::CallInst& call) {
+    if (call.arg_empty() || !call.getArgOperand(0)->getType()->isFPOrFPVectorTy()) return false;
+    Emitter& e = im.e;
+    FloatRules rules = float_rules(im, call);
+    auto map = [&](unsigned count, auto compute) {
+        map_floats(im, call, count, [&](const Sources& s, unsigned) { return compute(s); });
+    };
+    auto round = [&](FloatOps ops) {
+        map(1, [&](const Sources& s) { return e.machine(ops[s.type], {s.a}, rules.flags); });
+    };
+    auto ignoring_nans = [&](Op op) {
+        map_float_pairs(im, call, 2, false,
+                        [&](const Sources& s) { return min_max_number(e, op, s.type, s.a, s.b, rules.flags); });
+    };
+    auto keeping_nans = [&](Op op) {
+        map(2, [&](const Sources& s) { return min_max_propagating(e, op, s.type, s.a, s.b, rules.flags); });
+    };
+    switch (call.getIntrinsicID()) {
+    case id::fma: import_multiply_add(im, call, true); break;
+    case id::fmuladd: import_multiply_add(im, call, im.module.module.options.contraction != Contraction::off); break;
+    case id::fabs: import_sign_change(im, call, Op::fabs); break;
+    case id::copysign: import_sign_change(im, call, Op::fcopysign); break;
+    case id::minnum:
+    case id::minimumnum: ignoring_nans(Op::fmin); break;
+    case id::maxnum:
+    case id::maximumnum: ignoring_nans(Op::fmax); break;
+    case id::minimum: keeping_nans(Op::fmin); break;
+    case id::maximum: keeping_nans(Op::fmax); break;
+    case id::floor: round(float_op::floor); break;
+    case id::ceil: round(float_op::ceil); break;
+    case id::trunc: round(float_op::trunc); break;
+    case id::rint:
+    case id::nearbyint:
+    case id::roundeven: round(float_op::round_even); break;
+    case id::round: map(1, [&](const Sources& s) { return round_half_away(e, s.type, s.a); }); break;
+    case id::lrint:
+    case id::llrint: import_round_to_integer(im, call, true); break;
+    case id::lround:
+    case id::llround: import_round_to_integer(im, call, false); break;
+    case id::fptosi_sat: import_to_integer(im, call, true, true); break;
+    case id::fptoui_sat: import_to_integer(im, call, false, true); break;
+    case id::sqrt: map(1, [&](const Sources& s) { return square_root(e, s.type, s.a, rules); }); break;
+    case id::powi: import_integer_power(im, call, rules); break;
+    case id::canonicalize:
+        map_float_pairs(im, call, 1, false,
+                        [&](const Sources& s) { return e.compute(Op::fcanonicalize, s.type, {s.a}); });
+        break;
+    case id::ldexp:
+        map_floats(im, call, 1, [&](const Sources& s, unsigned lane) {
+            return scale_by_power_of_two(e, s.type, s.a, im.lane(call.getOperand(1), lane));
+        });
+        break;
+    case id::frexp:
+        map_to_two(im, call, [&](Type type, Operand a) {
+            return std::pair{e.machine(float_op::mantissa[type], {a}), float_exponent(e, type, a)};
+        });
+        break;
+    case id::is_fpclass:
+        map_conversion(im, call, [&](const Number& a, Type from, const Shape&) {
+            return Number{1, is_in_class(e, from, a.value, immediate(call, 1))};
+        });
+        break;
+    default: return shape_of(call.getOperand(0)).number != Type::f64 && import_elementary(im, call, rules);
+    }
+    return true;
+}
+
+} // namespace swell

@@ -1,0 +1,188 @@
+// Exports, interpolation and images.
+
+#include "import/importer.h"
+
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+
+namespace swell {
+namespace {
+
+namespace id = llvm::Intrinsic;
+
+// In the order of the DIM field.
+struct Dimension {
+    const char* name;
+    unsigned gradients; // for each of the two directions
+};
+constexpr Dimension dimensions[] = {{"1d", 1},      {"2d", 2},      {"3d", 3},     {"cube", 2},
+                                    {"1darray", 1}, {"2darray", 2}, {"2dmsaa", 2}, {"2darraymsaa", 2}};
+
+Op find_image_op(std::string name) {
+    if (name == "image.getlod") return Op::image_get_lod;
+    if (name == "image.getresinfo") return Op::image_get_resinfo;
+    std::ranges::replace(name, '.', '_');
+    for (auto op = static_cast<unsigned>(Op::image_load); op < static_cast<unsigned>(Op::count); ++op)
+        if (name == op_table[op].name) return static_cast<Op>(op);
+    return Op::count;
+}
+
+// Operands: [data,] [dmask,] address, descriptor, [sampler, whether unnormalised,] failure controls, cache policy.
+class ImageAccess {
+public:
+    ImageAccess(Importer& importer, const llvm::CallInst& instruction, llvm::StringRef operation, unsigned dimension)
+        : im(importer), call(instruction), name(operation), dimension(dimension),
+          op(require(im, call, find_image_op(name.str()))), is_atomic(name.contains("atomic")),
+          is_sampled(op >= Op::image_sample), last(call.arg_size() - 1), descriptor(last - (is_sampled ? 4 : 2)) {}
+
+    void run() {
+        unsigned data_count = op == Op::image_atomic_cmpswap ? 2 : op_info(op).has(trait::stores) ? 1 : 0;
+        Parts data, sources;
+        for (unsigned i = 0; i < data_count; ++i) data.append(im.dwords(call.getOperand(i)));
+        dmask = is_atomic ? low_bits(data.size()) : immediate(call, data_count) & 15;
+        uint64_t failure_controls = immediate(call, last - 1);
+        controls = ((failure_controls & 1) != 0 ? image::tfe : 0U) | ((failure_controls & 2) != 0 ? image::lwe : 0U);
+        Operand result = data_count == 0 ? make_result() : fit_data(data);
+        if (data_count != 0) sources.push_back(im.tuple(data).with(result.is_none() ? 0 : constraint::tied));
+        sources.push_back(im.tuple(address(is_atomic ? data_count : data_count + 1)));
+        for (unsigned i = 0; i < (is_sampled ? 2 : 1); ++i)
+            sources.push_back(im.tuple(im.dwords(call.getOperand(descriptor + i))));
+        if (sources[data_count == 0 ? 1 : 2].size != 8) refuse_intrinsic(call);
+        if (!is_sampled || immediate(call, descriptor + 2) != 0) controls |= image::unnormalized;
+        // A failed read writes only its status.
+        if (failure_controls != 0 && data_count == 0)
+            sources.push_back(im.tuple(Parts(result.size, imm(0))).with(constraint::tied));
+        Instr* instr = im.e.emit(op, std::span(&result, result.is_none() ? 0 : 1), sources);
+        instr->aux = image_control(dmask, dimension, controls);
+        instr->memory.space = AddressSpace::buffer;
+        apply_cache_policy(*instr, immediate(call, last));
+        if (!result.is_none()) define_result(result);
+    }
+
+private:
+    unsigned data_dwords(const Shape& shape) {
+        unsigned components = name.contains("gather4") ? 4 : std::popcount(dmask);
+        if (shape.bits == 16) controls |= image::d16;
+        return shape.bits == 16 ? divide_up(components, 2) : components;
+    }
+
+    Operand make_result() {
+        if (dmask == 0) dmask = 1; // nothing of the data is then defined
+        unsigned status_dwords = (controls & (image::tfe | image::lwe)) != 0 ? 1 : 0;
+        return im.fn.new_value(Width::b32, data_dwords(im.leaves(call.getType())[0].shape) + status_dwords);
+    }
+
+    // Returns the result, if there is one.
+    Operand fit_data(Parts& data) {
+        if (is_atomic) return call.use_empty() ? Operand() : im.fn.new_value(Width::b32, data.size());
+        if (dmask == 0) refuse_intrinsic(call);
+        data.resize(data_dwords(shape_of(call.getOperand(0))), Operand::undef());
+        return {};
+    }
+
+    void define_result(Operand result) {
+        Leaves leaves = im.leaves(call.getType());
+        Parts dwords;
+        for (unsigned i = 0; i < result.size; ++i) dwords.push_back(result.part(i));
+        Operand status =
+            !is_atomic && (controls & (image::tfe | image::lwe)) != 0 ? dwords.pop_back_val() : Operand::undef();
+        dwords.resize(leaves[0].shape.dwords(), Operand::undef());
+        Parts parts = im.from_dwords(leaves[0].shape, dwords);
+        if (leaves.size() > 1) parts.push_back(status);
+        im.define(&call, parts);
+    }
+
+    // 16-bit numbers are packed in pairs, but not across the extras, each direction's gradients and the coordinates.
+    Parts address(unsigned first) {
+        auto has = [&](llvm::StringRef modifier) {
+            return (name.str() + ".").find("." + modifier.str() + ".") != std::string::npos;
+        };
+        llvm::SmallVector<unsigned> groups(unsigned{has("o")} + unsigned{has("b")} + unsigned{has("c")}, 1);
+        if (has("d")) groups.append(2, dimensions[dimension].gradients);
+        groups.push_back(descriptor);
+        bool is_short = shape_of(call.getOperand(descriptor - 1)).bits == 16;
+        if (is_short) controls |= image::a16;
+        Parts dwords;
+        for (unsigned count : groups) {
+            for (unsigned end = std::min(first + count, descriptor); first < end; ++first) {
+                Number next = im.lane(call.getOperand(first));
+                if (count == dimensions[dimension].gradients && has("d") && next.bits == 16 && !is_short)
+                    refuse_intrinsic(call);
+                if (next.bits == 16 && first + 1 < end)
+                    next.value = im.e.pack16(next.value, im.scalar(call.getOperand(++first)));
+                dwords.push_back(next.value);
+            }
+        }
+        return dwords;
+    }
+
+    Importer& im;
+    const llvm::CallInst& call;
+    llvm::StringRef name;
+    unsigned dimension;
+    Op op;
+    bool is_atomic, is_sampled;
+    unsigned last, descriptor; // positions among the operands
+    uint32_t dmask = 0, controls = 0;
+};
+
+bool import_image(Importer& im, const llvm::CallInst& call) {
+    llvm::StringRef name = id::getBaseName(call.getIntrinsicID());
+    if (!name.consume_front("llvm.amdgcn.") || !name.starts_with("image.")) return false;
+    auto [operation, dimension] = name.rsplit('.');
+    const auto* row = llvm::find_if(dimensions, [&](const Dimension& known) { return dimension == known.name; });
+    if (row == std::end(dimensions)) return false;
+    ImageAccess(im, call, operation, row - dimensions).run();
+    return true;
+}
+
+// Operands: target, enabled sources, four sources, done, and the row or an unused flag.
+void import_export(Importer& im, const llvm::CallInst& call, bool has_row) {
+    Parts sources;
+    for (unsigned i = 0; i < 4; ++i)
+        sources.push_back((immediate(call, 1) >> i & 1) != 0 ? im.whole(call.getOperand(2 + i)) : Operand());
+    if (has_row) sources.push_back(im.scalar(call.getOperand(7)).fixed(reg::m0));
+    im.e.emit(require(im, call, Op::exp), {}, sources)->aux =
+        export_control(immediate(call, 0) & 63, immediate(call, 6) != 0, has_row);
+}
+
+// A fourth operand picks the high halves of the parameters, which are the first source and, in the first step, the
+// third.
+void import_interpolation(Importer& im, const llvm::CallInst& call, Op op, bool is_first_step) {
+    Operand a = im.scalar(call.getOperand(0)), b = im.scalar(call.getOperand(1)), c = im.scalar(call.getOperand(2));
+    if (call.arg_size() == 4 && immediate(call, 3) != 0) {
+        a.mods = mod::high;
+        c.mods = is_first_step ? mod::high : 0;
+    }
+    im.define(&call, im.e.machine(require(im, call, op), {a, b, c}));
+}
+
+void import_parameter_load(Importer& im, const llvm::CallInst& call, Op op) {
+    Operand result =
+        im.e.machine(require(im, call, op), {im.scalar(call.getOperand(call.arg_size() - 1)).fixed(reg::m0)});
+    Instr& instr = *im.fn.def_of(result);
+    if (op == Op::lds_param_load) instr.aux = (immediate(call, 1) & 63) * 4 + (immediate(call, 0) & 3);
+    instr.memory.space = AddressSpace::lds;
+    im.define_from_result(&call, result);
+}
+
+} // namespace
+
+bool import_graphics_intrinsic(Importer& im, const llvm::CallInst& call) {
+    switch (call.getIntrinsicID()) {
+    case id::amdgcn_exp: import_export(im, call, false); break;
+    case id::amdgcn_exp_row: import_export(im, call, true); break;
+    case id::amdgcn_lds_param_load: import_parameter_load(im, call, Op::lds_param_load); break;
+    case id::amdgcn_lds_direct_load: import_parameter_load(im, call, Op::lds_direct_load); break;
+    case id::amdgcn_interp_inreg_p10: import_interpolation(im, call, Op::v_interp_p10_f32, true); break;
+    case id::amdgcn_interp_inreg_p2: import_interpolation(im, call, Op::v_interp_p2_f32, false); break;
+    case id::amdgcn_interp_inreg_p10_f16: import_interpolation(im, call, Op::v_interp_p10_f16_f32, true); break;
+    case id::amdgcn_interp_inreg_p2_f16: import_interpolation(im, call, Op::v_interp_p2_f16_f32, false); break;
+    case id::amdgcn_interp_p10_rtz_f16: import_interpolation(im, call, Op::v_interp_p10_rtz_f16_f32, true); break;
+    case id::amdgcn_interp_p2_rtz_f16: import_interpolation(im, call, Op::v_interp_p2_rtz_f16_f32, false); break;
+    case id::not_intrinsic: return false;
+    default: return import_image(im, call);
+    }
+    return true;
+}
+
+} // namespace swell

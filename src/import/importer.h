@@ -1,0 +1,245 @@
+// The state of one function's translation, and the parts that it is split into.
+#pragma once
+
+#include "import/module_facts.h"
+#include "lower/floats.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
+
+namespace swell {
+
+using Parts = llvm::SmallVector<Operand, 8>;
+using PartsRef = llvm::ArrayRef<Operand>;
+
+// How a scalar or a vector is held. Vectors of bytes or 16-bit numbers are packed in dwords. Others have the parts of
+// each lane's Number in turn, and an aggregate has those of each member.
+struct Shape {
+    unsigned lanes = 1;
+    unsigned bits = 0;        // of one lane
+    Type number = Type::none; // if it is floating point
+
+    bool is_packed() const { return lanes > 1 && (bits == 8 || bits == 16); }
+    unsigned dwords() const { return divide_up(lanes * bits, 32); }
+    unsigned part_count() const { return is_packed() ? dwords() : lanes * Number::part_count(bits); }
+    Width part_width() const { return Number::part_width(bits); }
+};
+
+Shape shape_of(const llvm::Type* type);
+inline Shape shape_of(const llvm::Value* value) {
+    return shape_of(value->getType());
+}
+
+// A scalar or vector inside any type.
+struct Leaf {
+    Shape shape;
+    uint32_t offset_bytes;
+};
+using Leaves = llvm::SmallVector<Leaf, 2>;
+
+// What a pointer is known to point into.
+struct Origin {
+    uint16_t object = 0; // as MemoryAccess::object
+    bool is_invariant = false;
+};
+
+// What a kernel's arguments can point to, unless they are noalias: global variables and dynamic LDS among it.
+constexpr Origin launch_origin = {.object = 1};
+
+// An address with all that an access through it needs.
+struct Pointer {
+    Operand address;
+    Operand descriptor; // if the space is `buffer`, when the address is an offset
+    MemoryAccess access;
+};
+
+class Importer {
+public:
+    Importer(ModuleFacts& facts, const llvm::Function& function, Definition& definition);
+
+    ModuleFacts& module;
+    const llvm::Function& source;
+    const FunctionFacts& facts;
+    const llvm::DataLayout& layout;
+    Function& fn;
+    KernelInfo& kernel;
+    Emitter e;
+    Integers integers;
+
+    // Set on entry.
+    Operand inputs[std::bit_width(uint32_t{input::all})]; // by bit number; all work-item ids share the first's
+    Operand return_address, result_address, variadic_arguments;
+
+    // ---- Reading values. A constant is built where it is read.
+    PartsRef parts(const llvm::Value* value);
+    // A scalar is the same in every lane.
+    Number lane(const llvm::Value* value, unsigned index = 0);
+    Operand scalar(const llvm::Value* value) { return lane(value).value; }
+    // The bits of a scalar or vector as they are in memory.
+    Parts dwords(const llvm::Value* value) { return to_dwords(shape_of(value), parts(value)); }
+    // One source for an instruction: the value if it has one part, else a tuple of its dwords.
+    Operand whole(const llvm::Value* value);
+    Origin origin(const llvm::Value* pointer);
+
+    // ---- Defining values.
+    void define(const llvm::Value* value, PartsRef parts, Origin origin = {});
+    void define(const llvm::Value* value, const Number& number);
+    // The same bits in the same shape.
+    void define_alias(const llvm::Value* value, const llvm::Value* original);
+    void define_from_dwords(const llvm::Value* value, PartsRef dwords);
+    // From the one result of an instruction: a part, or a run of dwords.
+    void define_from_result(const llvm::Value* value, Operand result);
+    // `compute` takes a lane's index and returns its Number.
+    template <typename Compute>
+    void define_lanes(const llvm::Value* value, Compute compute) {
+        Shape shape = shape_of(value);
+        Parts lanes;
+        for (unsigned i = 0; i < shape.lanes; ++i) {
+            Number number = compute(i);
+            lanes.append(number.parts().begin(), number.parts().end());
+        }
+        define_unpacked(value, shape, lanes);
+    }
+    void set_origin(const llvm::Value* value, Origin origin) { entries[value].origin = origin; }
+    Origin new_origin(bool is_invariant = false);
+
+    // ---- Changing forms.
+    Leaves leaves(llvm::Type* type) const;
+    Number lane(const Shape& shape, PartsRef parts, unsigned index);
+    // From the parts of each lane in turn.
+    Parts pack(const Shape& shape, PartsRef lanes);
+    Parts to_dwords(const Shape& shape, PartsRef parts);
+    Parts from_dwords(const Shape& shape, PartsRef dwords);
+    Operand tuple(PartsRef dwords) { return fn.tuple(std::span(dwords.data(), dwords.size())); }
+
+    // The high half of the flat addresses of LDS or scratch.
+    Operand aperture(AddressSpace space);
+    // The flags that the function's attributes and the options add to every floating-point instruction.
+    uint32_t float_flags = 0;
+
+private:
+    // A packed vector that is made lane by lane keeps its lanes, and is packed when first needed.
+    struct Entry {
+        const Operand* parts = nullptr;
+        const Operand* lanes = nullptr;
+        uint32_t part_count = 0;
+        Origin origin;
+    };
+
+    const Operand* keep(PartsRef parts);
+    void define_unpacked(const llvm::Value* value, const Shape& shape, PartsRef lanes);
+    PartsRef constant_parts(const llvm::Constant& constant);
+    PartsRef evaluate(const llvm::ConstantExpr& expression);
+    Number constant_lane(const llvm::Constant& constant, unsigned index);
+    Operand address_of(const llvm::GlobalValue& global);
+    Origin origin_of_global(const llvm::GlobalValue& global);
+
+    llvm::DenseMap<const llvm::Value*, Entry> entries;
+    Arena storage;
+    uint16_t object_count = launch_origin.object;
+    Operand apertures[2];
+    unsigned expression_depth = 0;
+};
+
+inline Predicate predicate_of(llvm::CmpInst::Predicate predicate) {
+    unsigned gap = llvm::CmpInst::ICMP_EQ - static_cast<unsigned>(Predicate::eq);
+    return static_cast<Predicate>(llvm::CmpInst::isIntPredicate(predicate) ? predicate - gap : unsigned{predicate});
+}
+
+// The value of an operand that must be a constant integer.
+inline uint64_t immediate(const llvm::CallBase& call, unsigned index) {
+    const auto* value = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(index));
+    if (!value) fail_unsupported("a variable in place of a constant in " + call.getCalledOperand()->getName().str());
+    return value->getLimitedValue();
+}
+
+// ---- operators.cpp
+// Arithmetic, comparisons, casts and vector operations, as instructions or constant expressions.
+void import_operator(Importer& im, const llvm::Operator& op);
+// bit_and and the like, a shift, a minimum or maximum, or saturating arithmetic, on the first two operands.
+void import_integer_binary(Importer& im, const llvm::User& user, Op op, uint32_t flags = 0);
+
+// ---- float_operators.cpp
+FloatRules float_rules(const Importer& im, const llvm::User& user);
+void import_float_operator(Importer& im, const llvm::Operator& op);
+// Each of these returns whether the intrinsic is one of its own.
+bool import_float_intrinsic(Importer& im, const llvm::CallInst& call);
+
+// ---- intrinsics.cpp and its kin
+void import_intrinsic(Importer& im, const llvm::CallInst& call);
+[[noreturn]] void refuse_intrinsic(const llvm::CallInst& call);
+// Refuses the intrinsic if the chip lacks the instruction.
+Op require(const Importer& im, const llvm::CallInst& call, Op op);
+void emit_trap(Importer& im);
+bool import_target_intrinsic(Importer& im, const llvm::CallInst& call);
+bool import_wave_intrinsic(Importer& im, const llvm::CallInst& call);
+bool import_buffer_intrinsic(Importer& im, const llvm::CallInst& call);
+bool import_graphics_intrinsic(Importer& im, const llvm::CallInst& call);
+// Applies an integer operation over the active lanes.
+Number reduce_over_wave(Importer& im, Op op, const Number& value);
+// Sets the cache bits and the volatile flag from an intrinsic's last operand.
+void apply_cache_policy(Instr& instr, uint64_t policy);
+
+// ---- addresses.cpp
+void import_element_pointer(Importer& im, const llvm::GEPOperator& gep);
+void import_alloca(Importer& im, const llvm::AllocaInst& alloca);
+Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_bytes);
+Operand frame_address(Importer& im, const FrameObject& object);
+Operand stack_pointer(Importer& im);
+Number cast_pointer(Importer& im, const Number& pointer, unsigned from, unsigned to, bool may_be_null = true);
+Operand points_into(Importer& im, Operand flat_address, AddressSpace space);
+
+// ---- memory.cpp
+Pointer pointer_to(Importer& im, const llvm::Value* address, llvm::Align alignment, bool is_volatile = false);
+Pointer scratch_pointer(Operand address, llvm::Align alignment);
+// Emits a load, store or atomic in the form that the pointer's space needs.
+Instr* emit_access(Importer& im, Op op, const Pointer& pointer, uint32_t offset, unsigned bytes, Operand result,
+                   PartsRef data = {});
+// The source for a store of `bytes` bytes from the middle of some data.
+Operand dwords_at(Importer& im, PartsRef dwords, uint32_t offset, uint32_t bytes);
+Parts load_bytes(Importer& im, const Pointer& pointer, uint32_t offset, uint32_t bytes);
+void store_bytes(Importer& im, const Pointer& pointer, uint32_t offset, uint32_t bytes, PartsRef dwords);
+Parts load_value(Importer& im, const Pointer& pointer, llvm::Type* type);
+void store_value(Importer& im, const Pointer& pointer, const llvm::Value* value, uint32_t offset = 0);
+void import_load(Importer& im, const llvm::LoadInst& load);
+void import_store(Importer& im, const llvm::StoreInst& store);
+
+// ---- memory_blocks.cpp
+void copy_bytes(Importer& im, const Pointer& to, const Pointer& from, Operand size);
+bool import_memory_intrinsic(Importer& im, const llvm::CallInst& call);
+
+// ---- atomics.cpp
+void set_ordering(MemoryAccess& access, const llvm::Instruction& instruction, llvm::AtomicOrdering ordering,
+                  llvm::SyncScope::ID scope);
+// The type of an atomic operation's data, and whether the chip has the operation in that space.
+Type atomic_type(const Shape& shape, AtomicOp op);
+bool has_atomic(const Target& target, AddressSpace space, AtomicOp op, Type type);
+void import_atomic_update(Importer& im, const llvm::AtomicRMWInst& update);
+void import_compare_exchange(Importer& im, const llvm::AtomicCmpXchgInst& exchange);
+void import_fence(Importer& im, const llvm::FenceInst& fence);
+
+// ---- entry_points.cpp
+void enter_kernel(Importer& im);
+void enter_shader(Importer& im);
+void return_from_shader(Importer& im, const llvm::Value* result);
+// One of input::, or undef if the function is not given it.
+Operand read_input(Importer& im, uint32_t input);
+
+// ---- calls.cpp
+// The dwords in which every convention passes a value, one to a register.
+unsigned register_count(const Shape& shape);
+unsigned register_count(const Importer& im, llvm::Type* type);
+Parts to_registers(Importer& im, const llvm::Value* value, llvm::AttributeSet attributes);
+Parts from_registers(Importer& im, llvm::Type* type, PartsRef registers);
+void enter_function(Importer& im);
+void return_from_function(Importer& im, const llvm::Value* result);
+// Returns whether it became a tail call, which ends the block.
+bool import_call(Importer& im, const llvm::CallInst& call, bool is_in_only_exit);
+
+// ---- inline_asm.cpp
+void import_inline_asm(Importer& im, const llvm::CallInst& call);
+// "v7", "s[4:5]", "vcc" and so on, or none.
+Operand parse_register(llvm::StringRef name, const Target& target);
+
+} // namespace swell

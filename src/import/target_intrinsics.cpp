@@ -1,0 +1,249 @@
+// The llvm.amdgcn intrinsics that compute, or that control the wave's hardware.
+
+#include "import/importer.h"
+
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+
+namespace swell {
+namespace {
+
+namespace id = llvm::Intrinsic;
+
+// How an intrinsic's operands become an instruction's: see target_intrinsics.def.
+enum class Form : uint8_t {
+    other,
+    plain,
+    by_type,
+    last_is_immediate,
+    last_is_clamp,
+    signed_dot,
+    mixed_sign,
+    wave_matrix,
+    dense_matrix,
+    sparse_matrix,
+    unpack_float8,
+    pack_float8,
+    round_float8,
+    message,
+};
+
+struct Row {
+    Form form = Form::other;
+    Op ops[3] = {};
+};
+
+Row row_of(id::ID intrinsic) {
+    using enum Op;
+    switch (intrinsic) {
+#define INTRINSIC(name, form, ...)                                                                                     \
+    case id::amdgcn_##name: return {Form::form, {__VA_ARGS__}};
+#include "import/target_intrinsics.def"
+#undef INTRINSIC
+    default: return {};
+    }
+}
+
+Operand with_mods(Operand operand, bool wanted, uint8_t mods) {
+    if (wanted) operand.mods |= mods;
+    return operand;
+}
+
+class TargetIntrinsic {
+public:
+    TargetIntrinsic(Importer& importer, const llvm::CallInst& instruction) : im(importer), e(im.e), call(instruction) {}
+
+    bool run() {
+        if (uint32_t input = input_of_intrinsic(call.getIntrinsicID())) return define(read_input(im, input));
+        Row row = row_of(call.getIntrinsicID());
+        if (row.form == Form::other) return import_arithmetic() || import_control();
+        import_row(row);
+        return true;
+    }
+
+private:
+    Operand source(unsigned index) { return im.whole(call.getArgOperand(index)); }
+    bool is_set(unsigned index) const { return immediate(call, index) != 0; }
+    Type float_type() const { return shape_of(call.getOperand(0)).number; }
+
+    bool define(Operand value) {
+        im.define(&call, value);
+        return true;
+    }
+
+    Parts first_sources(unsigned count) {
+        Parts sources;
+        for (unsigned i = 0; i < count; ++i) sources.push_back(source(i));
+        return sources;
+    }
+
+    // Emits the instruction, whose result is the call's.
+    Instr* emit(Op op, PartsRef sources) {
+        std::span uses(sources.data(), sources.size());
+        if (call.getType()->isVoidTy()) return e.emit(require(im, call, op), {}, uses);
+        Shape shape = shape_of(&call);
+        unsigned dwords = op_info(require(im, call, op)).defs[0].dwords;
+        if (dwords != 0 && dwords != shape.dwords()) refuse_intrinsic(call);
+        Operand result =
+            shape.part_count() == 1 ? im.fn.new_value(shape.part_width()) : im.fn.new_value(Width::b32, shape.dwords());
+        Instr* instr = e.emit(op, std::span(&result, 1), uses);
+        im.define_from_result(&call, result);
+        return instr;
+    }
+
+    void import_row(const Row& row) {
+        Op op = row.ops[0];
+        unsigned last = call.arg_size() - 1;
+        switch (row.form) {
+        case Form::by_type:
+            if (float_type() == Type::bf16 || call.getType()->isVectorTy()) refuse_intrinsic(call);
+            op = FloatOps{row.ops[0], row.ops[1], row.ops[2]}[float_type()];
+            emit(op, first_sources(call.arg_size()))->flags = float_rules(im, call).flags;
+            break;
+        case Form::last_is_immediate: emit(op, first_sources(last))->offset = immediate(call, last) & UINT16_MAX; break;
+        case Form::signed_dot:
+            if (!has_op(im.fn.target, op)) return emit_mixed_sign(row.ops[1], first_sources(3), true, true);
+            [[fallthrough]];
+        case Form::last_is_clamp: emit(op, first_sources(last))->flags = is_set(last) ? flag::clamp : 0U; break;
+        case Form::mixed_sign: return emit_mixed_sign(op, {source(1), source(3), source(4)}, is_set(0), is_set(2));
+        case Form::wave_matrix: {
+            // The halves that are not written keep their bits only if the result is in the accumulator's registers.
+            bool is_tied = call.getCalledOperand()->getName().contains(".tied");
+            Parts sources = first_sources(3);
+            sources[2] = with_mods(sources[2], last == 3 && is_set(3), mod::high).with(is_tied ? constraint::tied : 0);
+            check_wave_matrix(op, sources);
+            emit(op, sources);
+            break;
+        }
+        case Form::dense_matrix:
+            emit(op, first_sources(3))->aux = immediate(call, 3) | immediate(call, 4) << 8 | immediate(call, 5) << 16;
+            break;
+        case Form::sparse_matrix:
+            emit(op, {source(0), source(1), source(3), source(2).with(constraint::tied)})->aux =
+                immediate(call, 4) | immediate(call, 5) << 8;
+            break;
+        case Form::unpack_float8: emit(op, e.lshr(source(0), immediate(call, 1) * 8 * shape_of(&call).lanes)); break;
+        case Form::pack_float8:
+            emit(op, {source(0), source(1), source(2).with(constraint::tied)})->def().mods = is_set(3) ? mod::high : 0;
+            break;
+        case Form::round_float8:
+            emit(op, {source(0), source(1), source(2).with(constraint::tied)})->aux = immediate(call, 3);
+            break;
+        case Form::message: emit(op, source(1).fixed(reg::m0))->offset = immediate(call, 0) & UINT16_MAX; break;
+        default: emit(op, first_sources(call.arg_size())); break;
+        }
+    }
+
+    // The intrinsics are overloaded for other families' layouts too.
+    void check_wave_matrix(Op op, PartsRef sources) const {
+        if (sources[0].size != op_info(op).uses[0].dwords || sources[2].size * im.fn.target.wave_size != 16 * 16)
+            refuse_intrinsic(call);
+    }
+
+    void emit_mixed_sign(Op op, Parts sources, bool first_is_signed, bool second_is_signed) {
+        if (op_info(op).has(trait::matrix)) check_wave_matrix(op, sources);
+        sources[0] = with_mods(sources[0], first_is_signed, mod::neg);
+        sources[1] = with_mods(sources[1], second_is_signed, mod::neg);
+        emit(op, sources)->flags = is_set(call.arg_size() - 1) ? flag::clamp : 0U;
+    }
+
+    bool import_multiply24(bool is_signed) {
+        auto factor = [&](unsigned index) {
+            Operand value = e.extract(source(index), 0, 24, is_signed);
+            return shape_of(&call).bits == 64 ? e.widen(value, is_signed) : value;
+        };
+        Operand first = factor(0);
+        return define(e.mul(first, factor(1)));
+    }
+
+    bool import_clamped_root() {
+        Type type = float_type();
+        if (type != Type::f32 && type != Type::f64) return false;
+        Operand most = imm_float(type, type == Type::f32 ? 0x1.fffffep127 : 0x1.fffffffffffffp1023);
+        Operand root = e.compute(Op::fmin, type, {e.machine(float_op::reciprocal_root[type], {source(0)}), most});
+        return define(e.compute(Op::fmax, type, {root, e.fneg(type, most)}));
+    }
+
+    bool import_arithmetic() {
+        switch (call.getIntrinsicID()) {
+        case id::amdgcn_mul_i24: return import_multiply24(true);
+        case id::amdgcn_mul_u24: return import_multiply24(false);
+        case id::amdgcn_rsq_clamp: return import_clamped_root();
+        case id::amdgcn_fdiv_fast: {
+            Parts sources = first_sources(2);
+            return define(divide_floats_fast(e, sources[0], sources[1]));
+        }
+        case id::amdgcn_div_scale: {
+            Parts sources = first_sources(2);
+            Operand scaled, result = scale_for_division(e, float_type(), sources[is_set(2) ? 0 : 1], sources[0],
+                                                        sources[1], scaled);
+            im.define(&call, {result, scaled});
+            return true;
+        }
+        case id::amdgcn_div_fmas: {
+            Parts s = first_sources(4);
+            return define(division_fma(e, float_type(), s[0], s[1], s[2], s[3]));
+        }
+        case id::amdgcn_is_shared: return define(points_into(im, source(0), AddressSpace::lds));
+        case id::amdgcn_is_private: return define(points_into(im, source(0), AddressSpace::scratch));
+        case id::amdgcn_addrspacecast_nonnull: {
+            unsigned from = call.getOperand(0)->getType()->getPointerAddressSpace();
+            im.define(&call, cast_pointer(im, im.lane(call.getOperand(0)), from,
+                                          call.getType()->getPointerAddressSpace(), false));
+            return true;
+        }
+        case id::amdgcn_wavefrontsize: return define(imm(im.fn.target.wave_size));
+        case id::amdgcn_groupstaticsize: return is_entry_point(im.fn.convention) && define(imm(im.fn.lds_bytes));
+        case id::amdgcn_dead: im.define_alias(&call, llvm::PoisonValue::get(call.getType())); return true;
+        default: return false;
+        }
+    }
+
+    bool is_dword_result() const { return shape_of(&call).bits == 32; }
+
+    void import_set_register() {
+        Operand value = source(1);
+        if (value.is_value()) value = e.compute(Op::read_first_lane, Type::i32, {value});
+        emit(value.is_value() ? Op::s_setreg_b32 : Op::s_setreg_imm32_b32, value)->offset =
+            immediate(call, 0) & UINT16_MAX;
+    }
+
+    void import_lds_counter(Op op) {
+        Pointer counter = pointer_to(im, call.getOperand(0), llvm::Align(4), true);
+        if (counter.access.space != AddressSpace::lds) refuse_intrinsic(call);
+        emit(op, counter.address.fixed(reg::m0))->memory = counter.access;
+    }
+
+    bool import_control() {
+        switch (call.getIntrinsicID()) {
+        case id::amdgcn_s_setreg: import_set_register(); break;
+        case id::amdgcn_sched_barrier: e.emit(Op::sched_barrier, {}, {})->aux = immediate(call, 0); break;
+        case id::amdgcn_sched_group_barrier: // hints for LLVM's scheduler
+        case id::amdgcn_iglp_opt:
+        case id::amdgcn_unreachable: break;
+        case id::amdgcn_s_ttracedata: emit(Op::s_ttracedata, source(0).fixed(reg::m0)); break;
+        case id::amdgcn_s_wait_event_export_ready: emit(Op::s_wait_event, {}); break;
+        case id::amdgcn_s_sendmsg_rtn:
+            emit(is_dword_result() ? Op::s_sendmsg_rtn_b32 : Op::s_sendmsg_rtn_b64, {})->offset =
+                immediate(call, 0) & UINT8_MAX;
+            break;
+        case id::amdgcn_s_wqm: emit(is_dword_result() ? Op::s_wqm_b32 : Op::s_wqm_b64, source(0)); break;
+        case id::amdgcn_s_quadmask: emit(is_dword_result() ? Op::s_quadmask_b32 : Op::s_quadmask_b64, source(0)); break;
+        case id::amdgcn_ds_append: import_lds_counter(Op::ds_append); break;
+        case id::amdgcn_ds_consume: import_lds_counter(Op::ds_consume); break;
+        default: return false;
+        }
+        return true;
+    }
+
+    Importer& im;
+    Emitter& e;
+    const llvm::CallInst& call;
+};
+
+} // namespace
+
+bool import_target_intrinsic(Importer& im, const llvm::CallInst& call) {
+    return TargetIntrinsic(im, call).run();
+}
+
+} // namespace swell
