@@ -16,8 +16,13 @@ void Replacements::apply_to_run(Operand& run) {
     bool changes = false;
     run.for_each_value([&](ValueId value) { changes |= is_replaced(value); });
     if (!changes) return;
+    auto element = [&](unsigned i) { return is_replaced(run.value(i)) ? table[run.value(i)] : run.part(i); };
+    bool stays_run = true;
+    for (unsigned i = 0; i < run.size; ++i)
+        stays_run &= element(i).is_value() && element(i).bits == element(0).bits + i;
+    if (stays_run) return redirect(run, element(0));
     std::vector<Operand> elements(run.size);
-    for (unsigned i = 0; i < run.size; ++i) elements[i] = is_replaced(run.value(i)) ? table[run.value(i)] : run.part(i);
+    for (unsigned i = 0; i < run.size; ++i) elements[i] = element(i);
     redirect(run, fn.tuple(elements));
 }
 

@@ -13,6 +13,10 @@ public:
         if (old.index >= table.size()) table.resize(fn.values.size());
         table[old] = replacement.part(0);
     }
+    // For two runs of the same length.
+    void set_run(const Operand& old, const Operand& replacement) {
+        for (unsigned i = 0; i < old.size; ++i) set(old.value(i), replacement.part(i));
+    }
     void apply(Instr& instr);
     // For a sweep in block order, which meets a loop's phis before their sources.
     void apply_to_phis();

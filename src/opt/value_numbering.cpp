@@ -39,7 +39,8 @@ bool same_operation(const Instr& a, const Instr& b) {
     if (a.memory.bytes != b.memory.bytes || a.memory.flags != b.memory.flags || a.memory.space != b.memory.space)
         return false;
     for (unsigned i = 0; i < a.num_defs; ++i)
-        if (a.def(i).size != b.def(i).size || a.def(i).width != b.def(i).width || a.def(i).mods != b.def(i).mods)
+        if (a.def(i).size != b.def(i).size || a.def(i).width != b.def(i).width || a.def(i).mods != b.def(i).mods ||
+            a.def(i).select != b.def(i).select)
             return false;
     return true;
 }

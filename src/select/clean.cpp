@@ -1,7 +1,6 @@
 #include "select/clean.h"
 
 #include "ir/dead_code.h"
-#include "select/emitter.h"
 #include "select/passes.h"
 
 namespace swell {
@@ -36,32 +35,6 @@ Instr* UseCounts::feeder(const Instr& user, unsigned index) const {
     if (!def || def->block != user.block || def->mode != user.mode || def->num_defs != 1) return nullptr;
     const Operand& result = def->def();
     return result.same_source(source) && result.mods == 0 && result.select == SdwaSelect::dword ? def : nullptr;
-}
-
-void Renaming::add(const Operand& from, const Operand& to) {
-    if (replacements.size() < from.bits + from.size) replacements.resize(fn.values.size());
-    for (unsigned i = 0; i < from.size; ++i) replacements[from.value(i)] = to.value(i);
-}
-
-ValueId Renaming::renamed(ValueId value) const {
-    return value.index < replacements.size() && replacements[value] ? replacements[value] : value;
-}
-
-void Renaming::apply(Instr& instr) const {
-    instr.for_each_leaf([&](Operand& leaf) {
-        if (!leaf.is_value()) return;
-        ValueId first = renamed(leaf.value());
-        bool is_run = true;
-        for (unsigned i = 1; i < leaf.size; ++i) is_run &= renamed(leaf.value(i)) == first + i;
-        if (is_run) {
-            leaf.bits = first.index;
-            return;
-        }
-        Operand dwords[max_tuple_dwords];
-        for (unsigned i = 0; i < leaf.size; ++i) dwords[i] = Operand::of(renamed(leaf.value(i)));
-        leaf.bits = fn.tuple({dwords, leaf.size}).bits;
-        leaf.kind = OperandKind::tuple;
-    });
 }
 
 void clean(Function& fn) {

@@ -41,23 +41,6 @@ void fold_dpp(Function& fn, const UseCounts& uses, Instr*& user);
 void share_results(Function& fn, const UseCounts& uses);
 void pair_lds_accesses(Function& fn, const UseCounts& uses);
 
-// Redirects the uses of values to others.
-class Renaming {
-public:
-    explicit Renaming(Function& function) : fn(function) {}
-
-    // Both are runs of the same length.
-    void add(const Operand& from, const Operand& to);
-    void apply(Instr& instr) const;
-    bool empty() const { return replacements.empty(); }
-
-private:
-    ValueId renamed(ValueId value) const;
-
-    Function& fn;
-    IdVector<ValueId, ValueId> replacements;
-};
-
 // An estimate of the registers that could be kept busy without costing occupancy or a spill.
 struct SpareRegisters {
     int scalar = 0, vector = 0;

@@ -1,4 +1,5 @@
 // Turns two LDS accesses with the same address register into one ds_read2 or ds_write2.
+#include "opt/replacements.h"
 #include "select/clean.h"
 #include "select/emitter.h"
 
@@ -60,13 +61,11 @@ bool may_overlap(const Instr& a, const Instr& b) {
 
 class Pairer {
 public:
-    Pairer(Function& function, const UseCounts& counts) : fn(function), uses(counts), renaming(function) {}
+    Pairer(Function& function, const UseCounts& counts) : fn(function), uses(counts), replacements(function) {}
 
     void run() {
         for (Block& block : fn.blocks) pair_block(block.instrs);
-        if (renaming.empty()) return;
-        for (Block& block : fn.blocks)
-            for (Instr* instr : block.instrs) renaming.apply(*instr);
+        replacements.apply_everywhere();
     }
 
 private:
@@ -154,8 +153,8 @@ private:
         if (is_read) {
             unsigned dwords = first->def().size;
             Operand results = fn.new_value(Bank::vector, 2 * dwords);
-            renaming.add(first->def(), Operand::of(results.value(), Width::b32, dwords));
-            renaming.add(second->def(), Operand::of(results.value(dwords), Width::b32, dwords));
+            replacements.set_run(first->def(), Operand::of(results.value(), Width::b32, dwords));
+            replacements.set_run(second->def(), Operand::of(results.value(dwords), Width::b32, dwords));
             for (const Instr* read : {first, second})
                 read->for_each_defined_value([&](ValueId value) { fn.values[value].def = nullptr; });
             first = fn.recreate(model, {&results, 1}, {&address, 1});
@@ -181,7 +180,7 @@ private:
 
     Function& fn;
     const UseCounts& uses;
-    Renaming renaming;
+    Replacements replacements;
     std::vector<Instr*>* instrs = nullptr;
     std::vector<size_t> waiting;
     std::vector<Rebased> rebased;

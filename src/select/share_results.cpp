@@ -1,9 +1,9 @@
 // Reuses equal results, and computes loop-invariant ones in the preheader. The generic passes have done this for the
 // program's own values; what is left comes from selection: constants, copies between banks, and parts of addresses.
+#include "opt/replacements.h"
+#include "opt/value_numbering.h"
 #include "select/clean.h"
 #include "select/operand_rules.h"
-
-#include <bit>
 
 namespace swell {
 namespace {
@@ -28,46 +28,21 @@ bool depends_on_exec(const Instr& instr) {
     return instr.info().has(trait::convergent) || instr.info().format == Format::vopc;
 }
 
-uint64_t mix(uint64_t hash, uint64_t bits) {
-    return (std::rotl(hash, 23) ^ bits) * 0x9e3779b97f4a7c15;
-}
-
 class Sharer {
 public:
     Sharer(Function& function, const UseCounts& counts)
-        : fn(function), uses(counts), renaming(function), table(std::bit_ceil(2 * function.values.size() + 2)),
-          is_charged(function.values.size()) {
+        : fn(function), uses(counts), replacements(function), scalar_results(function.values.size() / 4),
+          vector_results(function.values.size() * 3 / 4), is_charged(function.values.size()) {
         if (fn.blocks.size() > 1) spare = estimate_spare_registers(fn);
     }
 
     void run() {
         for (Block& block : fn.blocks) std::erase_if(block.instrs, [&](Instr* instr) { return remove(*instr); });
-        for (Block& block : fn.blocks)
-            for (Instr* phi : block.phis()) renaming.apply(*phi);
+        replacements.apply_to_phis();
     }
 
 private:
     Bank bank_of(const Instr& instr) const { return fn.values[instr.def().value()].bank; }
-
-    bool computes_same(const Instr& a, const Instr& b) const {
-        if (a.op != b.op || a.flags != b.flags || a.aux != b.aux || a.offset != b.offset || a.num_uses != b.num_uses ||
-            bank_of(a) != bank_of(b) || a.def().size != b.def().size || a.def().select != b.def().select ||
-            a.def().mods != b.def().mods)
-            return false;
-        for (unsigned i = 0; i < a.num_uses; ++i)
-            if (!a.use(i).same_source(b.use(i)) || a.use(i).mods != b.use(i).mods || a.use(i).select != b.use(i).select)
-                return false;
-        return true;
-    }
-
-    // Holds the latest instruction that computes the same, or null.
-    Instr*& slot_for(const Instr& instr) {
-        uint64_t hash = mix(static_cast<uint64_t>(instr.op), instr.aux);
-        for (const Operand& use : instr.uses()) hash = mix(hash, use.is_tuple() ? use.part(0).bits : use.bits);
-        size_t index = (hash >> 32) & (table.size() - 1);
-        while (table[index] && !computes_same(*table[index], instr)) index = (index + 1) & (table.size() - 1);
-        return table[index];
-    }
 
     // A result that now lives through other blocks takes registers there.
     bool charge(const Instr& instr, SpareRegisters& registers) {
@@ -120,12 +95,13 @@ private:
 
     // Returns whether the instruction has left its block.
     bool remove(Instr& instr) {
-        if (!renaming.empty()) renaming.apply(instr);
+        replacements.apply(instr);
         // A copy made for a tuple or a phi would only be made again.
         if (!is_pure(instr) || (instr.op == Op::copy && uses.is_placed(instr.def().value()))) return false;
-        Instr*& earlier = slot_for(instr);
-        if (earlier && (was_hoisted_over(*earlier, instr) || can_reuse(*earlier, instr))) {
-            for (unsigned i = 0; i < instr.num_defs; ++i) renaming.add(instr.def(i), earlier->def(i));
+        Instr*& earlier = (is_scalar_bank(bank_of(instr)) ? scalar_results : vector_results).entry(instr);
+        if (earlier && bank_of(*earlier) == bank_of(instr) &&
+            (was_hoisted_over(*earlier, instr) || can_reuse(*earlier, instr))) {
+            for (unsigned i = 0; i < instr.num_defs; ++i) replacements.set_run(instr.def(i), earlier->def(i));
             instr.for_each_defined_value([&](ValueId value) { fn.values[value].def = nullptr; });
             return true;
         }
@@ -135,8 +111,8 @@ private:
 
     Function& fn;
     const UseCounts& uses;
-    Renaming renaming;
-    std::vector<Instr*> table;
+    Replacements replacements;
+    ValueNumbering scalar_results, vector_results;
     IdVector<ValueId, uint8_t> is_charged;
     SpareEstimate spare;
 };
