@@ -1,0 +1,228 @@
+// Accesses through a buffer descriptor. The sources are the vector address, the descriptor, the scalar offset and,
+// moved to the end by the decoder, any data.
+#include "isa/data_format.h"
+
+namespace emu {
+namespace {
+
+class BufferAccess {
+public:
+    BufferAccess(Wave& wave, const Instruction& inst) : wave_(wave), inst_(inst), rdna_(wave.chip().is_rdna()) {
+        const unsigned first = inst.src[1].first;
+        base_ = wave.pair(first) & low_bits(48);
+        stride_ = field(wave.s[first + 1], 16, 14);
+        const u32 swizzle = field(wave.s[first + 1], 30, 2);
+        element_bytes_ = rdna_ ? (swizzle == 0 ? 0 : 2U << swizzle) : (bit(swizzle, 1) ? 4 : 0);
+        records_ = wave.s[first + 2];
+        flags_ = wave.s[first + 3];
+        scalar_offset_ = static_cast<u32>(wave.read(inst.src[2]));
+    }
+
+    // Nothing, if the range check drops the access.
+    std::optional<u64> address(unsigned lane, unsigned skip_bytes, unsigned size_bytes) const {
+        const Modifiers& modifiers = inst_.modifiers;
+        const Operand& vector = inst_.src[0];
+        const u64 index = u64{modifiers.idxen ? wave_.v(vector.first)[lane] : 0} + (adds_lane() ? lane : 0);
+        const u64 offset = u64{modifiers.offen ? wave_.v(vector.end() - 1)[lane] : 0} + modifiers.offset + skip_bytes;
+        if (rdna_ ? !in_range_on_rdna(index, offset + size_bytes) : !in_range_on_cdna(index, offset))
+            return std::nullopt;
+        return base_ + scalar_offset_ + (element_bytes_ != 0 ? swizzled(index, offset) : index * stride_ + offset);
+    }
+
+    DataFormat data_format(bool typed) const {
+        if (typed) return {wave_.chip(), field(inst_.encoding, 19, 7)};
+        return {wave_.chip(), rdna_ ? field(flags_, 12, 6) : field(flags_, 12, 3) << 4 | field(flags_, 15, 4)};
+    }
+
+    u32 selectors() const { return field(flags_, 0, 12); }
+
+private:
+    bool adds_lane() const { return bit(flags_, 23); }
+
+    bool in_range_on_cdna(u64 index, u64 offset) const {
+        if (inst_.modifiers.idxen) return index < records_;
+        return adds_lane() || offset < records_;
+    }
+
+    bool in_range_on_rdna(u64 index, u64 end) const {
+        const bool in_record = index < records_ && end <= stride_;
+        switch (field(flags_, 28, 2)) {
+        case 0: return in_record;
+        case 1: return index < records_;
+        case 2: return records_ != 0;
+        default: return element_bytes_ != 0 && stride_ != 0 ? in_record : end + scalar_offset_ <= records_;
+        }
+    }
+
+    u64 swizzled(u64 index, u64 offset) const {
+        const u64 group = 8U << field(flags_, 21, 2);
+        return (index / group * stride_ + offset / element_bytes_ * element_bytes_) * group +
+               index % group * element_bytes_ + offset % element_bytes_;
+    }
+
+    Wave& wave_;
+    const Instruction& inst_;
+    bool rdna_;
+    u64 base_;
+    u32 stride_;
+    u32 element_bytes_; // 0 unless swizzled
+    u32 records_;
+    u32 flags_;
+    u32 scalar_offset_;
+};
+
+void move_data_to_end(Instruction& inst, const Syntax&, const Chip&) {
+    inst.store_data = inst.src.front();
+    inst.src.erase(inst.src.begin());
+    inst.src.push_back(inst.store_data);
+}
+
+Opcode storing(Opcode::Handler run, Opcode::Preparer prepare = move_data_to_end) {
+    return {.run = std::move(run), .unit = Unit::vmem, .results = 0, .traits = stores, .prepare = std::move(prepare)};
+}
+
+// Untyped accesses are checked a dword at a time.
+Opcode load(Shape shape) {
+    const auto run = [shape](Wave& wave, const Instruction& inst) {
+        const BufferAccess access(wave, inst);
+        const unsigned step = std::min<unsigned>(shape.bytes, 4);
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            LaneData data{};
+            for (unsigned done = 0; done < shape.bytes; done += step)
+                if (const auto address = access.address(lane, done, step))
+                    wave.device.memory.load(*address, &data[done], step, static_cast<int>(lane));
+            if (inst.has(loads_to_lds))
+                write_to_lds(wave, inst, lane, shape, data);
+            else
+                write_loaded(wave, inst.dst[0], lane, shape, data);
+        }
+    };
+    const auto prepare = [](Instruction& inst, const Syntax& syntax, const Chip&) {
+        if (!syntax.has("lds")) return;
+        inst.traits |= loads_to_lds | reads_m0;
+        inst.dst.clear();
+        inst.src = syntax.operands;
+    };
+    return {.run = run, .unit = Unit::vmem, .prepare = prepare};
+}
+
+Opcode store(Shape shape) {
+    return storing([shape](Wave& wave, const Instruction& inst) {
+        const BufferAccess access(wave, inst);
+        const unsigned step = std::min<unsigned>(shape.bytes, 4);
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            const LaneData data = read_stored(wave, inst.store_data, lane, shape);
+            for (unsigned done = 0; done < shape.bytes; done += step)
+                if (const auto address = access.address(lane, done, step))
+                    std::memcpy(wave.device.memory.writable(*address, step, static_cast<int>(lane)), &data[done], step);
+        }
+    });
+}
+
+Opcode atomic_update(const Atomic& atomic) {
+    const auto run = [&atomic](Wave& wave, const Instruction& inst) {
+        const BufferAccess access(wave, inst);
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            if (const auto address = access.address(lane, 0, atomic.bytes))
+                apply_atomic(wave, inst, atomic, lane, *address,
+                             wave.device.memory.writable(*address, atomic.bytes, static_cast<int>(lane)),
+                             atomic_operands(wave, inst, atomic, lane));
+            else if (!inst.dst.empty())
+                write_loaded(wave, inst.dst[0], lane, {atomic.bytes}, {});
+        }
+    };
+    return storing(run, [&atomic](Instruction& inst, const Syntax& syntax, const Chip& chip) {
+        move_data_to_end(inst, syntax, chip);
+        if (!returns_old_value(syntax)) return;
+        inst.dst.push_back(inst.store_data);
+        inst.dst[0].count = atomic.bytes / 4;
+    });
+}
+
+struct Formatted {
+    bool typed; // the format is in the instruction, not in the descriptor
+    u8 components;
+    Shape::Placement placement; // of the first component; with d16, the others follow it closely
+
+    Shape::Placement placement_of(unsigned component) const {
+        return placement == Shape::low_half && component % 2 == 1 ? Shape::high_half : placement;
+    }
+    unsigned register_of(unsigned component) const { return placement == Shape::whole ? component : component / 2; }
+};
+
+Opcode load_formatted(Formatted form) {
+    const auto run = [form](Wave& wave, const Instruction& inst) {
+        const BufferAccess access(wave, inst);
+        const DataFormat format = access.data_format(form.typed);
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            Texel texel{};
+            if (const auto address = access.address(lane, 0, format.size_bytes())) {
+                LaneData data{};
+                wave.device.memory.load(*address, data.data(), format.size_bytes(), static_cast<int>(lane));
+                texel = format.unpack(data);
+            }
+            if (!form.typed) texel = format.swizzle(texel, access.selectors());
+            for (unsigned index = 0; index < form.components; ++index) {
+                u32& target = wave.v(inst.dst[0].first + form.register_of(index))[lane];
+                const u32 half = format.is_integer() ? texel[index] : f16.encode(std::bit_cast<float>(texel[index]));
+                target = form.placement == Shape::whole
+                             ? texel[index]
+                             : with_field(target, form.placement_of(index) == Shape::high_half ? 16 : 0, 16, half);
+            }
+        }
+    };
+    return {.run = run, .unit = Unit::vmem};
+}
+
+u32 widen_half(u32 half, const DataFormat& format) {
+    if (format.number == DataFormat::sint) return static_cast<u32>(sign_extend(half, 16));
+    return format.is_integer() ? half : std::bit_cast<u32>(static_cast<float>(f16.decode(half)));
+}
+
+Opcode store_formatted(Formatted form) {
+    return storing([form](Wave& wave, const Instruction& inst) {
+        const BufferAccess access(wave, inst);
+        const DataFormat format = access.data_format(form.typed);
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            Texel texel{};
+            for (unsigned index = 0; index < form.components; ++index) {
+                const u32 word = wave.v(inst.store_data.first + form.register_of(index))[lane];
+                const u32 half = field(word, form.placement_of(index) == Shape::high_half ? 16 : 0, 16);
+                texel[index] = form.placement == Shape::whole ? word : widen_half(half, format);
+            }
+            if (const auto address = access.address(lane, 0, format.size_bytes()))
+                std::memcpy(wave.device.memory.writable(*address, format.size_bytes(), static_cast<int>(lane)),
+                            format.pack(texel).data(), format.size_bytes());
+        }
+    });
+}
+
+void add_formatted(OpcodeTable& table, bool typed) {
+    constexpr std::pair<const char*, Shape::Placement> placements[] = {
+        {"format", Shape::whole},
+        {"format_d16 d16_format", Shape::low_half},
+        {"format_d16_hi d16_hi_format", Shape::high_half}};
+    const std::string prefix = typed ? "tbuffer_" : "buffer_";
+    for (const auto& [names, placement] : placements) {
+        for (u8 components = 1; components <= 4; ++components) {
+            const std::string suffix("_xyzw", 1 + components);
+            table.add(prefix + "load_", names, suffix, load_formatted({typed, components, placement}));
+            table.add(prefix + "store_", names, suffix, store_formatted({typed, components, placement}));
+        }
+    }
+}
+
+} // namespace
+
+void add_buffer_opcodes(OpcodeTable& table) {
+    for (const auto& [names, shape] : load_shapes()) table.add("buffer_load_", names, "", load(shape));
+    for (const auto& [names, shape] : store_shapes()) table.add("buffer_store_", names, "", store(shape));
+    for (const Atomic& atomic : atomics()) table.add("buffer_atomic_", atomic.memory_names, "", atomic_update(atomic));
+    add_formatted(table, false);
+    add_formatted(table, true);
+    // The vector caches are not modelled.
+    table.add("buffer_wbl2 buffer_inv buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl0_inv buffer_gl1_inv",
+              {.run = [](Wave&, const Instruction&) {}, .unit = Unit::vmem, .results = 0});
+}
+
+} // namespace emu

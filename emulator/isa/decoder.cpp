@@ -1,0 +1,151 @@
+#include "isa/decoder.h"
+
+#include "isa/dpp.h"
+#include "isa/legality.h"
+#include "isa/opcode.h"
+
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/Target.h>
+
+#include <algorithm>
+
+namespace emu {
+namespace {
+
+void* create_disassembler(const Chip& chip, unsigned lanes) {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUDisassembler();
+    void* context = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", chip.name,
+                                                lanes == 32 ? "+wavefrontsize32" : "+wavefrontsize64", nullptr, 0,
+                                                nullptr, nullptr);
+    if (!context) bad_input(format("LLVM has no disassembler for %s", chip.name));
+    return context;
+}
+
+std::string trimmed(std::string_view text) {
+    const size_t begin = std::min(text.find_first_not_of(" \t"), text.size());
+    return std::string(text.substr(begin, text.find_last_not_of(" \t\n") + 1 - begin));
+}
+
+Part parse_part(std::optional<std::string_view> name) {
+    if (!name || *name == "DWORD") return {};
+    const u8 bits = name->starts_with("BYTE") ? 8 : 16;
+    return {static_cast<u8>((name->back() - '0') * bits), bits};
+}
+
+void read_sdwa(const Syntax& syntax, Instruction& inst) {
+    inst.modifiers.sdwa = true;
+    if (!inst.dst.empty()) inst.dst[0].part = parse_part(syntax.value("dst_sel"));
+    if (!inst.src.empty()) inst.src[0].part = parse_part(syntax.value("src0_sel"));
+    if (inst.src.size() > 1) inst.src[1].part = parse_part(syntax.value("src1_sel"));
+    if (syntax.value("dst_unused") == "UNUSED_SEXT") inst.modifiers.dst_unused = Modifiers::Unused::sign_extend;
+    if (syntax.value("dst_unused") == "UNUSED_PRESERVE") inst.modifiers.dst_unused = Modifiers::Unused::preserve;
+}
+
+// Outside VOP3P, op_sel has a flag for each source and ends with one for the destination.
+void read_half_selection(const Syntax& syntax, Instruction& inst) {
+    const std::vector<i64> flags = syntax.list("op_sel");
+    for (size_t index = 0; index < std::min(flags.size(), inst.src.size()); ++index)
+        inst.src[index].high_half |= flags[index] != 0;
+    if (flags.size() > inst.src.size() && !inst.dst.empty()) inst.dst[0].high_half |= flags.back() != 0;
+}
+
+void read_alu_modifiers(const Syntax& syntax, Instruction& inst) {
+    Modifiers& modifiers = inst.modifiers;
+    modifiers.clamp = syntax.has("clamp");
+    modifiers.output_scale = static_cast<float>(syntax.number("mul", 1)) / static_cast<float>(syntax.number("div", 1));
+    modifiers.op_sel = syntax.mask("op_sel");
+    modifiers.op_sel_hi = syntax.mask("op_sel_hi", 0b111);
+    modifiers.neg_lo = syntax.mask("neg_lo");
+    modifiers.neg_hi = syntax.mask("neg_hi");
+    if (syntax.is_sdwa) read_sdwa(syntax, inst);
+    if (syntax.is_dpp) inst.dpp = parse_dpp(syntax);
+    if (!inst.has(packed_encoding | permutes_lanes)) read_half_selection(syntax, inst);
+}
+
+void read_memory_modifiers(const Syntax& syntax, Instruction& inst) {
+    for (const char* name : {"gds", "tfe", "lwe"})
+        if (syntax.has(name)) fault(format("the emulator does not have the modifier %s", name));
+    Modifiers& modifiers = inst.modifiers;
+    modifiers.offset = static_cast<i32>(syntax.number("offset"));
+    modifiers.offset0 = static_cast<u8>(syntax.number("offset0"));
+    modifiers.offset1 = static_cast<u8>(syntax.number("offset1"));
+    modifiers.offen = syntax.has("offen");
+    modifiers.idxen = syntax.has("idxen");
+}
+
+void add_implicit_operands(Instruction& inst, unsigned lanes) {
+    if (inst.has(accumulates)) inst.src.push_back(inst.dst[0]);
+    if (inst.has(reads_vcc)) inst.src.push_back(Operand::implicit_scalar(reg::vcc, lanes / 32));
+    if (inst.has(reads_m0)) inst.src.push_back(Operand::implicit_scalar(reg::m0, 1));
+    if (inst.has(writes_exec)) inst.dst.push_back(Operand::implicit_scalar(reg::exec, lanes / 32));
+}
+
+} // namespace
+
+Decoder::Decoder(const Chip& chip, unsigned lanes)
+    : chip_(chip), lanes_(lanes), disassembler_(create_disassembler(chip, lanes), LLVMDisasmDispose) {}
+
+void Decoder::bind(std::string_view text, Instruction& inst) const {
+    const Syntax syntax(text);
+    inst.mnemonic = syntax.mnemonic;
+    inst.opcode = opcode_table().find(syntax.mnemonic);
+    if (!inst.opcode) fault("unknown instruction: the emulator does not have it");
+    const Opcode& opcode = *inst.opcode;
+    inst.unit = opcode.unit;
+    inst.role = opcode.role;
+    inst.traits = opcode.traits;
+
+    if (syntax.operands.size() < opcode.results) fault("illegal instruction: its destination is missing");
+    const auto first_source = syntax.operands.begin() + opcode.results;
+    inst.dst.assign(syntax.operands.begin(), first_source);
+    inst.src.assign(first_source, syntax.operands.end());
+    if (inst.is_valu())
+        read_alu_modifiers(syntax, inst);
+    else
+        read_memory_modifiers(syntax, inst);
+    if (opcode.prepare) opcode.prepare(inst, syntax, chip_);
+    add_implicit_operands(inst, lanes_);
+}
+
+void Decoder::bind_dual(std::string_view first, std::string_view second, Instruction& inst) const {
+    bind("v_dual", inst);
+    for (const std::string_view text : {first, second}) {
+        // Apart from one that names no mask, each half is spelt as the plain instruction is.
+        std::string plain = "v_" + std::string(text.substr(std::string_view("v_dual_").size()));
+        if (plain.starts_with("v_cndmask")) plain += ", vcc_lo";
+        Instruction& half = inst.halves.emplace_back();
+        bind(plain, half);
+        inst.dst.insert(inst.dst.end(), half.dst.begin(), half.dst.end());
+        inst.src.insert(inst.src.end(), half.src.begin(), half.src.end());
+    }
+}
+
+void Decoder::decode(std::span<const u8> code, u64 address, Instruction& inst) const {
+    // A copy, because LLVM wants it writable.
+    std::array<u8, 20> bytes{};
+    const size_t available = std::min(code.size(), bytes.size());
+    std::copy_n(code.begin(), available, bytes.begin());
+    std::array<char, 512> text{};
+    inst.address = address;
+    inst.size_bytes = static_cast<u8>(
+        LLVMDisasmInstruction(disassembler_.get(), bytes.data(), available, address, text.data(), text.size()));
+    if (inst.size_bytes == 0) {
+        inst.text = format(".long 0x%08x", static_cast<u32>(load_bytes(bytes.data(), 4)));
+        fault(format("unknown instruction: %s has no such encoding", chip_.name));
+    }
+    inst.encoding = load_bytes(bytes.data(), std::min<unsigned>(inst.size_bytes, 8));
+    inst.text = trimmed(text.data());
+    // The disassembler puts its objections, such as a misaligned tuple, in comments.
+    if (inst.text.find_first_of(";/") != std::string::npos) fault("illegal instruction: an operand is not allowed");
+
+    const std::string_view whole = inst.text;
+    if (const size_t separator = whole.find(" :: "); separator != std::string_view::npos)
+        bind_dual(whole.substr(0, separator), whole.substr(separator + 4), inst);
+    else
+        bind(whole, inst);
+    check_legality(inst, chip_, lanes_);
+}
+
+} // namespace emu

@@ -1,0 +1,167 @@
+// The DS instructions.
+#include "isa/bit_operations.h"
+#include "isa/transfer.h"
+
+namespace emu {
+namespace {
+
+u32 lane_address(Wave& wave, const Instruction& inst, unsigned lane) {
+    return wave.v(inst.src[0].first)[lane] + inst.modifiers.offset;
+}
+
+u32 address_by_lane_number(Wave& wave, const Instruction& inst, unsigned lane) {
+    return field(wave.s[reg::m0], 0, 16) + inst.modifiers.offset + 4 * lane;
+}
+
+LaneData read_lds(Wave& wave, u32 address, unsigned lane, Shape shape) {
+    LaneData data{};
+    wave.lds.load(address, data.data(), shape.bytes, lane);
+    return data;
+}
+
+void write_lds(Wave& wave, u32 address, unsigned lane, Shape shape, const LaneData& data) {
+    std::memcpy(wave.lds.at(address, shape.bytes, lane), data.data(), shape.bytes);
+}
+
+using Addressing = u32 (*)(Wave&, const Instruction&, unsigned lane);
+
+Opcode load(Shape shape, Addressing address, u32 traits = 0) {
+    const auto run = [shape, address](Wave& wave, const Instruction& inst) {
+        for (unsigned lane : LanesOf{wave.exec()})
+            write_loaded(wave, inst.dst[0], lane, shape, read_lds(wave, address(wave, inst, lane), lane, shape));
+    };
+    return {.run = run, .unit = Unit::lds, .traits = traits};
+}
+
+Opcode store(Shape shape, Addressing address, u32 traits = 0) {
+    const auto run = [shape, address](Wave& wave, const Instruction& inst) {
+        const Operand& data = inst.src[inst.has(reads_m0) ? 0 : 1];
+        for (unsigned lane : LanesOf{wave.exec()})
+            write_lds(wave, address(wave, inst, lane), lane, shape, read_stored(wave, data, lane, shape));
+    };
+    return {.run = run, .unit = Unit::lds, .results = 0, .traits = traits | stores};
+}
+
+// The forms with two addresses; with both a load and a store, an exchange.
+Opcode access_pair(u8 bytes, unsigned stride, bool loads, bool writes) {
+    const auto run = [=](Wave& wave, const Instruction& inst) {
+        const Shape shape{bytes};
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            std::array<LaneData, 2> old{};
+            for (const unsigned index : {0, 1}) {
+                const unsigned offset = index == 0 ? inst.modifiers.offset0 : inst.modifiers.offset1;
+                const u32 address = lane_address(wave, inst, lane) + offset * stride * bytes;
+                if (loads) old[index] = read_lds(wave, address, lane, shape);
+                if (writes) write_lds(wave, address, lane, shape, read_stored(wave, inst.src[1 + index], lane, shape));
+            }
+            if (!loads) continue;
+            write_loaded(wave, inst.dst[0], lane, shape, old[0]);
+            write_loaded(wave, inst.dst[0], lane, shape, old[1], bytes / 4);
+        }
+    };
+    return {.run = run, .unit = Unit::lds, .results = loads, .traits = writes ? u32{stores} : 0};
+}
+
+void add_pairs(OpcodeTable& table, u8 bytes) {
+    const std::string type = "_b" + std::to_string(8 * bytes);
+    table.add("ds_", "read2 load_2addr", type, access_pair(bytes, 1, true, false));
+    table.add("ds_", "read2st64 load_2addr_stride64", type, access_pair(bytes, 64, true, false));
+    table.add("ds_", "write2 store_2addr", type, access_pair(bytes, 1, false, true));
+    table.add("ds_", "write2st64 store_2addr_stride64", type, access_pair(bytes, 64, false, true));
+    table.add("ds_", "wrxchg2_rtn storexchg_2addr_rtn", type, access_pair(bytes, 1, true, true));
+    table.add("ds_", "wrxchg2st64_rtn storexchg_2addr_stride64_rtn", type, access_pair(bytes, 64, true, true));
+}
+
+void add_atomic(OpcodeTable& table, const Atomic& atomic) {
+    const auto run = [&atomic](Wave& wave, const Instruction& inst) {
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            const u32 address = lane_address(wave, inst, lane);
+            apply_atomic(wave, inst, atomic, lane, address, wave.lds.at(address, atomic.bytes, lane),
+                         {.data = wave.read_lane(inst.src[1], lane),
+                          .second_data = wave.read_lane(inst.src.back(), lane),
+                          .flushes_floats = !wave.mode.keeps_input_denormals(32)});
+        }
+    };
+    table.add("ds_", atomic.lds_names, atomic.lds_type,
+              {.run = run, .unit = Unit::lds, .results = 0, .traits = stores});
+    table.add("ds_", atomic.lds_names, std::string("_rtn") + atomic.lds_type,
+              {.run = run, .unit = Unit::lds, .traits = stores});
+}
+
+// Adds or subtracts the number of active lanes, once.
+Opcode count_lanes(int direction) {
+    const auto run = [direction](Wave& wave, const Instruction& inst) {
+        if (wave.exec() == 0) return;
+        u8* counter =
+            wave.lds.at(field(wave.s[reg::m0], 0, 16) + inst.modifiers.offset, 4, std::countr_zero(wave.exec()));
+        const auto old = static_cast<u32>(load_bytes(counter, 4));
+        store_bytes(counter, 4, old + direction * std::popcount(wave.exec()));
+        for (unsigned lane : LanesOf{wave.exec()}) wave.v(inst.dst[0].first)[lane] = old;
+    };
+    return {.run = run, .unit = Unit::lds, .traits = stores | reads_m0};
+}
+
+unsigned swizzle_source(unsigned lane, u32 pattern) {
+    const unsigned low = lane % 32;
+    const u32 mask = field(pattern, 0, 5);
+    if (pattern >= 0xe000) return reverse_bits(low) >> 27 >> std::popcount(mask) | (low & mask);
+    if (pattern >= 0xc000) {
+        const u32 distance = bit(pattern, 10) ? -field(pattern, 5, 5) : field(pattern, 5, 5);
+        return ((low & mask) | ((low + distance) & ~mask)) % 32;
+    }
+    if (bit(pattern, 15)) return (low & ~3U) + field(pattern, low % 4 * 2, 2);
+    return ((low & mask) | field(pattern, 5, 5)) ^ field(pattern, 10, 5);
+}
+
+// On RDNA, permutes stay within each half of a wave64.
+unsigned addressed_lane(Wave& wave, const Instruction& inst, unsigned lane) {
+    const unsigned span = wave.chip().is_cdna() ? 64 : 32;
+    return lane / span * span + lane_address(wave, inst, lane) / 4 % span;
+}
+
+void write_active(Wave& wave, const Instruction& inst, const VectorRegister& values) {
+    for (unsigned lane : LanesOf{wave.exec()}) wave.v(inst.dst[0].first)[lane] = values[lane];
+}
+
+Opcode gather(Addressing source_lane) {
+    const auto run = [source_lane](Wave& wave, const Instruction& inst) {
+        VectorRegister values{};
+        for (unsigned lane : LanesOf{wave.exec()})
+            if (const unsigned source = source_lane(wave, inst, lane); bit(wave.exec(), source))
+                values[lane] = wave.v(inst.src.back().first)[source];
+        write_active(wave, inst, values);
+    };
+    return {.run = run, .unit = Unit::lds};
+}
+
+void scatter(Wave& wave, const Instruction& inst) {
+    VectorRegister values{};
+    for (unsigned lane : LanesOf{wave.exec()})
+        values[addressed_lane(wave, inst, lane)] = wave.v(inst.src[1].first)[lane];
+    write_active(wave, inst, values);
+}
+
+} // namespace
+
+void add_lds_opcodes(OpcodeTable& table) {
+    for (const auto& [names, shape] : load_shapes())
+        for (const char* prefix : {"ds_read_", "ds_load_"}) table.add(prefix, names, "", load(shape, lane_address));
+    for (const auto& [names, shape] : store_shapes())
+        for (const char* prefix : {"ds_write_", "ds_store_"}) table.add(prefix, names, "", store(shape, lane_address));
+    table.add("ds_read_addtid_b32 ds_load_addtid_b32", load({4}, address_by_lane_number, reads_m0));
+    table.add("ds_write_addtid_b32 ds_store_addtid_b32", store({4}, address_by_lane_number, reads_m0));
+    add_pairs(table, 4);
+    add_pairs(table, 8);
+    for (const Atomic& atomic : atomics()) add_atomic(table, atomic);
+
+    table.add("ds_append", count_lanes(1));
+    table.add("ds_consume", count_lanes(-1));
+    table.add("ds_permute_b32", {.run = scatter, .unit = Unit::lds});
+    table.add("ds_bpermute_b32", gather(addressed_lane));
+    table.add("ds_swizzle_b32", gather([](Wave&, const Instruction& inst, unsigned lane) {
+                  return (lane & 32) | swizzle_source(lane, inst.immediate());
+              }));
+    table.add("ds_nop", {.run = [](Wave&, const Instruction&) {}, .unit = Unit::lds, .results = 0});
+}
+
+} // namespace emu

@@ -1,0 +1,82 @@
+#include "isa/legality.h"
+
+#include "base/error.h"
+
+#include <algorithm>
+
+namespace emu {
+namespace {
+
+void require(bool condition, const char* rule) {
+    if (!condition) fault(format("illegal instruction: %s", rule));
+}
+
+// Distinct SGPRs and literals, which all share one bus.
+unsigned count_scalar_values(const Instruction& inst) {
+    std::vector<unsigned> registers;
+    bool has_literal = false;
+    for (const Operand& operand : inst.src) {
+        has_literal |= operand.kind == Operand::literal;
+        if (operand.is_scalar() && std::ranges::find(registers, operand.first) == registers.end())
+            registers.push_back(operand.first);
+    }
+    // v_writelane takes a lane number in M0 by another path.
+    if (inst.has(selects_lane)) std::erase(registers, reg::m0);
+    return registers.size() + has_literal;
+}
+
+void check_tuple_alignment(const Instruction& inst) {
+    for (const auto* operands : {&inst.dst, &inst.src})
+        for (const Operand& operand : *operands)
+            require(!operand.is_vector() || operand.count < 2 || operand.first % 2 == 0,
+                    "a tuple of vector registers must start at an even one");
+}
+
+// The register that each of the three read ports fetches; fmamk has its addend on the third.
+const Operand* on_port(const Instruction& half, unsigned port) {
+    return port < half.src.size() && half.src[port].is_vector() ? &half.src[port] : nullptr;
+}
+
+void check_dual_issue(const Instruction& inst, unsigned lanes) {
+    require(lanes == 32, "dual issue needs wave32");
+    for (unsigned port = 0; port < 3; ++port) {
+        const Operand* x = on_port(inst.halves[0], port);
+        const Operand* y = on_port(inst.halves[1], port);
+        const unsigned banks = port == 2 ? 2 : 4;
+        require(!x || !y || x->first % banks != y->first % banks,
+                "both halves of a dual instruction read the same VGPR bank on one port");
+    }
+}
+
+void check_matrix_overlap(const Instruction& inst) {
+    const Operand& result = inst.dst[0];
+    const bool overlaps_factor = result.overlaps(inst.src[0]) || result.overlaps(inst.src[1]);
+    const Operand& addend = inst.has(accumulates) ? result : inst.src[2];
+    const bool shifted_addend = result.overlaps(addend) && !result.same_registers(addend);
+    // Small results are written only after all inputs have been read.
+    if (inst.pipe != MatrixPipe::wmma && (result.count <= 4 || inst.has(accumulates))) return;
+    require(!overlaps_factor, "the result of a matrix instruction overlaps a factor");
+    require(!shifted_addend, "the result of a matrix instruction partly overlaps its addend");
+}
+
+// The low half of the result may replace the high half of the addend, which code does when it needs neither high half.
+void check_early_clobber(const Instruction& inst) {
+    const Operand& result = inst.dst[0];
+    require(!result.overlaps(inst.src[0]) && !result.overlaps(inst.src[1]) && !result.covers(inst.src[2].first),
+            "the result of this instruction may not overlap a source");
+}
+
+} // namespace
+
+void check_legality(const Instruction& inst, const Chip& chip, unsigned lanes) {
+    if (chip.is_cdna()) check_tuple_alignment(inst);
+    if (!inst.is_valu()) return;
+
+    const unsigned bus_width = chip.is_cdna() || inst.has(wide_shift) ? 1 : 2;
+    require(count_scalar_values(inst) <= bus_width, "too many scalar and literal operands for the constant bus");
+    if (!inst.halves.empty()) check_dual_issue(inst, lanes);
+    if (inst.unit == Unit::matrix) check_matrix_overlap(inst);
+    if (chip.is_rdna() && inst.has(early_clobber)) check_early_clobber(inst);
+}
+
+} // namespace emu

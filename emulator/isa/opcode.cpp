@@ -1,0 +1,29 @@
+#include "isa/opcode.h"
+
+namespace emu {
+
+void OpcodeTable::add(std::string_view prefix, std::string_view names, std::string_view suffix, Opcode opcode) {
+    const Opcode& stored = opcodes_.emplace_back(std::move(opcode));
+    for (const std::string_view name : split_words(names))
+        by_name_[std::string(prefix).append(name).append(suffix)] = &stored;
+}
+
+const Opcode* OpcodeTable::find(std::string_view mnemonic) const {
+    const auto found = by_name_.find(std::string(mnemonic));
+    return found == by_name_.end() ? nullptr : found->second;
+}
+
+const OpcodeTable& opcode_table() {
+    static const OpcodeTable table = [] {
+        OpcodeTable all;
+        for (const auto add :
+             {add_control_opcodes, add_scalar_opcodes, add_integer_opcodes, add_float_opcodes, add_division_opcodes,
+              add_conversion_opcodes, add_comparison_opcodes, add_dot_product_opcodes, add_cross_lane_opcodes,
+              add_matrix_opcodes, add_scalar_memory_opcodes, add_lds_opcodes, add_flat_opcodes, add_buffer_opcodes})
+            add(all);
+        return all;
+    }();
+    return table;
+}
+
+} // namespace emu

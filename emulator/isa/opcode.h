@@ -1,0 +1,56 @@
+// What instructions do, keyed by LLVM's mnemonics. The disassembler decides which of them a chip has.
+#pragma once
+
+#include "base/error.h"
+#include "isa/syntax.h"
+#include "machine/wave.h"
+
+#include <deque>
+#include <functional>
+#include <unordered_map>
+
+namespace emu {
+
+struct Opcode {
+    using Handler = std::function<void(Wave&, const Instruction&)>;
+    // Finishes decoding where the first `results` operands are not simply the destinations.
+    using Preparer = std::function<void(Instruction&, const Syntax&, const Chip&)>;
+
+    Handler run;
+    Unit unit = Unit::valu;
+    u8 results = 1;
+    u32 traits = 0;
+    Role role = Role::none;
+    Preparer prepare;
+};
+
+class OpcodeTable {
+public:
+    // `names` holds the spellings of all generations, separated by spaces. Each gets the prefix and suffix.
+    void add(std::string_view names, Opcode opcode) { add("", names, "", std::move(opcode)); }
+    void add(std::string_view prefix, std::string_view names, std::string_view suffix, Opcode opcode);
+    const Opcode* find(std::string_view mnemonic) const;
+
+private:
+    std::deque<Opcode> opcodes_;
+    std::unordered_map<std::string, const Opcode*> by_name_;
+};
+
+const OpcodeTable& opcode_table();
+
+void add_control_opcodes(OpcodeTable& table);
+void add_scalar_opcodes(OpcodeTable& table);
+void add_integer_opcodes(OpcodeTable& table);
+void add_float_opcodes(OpcodeTable& table);
+void add_division_opcodes(OpcodeTable& table);
+void add_conversion_opcodes(OpcodeTable& table);
+void add_comparison_opcodes(OpcodeTable& table);
+void add_dot_product_opcodes(OpcodeTable& table);
+void add_cross_lane_opcodes(OpcodeTable& table);
+void add_matrix_opcodes(OpcodeTable& table);
+void add_scalar_memory_opcodes(OpcodeTable& table);
+void add_lds_opcodes(OpcodeTable& table);
+void add_flat_opcodes(OpcodeTable& table);
+void add_buffer_opcodes(OpcodeTable& table);
+
+} // namespace emu

@@ -1,0 +1,230 @@
+#include "isa/transfer.h"
+
+#include "isa/float_rules.h"
+
+#include <algorithm>
+
+namespace emu {
+namespace {
+
+constexpr NamedShape loads[] = {
+    {"ubyte u8", {1}},
+    {"sbyte i8", {1, true}},
+    {"ushort u16", {2}},
+    {"sshort i16", {2, true}},
+    {"dword b32", {4}},
+    {"dwordx2 b64", {8}},
+    {"dwordx3 b96", {12}},
+    {"dwordx4 b128", {16}},
+    {"ubyte_d16 d16_u8 u8_d16", {1, false, Shape::low_half}},
+    {"sbyte_d16 d16_i8 i8_d16", {1, true, Shape::low_half}},
+    {"short_d16 d16_b16 u16_d16", {2, false, Shape::low_half}},
+    {"ubyte_d16_hi d16_hi_u8 u8_d16_hi", {1, false, Shape::high_half}},
+    {"sbyte_d16_hi d16_hi_i8 i8_d16_hi", {1, true, Shape::high_half}},
+    {"short_d16_hi d16_hi_b16 u16_d16_hi", {2, false, Shape::high_half}},
+};
+
+constexpr NamedShape store_list[] = {
+    {"byte b8", {1}},
+    {"short b16", {2}},
+    {"dword b32", {4}},
+    {"dwordx2 b64", {8}},
+    {"dwordx3 b96", {12}},
+    {"dwordx4 b128", {16}},
+    {"byte_d16_hi d16_hi_b8 b8_d16_hi", {1, false, Shape::high_half}},
+    {"short_d16_hi d16_hi_b16 b16_d16_hi", {2, false, Shape::high_half}},
+};
+
+using In = const AtomicOperands&;
+
+u64 swap(In in) {
+    return in.data;
+}
+
+u64 compare_swap(In in) {
+    return in.old == in.second_data ? in.data : in.old;
+}
+
+// CDNA's LDS takes the two operands the other way round.
+template <u64 (*Operation)(In)>
+u64 reversed(In in) {
+    return Operation({in.old, in.second_data, in.data, in.flushes_floats});
+}
+
+u64 increment(In in) {
+    return in.old >= in.data ? 0 : in.old + 1;
+}
+
+u64 decrement(In in) {
+    return in.old == 0 || in.old > in.data ? in.data : in.old - 1;
+}
+
+template <class T, bool Largest>
+u64 integer_extreme(In in) {
+    return (static_cast<T>(in.old) < static_cast<T>(in.data)) == Largest ? in.data : in.old;
+}
+
+template <class T>
+T as_float(u64 bits, bool flush) {
+    const T value = std::bit_cast<T>(static_cast<BitsOf<T>>(bits));
+    return flush && sizeof(T) == 4 ? flushed(value) : value;
+}
+
+template <class T>
+u64 float_add(In in) {
+    const T sum = as_float<T>(in.old, in.flushes_floats) + as_float<T>(in.data, in.flushes_floats);
+    return std::bit_cast<BitsOf<T>>(as_float<T>(std::bit_cast<BitsOf<T>>(sum), in.flushes_floats));
+}
+
+template <class T, bool Largest>
+u64 float_extreme(In in) {
+    return std::bit_cast<BitsOf<T>>(extreme(as_float<T>(in.old, false), as_float<T>(in.data, false), Largest, true));
+}
+
+template <class T>
+u64 float_compare_swap(In in) {
+    return as_float<T>(in.old, in.flushes_floats) == as_float<T>(in.second_data, in.flushes_floats) ? in.data : in.old;
+}
+
+template <const SmallFloat& Format>
+u64 packed_add(In in) {
+    const auto add = [&](unsigned first) {
+        return Format.encode(Format.decode(field(in.old, first, 16)) + Format.decode(field(in.data, first, 16)));
+    };
+    return pack16(add(0), add(16));
+}
+
+constexpr auto add = [](In in) { return in.old + in.data; };
+constexpr auto subtract = [](In in) { return in.old - in.data; };
+constexpr auto subtract_from = [](In in) { return in.data - in.old; };
+constexpr auto bit_and = [](In in) { return in.old & in.data; };
+constexpr auto bit_or = [](In in) { return in.old | in.data; };
+constexpr auto bit_xor = [](In in) { return in.old ^ in.data; };
+constexpr auto mask_or = [](In in) { return (in.old & ~in.data) | in.second_data; };
+
+constexpr Atomic atomic_list[] = {
+    {"swap swap_b32", "wrxchg storexchg", "_b32", 4, 1, swap},
+    {"swap_x2 swap_b64", "wrxchg storexchg", "_b64", 8, 1, swap},
+    {"cmpswap cmpswap_b32", "cmpstore", "_b32", 4, 2, compare_swap},
+    {"cmpswap_x2 cmpswap_b64", "cmpstore", "_b64", 8, 2, compare_swap},
+    {"", "cmpst", "_b32", 4, 2, reversed<compare_swap>},
+    {"", "cmpst", "_b64", 8, 2, reversed<compare_swap>},
+    {"add add_u32", "add", "_u32", 4, 1, add},
+    {"add_x2 add_u64", "add", "_u64", 8, 1, add},
+    {"sub sub_u32", "sub", "_u32", 4, 1, subtract},
+    {"sub_x2 sub_u64", "sub", "_u64", 8, 1, subtract},
+    {"", "rsub", "_u32", 4, 1, subtract_from},
+    {"", "rsub", "_u64", 8, 1, subtract_from},
+    {"csub_u32", "", "", 4, 1, [](In in) { return in.old - std::min(in.old, in.data); }},
+    {"", "wrap", "_b32", 4, 2, [](In in) { return in.old >= in.data ? in.old - in.data : in.old + in.second_data; }},
+    {"inc inc_u32", "inc", "_u32", 4, 1, increment},
+    {"inc_x2 inc_u64", "inc", "_u64", 8, 1, increment},
+    {"dec dec_u32", "dec", "_u32", 4, 1, decrement},
+    {"dec_x2 dec_u64", "dec", "_u64", 8, 1, decrement},
+    {"smin min_i32", "min", "_i32", 4, 1, integer_extreme<i32, false>},
+    {"smin_x2 min_i64", "min", "_i64", 8, 1, integer_extreme<i64, false>},
+    {"umin min_u32", "min", "_u32", 4, 1, integer_extreme<u32, false>},
+    {"umin_x2 min_u64", "min", "_u64", 8, 1, integer_extreme<u64, false>},
+    {"smax max_i32", "max", "_i32", 4, 1, integer_extreme<i32, true>},
+    {"smax_x2 max_i64", "max", "_i64", 8, 1, integer_extreme<i64, true>},
+    {"umax max_u32", "max", "_u32", 4, 1, integer_extreme<u32, true>},
+    {"umax_x2 max_u64", "max", "_u64", 8, 1, integer_extreme<u64, true>},
+    {"and and_b32", "and", "_b32", 4, 1, bit_and},
+    {"and_x2 and_b64", "and", "_b64", 8, 1, bit_and},
+    {"or or_b32", "or", "_b32", 4, 1, bit_or},
+    {"or_x2 or_b64", "or", "_b64", 8, 1, bit_or},
+    {"xor xor_b32", "xor", "_b32", 4, 1, bit_xor},
+    {"xor_x2 xor_b64", "xor", "_b64", 8, 1, bit_xor},
+    {"", "mskor", "_b32", 4, 2, mask_or},
+    {"", "mskor", "_b64", 8, 2, mask_or},
+    {"add_f32", "add", "_f32", 4, 1, float_add<float>},
+    {"add_f64", "add", "_f64", 8, 1, float_add<double>},
+    {"min_f32", "min", "_f32", 4, 1, float_extreme<float, false>},
+    {"min_f64", "min", "_f64", 8, 1, float_extreme<double, false>},
+    {"max_f32", "max", "_f32", 4, 1, float_extreme<float, true>},
+    {"max_f64", "max", "_f64", 8, 1, float_extreme<double, true>},
+    {"cmpswap_f32", "cmpstore", "_f32", 4, 2, float_compare_swap<float>},
+    {"", "cmpstore", "_f64", 8, 2, float_compare_swap<double>},
+    {"", "cmpst", "_f32", 4, 2, reversed<float_compare_swap<float>>},
+    {"", "cmpst", "_f64", 8, 2, reversed<float_compare_swap<double>>},
+    {"pk_add_f16", "pk_add", "_f16", 4, 1, packed_add<f16>},
+    {"pk_add_bf16", "pk_add", "_bf16", 4, 1, packed_add<bf16>},
+};
+
+u32 extend(Shape shape, const LaneData& data) {
+    const u64 value = load_bytes(data.data(), 4) & low_bits(8 * shape.bytes);
+    return static_cast<u32>(shape.is_signed ? sign_extend(value, 8 * shape.bytes) : value);
+}
+
+// With ECC on, a d16 load clears the other half. Code for either setting can rely on neither.
+u32 other_half_after_load(Wave& wave, u32 old) {
+    switch (wave.device.target.sram_ecc) {
+    case Setting::on: return 0;
+    case Setting::any: return static_cast<u32>(wave.device.garbage.next());
+    default: return old;
+    }
+}
+
+} // namespace
+
+std::span<const NamedShape> load_shapes() {
+    return loads;
+}
+
+std::span<const NamedShape> store_shapes() {
+    return store_list;
+}
+
+std::span<const Atomic> atomics() {
+    return atomic_list;
+}
+
+void write_loaded(Wave& wave, const Operand& dst, unsigned lane, Shape shape, const LaneData& data, unsigned skip) {
+    u32& first = wave.v(dst.first + skip)[lane];
+    if (shape.placement != Shape::whole)
+        first = with_field(other_half_after_load(wave, first), shape.placement == Shape::high_half ? 16 : 0, 16,
+                           extend(shape, data));
+    else if (shape.bytes <= 4)
+        first = extend(shape, data);
+    else
+        for (unsigned index = 0; index < shape.bytes / 4U; ++index)
+            wave.v(dst.first + skip + index)[lane] = load_bytes(&data[4 * index], 4);
+}
+
+LaneData read_stored(Wave& wave, const Operand& src, unsigned lane, Shape shape, unsigned skip) {
+    LaneData data{};
+    const unsigned shift = shape.placement == Shape::high_half ? 16 : 0;
+    for (unsigned index = 0; 4 * index < shape.bytes; ++index)
+        store_bytes(&data[4 * index], 4, wave.v(src.first + skip + index)[lane] >> shift);
+    return data;
+}
+
+void write_to_lds(Wave& wave, const Instruction& inst, unsigned lane, Shape shape, const LaneData& data) {
+    const u32 address = field(wave.s[reg::m0], 0, 18) + inst.modifiers.offset + 4 * lane;
+    store_bytes(wave.lds.begin_transfer(address, 4, lane, wave.counters), 4, extend(shape, data));
+}
+
+void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 address, u8* location,
+                  AtomicOperands operands) {
+    if (address % atomic.bytes != 0) lane_fault(lane, "the address of an atomic operation is not aligned");
+    operands.old = load_bytes(location, atomic.bytes);
+    store_bytes(location, atomic.bytes, atomic.apply(operands));
+    if (inst.dst.empty()) return;
+    LaneData old{};
+    store_bytes(old.data(), 8, operands.old);
+    write_loaded(wave, inst.dst[0], lane, {atomic.bytes}, old);
+}
+
+AtomicOperands atomic_operands(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane) {
+    const LaneData data =
+        read_stored(wave, inst.store_data, lane, {static_cast<u8>(atomic.bytes * atomic.data_operands)});
+    return {.data = load_bytes(data.data(), atomic.bytes),
+            .second_data = load_bytes(&data[atomic.bytes], atomic.bytes),
+            .flushes_floats = true};
+}
+
+bool returns_old_value(const Syntax& syntax) {
+    return syntax.has("glc") || syntax.has("sc0");
+}
+
+} // namespace emu

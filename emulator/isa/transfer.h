@@ -1,0 +1,62 @@
+// What the LDS, flat and buffer instructions share: moving one lane's data between registers and memory.
+#pragma once
+
+#include "isa/opcode.h"
+
+#include <span>
+
+namespace emu {
+
+struct Shape {
+    // d16 accesses use one half of a register.
+    enum Placement : u8 { whole, low_half, high_half };
+
+    u8 bytes;
+    bool is_signed = false;
+    Placement placement = whole;
+};
+
+// The ends of the mnemonics for one shape, in every spelling.
+struct NamedShape {
+    const char* names;
+    Shape shape;
+};
+
+std::span<const NamedShape> load_shapes();
+std::span<const NamedShape> store_shapes();
+
+using LaneData = std::array<u8, 16>;
+
+// `skip` is the number of the operand's registers that come before the data.
+void write_loaded(Wave& wave, const Operand& dst, unsigned lane, Shape shape, const LaneData& data, unsigned skip = 0);
+LaneData read_stored(Wave& wave, const Operand& src, unsigned lane, Shape shape, unsigned skip = 0);
+
+// Puts one lane's data at its place in LDS, for the loads that bypass the registers.
+void write_to_lds(Wave& wave, const Instruction& inst, unsigned lane, Shape shape, const LaneData& data);
+
+struct AtomicOperands {
+    u64 old;
+    u64 data;
+    u64 second_data;
+    bool flushes_floats; // single precision only
+};
+
+struct Atomic {
+    const char* memory_names; // after `_atomic_`
+    const char* lds_names;    // the name before `_rtn`
+    const char* lds_type;     // and after it
+    u8 bytes;
+    u8 data_operands;
+    u64 (*apply)(const AtomicOperands&);
+};
+
+std::span<const Atomic> atomics();
+
+// Updates `location`, which must be aligned, and returns its old value to the instruction's destination, if any.
+void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 address, u8* location,
+                  AtomicOperands operands);
+// The data of a flat or buffer atomic, which lies in one tuple.
+AtomicOperands atomic_operands(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane);
+bool returns_old_value(const Syntax& syntax);
+
+} // namespace emu

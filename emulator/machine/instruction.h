@@ -1,0 +1,180 @@
+// An instruction as it is kept after decoding.
+#pragma once
+
+#include "base/bits.h"
+
+#include <array>
+#include <string>
+#include <vector>
+
+namespace emu {
+
+// One numbering for all registers, so that the checks can keep a single table.
+namespace reg {
+constexpr unsigned flat_scratch = 102; // on RDNA, 102 to 105 are ordinary SGPRs
+constexpr unsigned xnack_mask = 104;
+constexpr unsigned vcc = 106;
+constexpr unsigned ttmp = 108;
+constexpr unsigned m0 = 124;
+constexpr unsigned exec = 126;
+constexpr unsigned v0 = 128;
+constexpr unsigned a0 = v0 + 256;
+constexpr unsigned count = a0 + 256;
+} // namespace reg
+
+std::string register_name(unsigned id);
+
+// How an operation understands an operand's bits.
+struct Type {
+    enum Kind : u8 {
+        unsigned_int,
+        signed_int,
+        floating,   // subject to the denormal mode and the output modifiers
+        float_bits, // a float for inline constants, but otherwise left as it is
+        half_pair,  // two halves in 32 bits
+        lane_bit,   // one bit of a lane mask
+    };
+    Kind kind = unsigned_int;
+    u8 bits = 32;
+};
+
+// SDWA's choice of a part of a register.
+struct Part {
+    u8 first_bit = 0;
+    u8 bits = 32;
+
+    bool is_whole() const { return bits == 32; }
+};
+
+struct Operand {
+    enum Kind : u8 { off, null, scalar, vector, inline_constant, literal, scc, vccz, execz };
+
+    Kind kind = off;
+    u8 count = 0; // registers; 0 for everything else
+    u16 first = 0;
+    bool neg = false;
+    bool abs = false;
+    bool sext = false;
+    bool high_half = false; // v1.h, or op_sel
+    bool implicit = false;  // not in the encoding
+    Part part;
+    // A constant, as operands of each width see it.
+    u16 as_half = 0;
+    u32 as_32 = 0;
+    u64 as_64 = 0;
+
+    static Operand implicit_scalar(unsigned first, unsigned count) {
+        return {.kind = scalar, .count = static_cast<u8>(count), .first = static_cast<u16>(first), .implicit = true};
+    }
+
+    bool is_vector() const { return kind == vector; }
+    bool is_scalar() const { return kind == scalar; }
+    unsigned end() const { return first + count; }
+    bool covers(unsigned id) const { return id >= first && id < end(); }
+    bool overlaps(const Operand& other) const {
+        return count && other.count && first < other.end() && other.first < end();
+    }
+    bool same_registers(const Operand& other) const { return first == other.first && count == other.count; }
+};
+
+enum class Unit : u8 { control, salu, smem, valu, matrix, lds, vmem, flat, lds_param, pixel_export };
+
+// What the decoder and the checks need to know about an opcode besides its unit.
+enum Trait : u32 {
+    accumulates = 1 << 0,       // the destination is also the last source
+    keeps_high_half = 1 << 1,   // a 16-bit result leaves the rest of the register alone, even on CDNA
+    always_flushes = 1 << 2,    // denormals are flushed whatever MODE says
+    transcendental = 1 << 3,    //
+    dot_product = 1 << 4,       //
+    packed_encoding = 1 << 5,   // VOP3P, in which op_sel has no bit for the destination
+    writes_exec = 1 << 6,       //
+    reads_m0 = 1 << 7,          //
+    reads_vcc = 1 << 8,         // without naming it
+    mask_source = 1 << 9,       // the last source is a lane mask
+    carry_source = 1 << 10,     // and that mask is a carry
+    reads_one_lane = 1 << 11,   // v_readlane, v_readfirstlane
+    selects_lane = 1 << 12,     // the second source is a lane number
+    permutes_lanes = 1 << 13,   // v_permlane*
+    relative_source = 1 << 14,  // M0 is added to the register's number
+    relative_dest = 1 << 15,    //
+    split_index = 1 << 16,      // and M0 holds one index for each
+    stores = 1 << 17,           // writes memory; set for atomics too
+    loads_to_lds = 1 << 18,     //
+    quarter_rate = 1 << 20,     //
+    double_precision = 1 << 21, //
+    samples = 1 << 22,          // goes through the texture filter
+    early_clobber = 1 << 23,    // on RDNA, the result may not overlap a source
+    wide_shift = 1 << 24,       // may read only one scalar value, even on RDNA
+};
+
+// Opcodes that a check must recognise one by one.
+enum class Role : u8 { none, nop, wait, wait_alu, delay_alu, set_register, get_register, call, jump, barrier, end };
+
+// The three kinds of matrix hardware of CDNA, which have different wait states, and RDNA's.
+enum class MatrixPipe : u8 { none, xdl, sgemm, dgemm, wmma };
+
+struct Dpp {
+    static constexpr u8 no_lane = 0xff;
+
+    bool enabled = false;
+    bool bound_ctrl = false;
+    bool fetch_inactive = false;
+    u64 written_lanes = ~u64{0}; // from row_mask and bank_mask
+    std::array<u8, max_lanes> source_lane{};
+};
+
+enum class Counter : u8 { vm, lgkm, exp, vs };
+constexpr unsigned counter_count = 4;
+
+struct Modifiers {
+    enum class Unused : u8 { pad, sign_extend, preserve };
+    static constexpr u8 no_wait = 0xff;
+
+    bool clamp = false;
+    float output_scale = 1;
+    u8 op_sel = 0;
+    u8 op_sel_hi = 0;
+    u8 neg_lo = 0;
+    u8 neg_hi = 0;
+    bool sdwa = false;
+    Unused dst_unused = Unused::pad;
+    u8 cbsz = 0;
+    u8 abid = 0;
+    u8 blgp = 0;
+    i32 offset = 0;
+    u8 offset0 = 0;
+    u8 offset1 = 0;
+    bool offen = false;
+    bool idxen = false;
+    // The counts to which the instruction waits before it issues.
+    std::array<u8, counter_count> wait{no_wait, no_wait, no_wait, no_wait};
+};
+
+struct Opcode;
+
+struct Instruction {
+    const Opcode* opcode = nullptr;
+    Unit unit = Unit::control;
+    Role role = Role::none;
+    u32 traits = 0;
+    u8 size_bytes = 0;
+    u64 address = 0;
+    u64 encoding = 0; // the first eight bytes
+    std::vector<Operand> dst;
+    std::vector<Operand> src;
+    Operand store_data; // repeats one of `src`
+    Modifiers modifiers;
+    Dpp dpp;
+    MatrixPipe pipe = MatrixPipe::none;
+    u8 passes = 0;                   // of a matrix instruction
+    std::vector<Instruction> halves; // of a dual instruction, whose own operands are those of both
+    std::string mnemonic;            // without the encoding's suffix
+    std::string text;
+
+    bool has(u32 any_of_traits) const { return (traits & any_of_traits) != 0; }
+    bool is_valu() const { return unit == Unit::valu || unit == Unit::matrix; }
+    bool is_vector_memory() const { return unit == Unit::vmem || unit == Unit::flat; }
+    u32 immediate() const { return field(encoding, 0, 16); }
+};
+
+} // namespace emu

@@ -1,0 +1,49 @@
+// Knows which results a wave has certainly received. Loads write their registers at once in the emulator, so touching
+// a register before a wait has covered its load is reported rather than left to give a wrong value.
+#pragma once
+
+#include "base/chip.h"
+#include "machine/instruction.h"
+
+namespace emu {
+
+// Operations that count on one counter and finish in order, or in no order at all.
+enum class Stream : u8 { vmem, lds, param, pixel_export, flat_vm, flat_lgkm, smem };
+constexpr unsigned stream_count = 7;
+
+struct Ticket {
+    Stream stream = Stream::vmem;
+    u64 number = 0;
+};
+
+class WaitCounters {
+public:
+    explicit WaitCounters(const Chip& chip) : chip_(chip) {}
+
+    // Does the instruction's waiting, faults if it touches a register too soon, and counts it.
+    void issue(const Instruction& inst);
+    // Forgets everything in flight, for a new wave.
+    void reset() { finished_ = issued_; }
+
+    Ticket latest(Stream stream) const { return {stream, issued_[static_cast<unsigned>(stream)]}; }
+    bool is_finished(Ticket ticket) const { return ticket.number <= finished_[static_cast<unsigned>(ticket.stream)]; }
+
+private:
+    struct InFlight {
+        std::array<Ticket, 2> tickets; // flat instructions have two
+        const Instruction* inst = nullptr;
+    };
+
+    void wait(Counter counter, unsigned count);
+    void check(const Instruction& inst, const Operand& operand, bool is_write) const;
+    bool lands_after(const Instruction& later, const Instruction& earlier) const;
+    void count(const Instruction& inst);
+    Ticket take(Stream stream) { return {stream, ++issued_[static_cast<unsigned>(stream)]}; }
+
+    const Chip& chip_;
+    std::array<u64, stream_count> issued_{};
+    std::array<u64, stream_count> finished_{};
+    std::array<InFlight, reg::count> registers_{};
+};
+
+} // namespace emu

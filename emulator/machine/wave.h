@@ -1,0 +1,109 @@
+// The state that instructions act on.
+#pragma once
+
+#include "base/chip.h"
+#include "base/small_float.h"
+#include "machine/instruction.h"
+#include "machine/memory.h"
+#include "machine/wait_counters.h"
+
+namespace emu {
+
+// What all waves of a launch share.
+struct Device {
+    Target target;
+    GlobalMemory memory;
+    Garbage garbage;
+    u64 clock = 0; // instructions so far
+};
+
+class Lds {
+public:
+    void reset(u32 size_bytes, Garbage& garbage);
+    // Faults when the access is out of bounds, or meets a load into LDS that its wave has not waited for.
+    u8* at(u64 address, unsigned size_bytes, unsigned lane);
+    void load(u64 address, void* destination, unsigned size_bytes, unsigned lane) const;
+    u8* begin_transfer(u64 address, unsigned size_bytes, unsigned lane, const WaitCounters& owner);
+
+private:
+    struct Transfer {
+        const WaitCounters* owner = nullptr;
+        Ticket ticket;
+    };
+
+    u8* bounded(u64 address, unsigned size_bytes, unsigned lane);
+    [[noreturn]] void out_of_bounds(u64 address, unsigned size_bytes, unsigned lane) const;
+    void check_transfers(u64 address, unsigned size_bytes, unsigned lane) const;
+
+    std::vector<u8> bytes_;
+    std::vector<Transfer> transfers_; // the last one into each dword; empty until there is one
+};
+
+// The fields of the MODE register.
+struct Mode {
+    u32 bits = 0;
+
+    // Half precision shares the settings of double precision.
+    Rounding rounding(unsigned float_bits) const { return Rounding(field(bits, float_bits == 32 ? 0 : 2, 2)); }
+    bool keeps_input_denormals(unsigned float_bits) const { return bit(bits, float_bits == 32 ? 4 : 6); }
+    bool keeps_output_denormals(unsigned float_bits) const { return bit(bits, float_bits == 32 ? 5 : 7); }
+    bool dx10_clamp() const { return bit(bits, dx10_clamp_bit); }
+    bool ieee() const { return bit(bits, ieee_bit); }
+    bool saturates_f16() const { return bit(bits, f16_overflow_bit); }
+    bool indexes_vgprs() const { return bit(bits, gpr_index_bit); }
+
+    static constexpr unsigned dx10_clamp_bit = 8;
+    static constexpr unsigned ieee_bit = 9;
+    static constexpr unsigned f16_overflow_bit = 23;
+    static constexpr unsigned gpr_index_bit = 27;
+};
+
+// How many registers of each file the code asked for.
+struct RegisterLimits {
+    unsigned sgprs = 0;
+    unsigned vgprs = 0;
+    unsigned agprs = 0;
+};
+
+using VectorRegister = std::array<u32, max_lanes>;
+
+struct Wave {
+    enum class State : u8 { running, at_barrier, ended };
+
+    Wave(Device& device, Lds& lds, unsigned lanes, RegisterLimits limits);
+
+    // Starts afresh, with garbage in every register.
+    void reset(u64 entry, Mode initial_mode, u32 scratch_bytes);
+
+    const Chip& chip() const { return *device.target.chip; }
+    u64 all_lanes() const { return low_bits(lanes); }
+    u64 pair(unsigned id) const { return join(s[id], s[id + 1]); }
+    u64 exec() const { return pair(reg::exec) & all_lanes(); }
+    u64 vcc() const { return pair(reg::vcc) & all_lanes(); }
+    void set_exec(u64 mask) { write(Operand::implicit_scalar(reg::exec, lanes / 32), mask); }
+
+    VectorRegister& v(unsigned id) { return vectors[id < reg::a0 ? id - reg::v0 : id - reg::a0 + limits.vgprs]; }
+    // One lane of one or two vector registers.
+    u64 read_lane(const Operand& operand, unsigned lane) {
+        return join(v(operand.first)[lane], operand.count > 1 ? v(operand.first + 1)[lane] : 0);
+    }
+    // Any operand that is the same in all lanes.
+    u64 read(const Operand& operand, Type type = {}) const;
+    void write(const Operand& operand, u64 value);
+
+    Device& device;
+    Lds& lds;
+    const unsigned lanes;
+    const RegisterLimits limits;
+    State state = State::running;
+    u64 pc = 0; // of the next instruction
+    bool scc = false;
+    Mode mode;
+    u32 trap_status = 0;
+    std::array<u32, reg::v0> s{};
+    std::vector<VectorRegister> vectors;
+    Scratch scratch;
+    WaitCounters counters;
+};
+
+} // namespace emu

@@ -1,0 +1,110 @@
+#include "run/executor.h"
+
+#include "isa/opcode.h"
+#include "run/trace.h"
+
+#include <cinttypes>
+
+namespace emu {
+namespace {
+
+// Long, so that a wave gets well ahead of the others if a barrier is missing; finite, so that spin locks work.
+constexpr unsigned slice_instructions = 4096;
+
+} // namespace
+
+struct Executor::CheckedWave {
+    Wave wave;
+    unsigned index;
+    std::unique_ptr<HazardAuditor> hazards;
+    ConventionChecker convention;
+};
+
+Executor::Executor(Program& program, Device& device, const WaveSetup& setup, const RunOptions& options)
+    : program_(program), device_(device), setup_(setup), options_(options) {}
+
+Executor::~Executor() = default;
+
+void Executor::begin_workgroup(const std::array<u32, 3>& id) {
+    workgroup_id_ = id;
+    wave_count_ = 0;
+    deadline_ = device_.clock + options_.max_instructions;
+    lds_.reset(setup_.lds_bytes, device_.garbage);
+}
+
+Wave& Executor::add_wave() {
+    if (wave_count_ == waves_.size())
+        waves_.emplace_back(new CheckedWave{Wave(device_, lds_, setup_.lanes, setup_.limits), wave_count_,
+                                            device_.target.chip->is_cdna() ? make_cdna_auditor(device_.target)
+                                                                           : make_rdna_auditor(setup_.lanes),
+                                            ConventionChecker(options_.convention)});
+    CheckedWave& checked = *waves_[wave_count_++];
+    checked.wave.reset(setup_.entry, setup_.mode, setup_.scratch_bytes);
+    checked.hazards->reset();
+    checked.convention.reset();
+    ++statistics_.waves;
+    return checked.wave;
+}
+
+void Executor::step(CheckedWave& checked, const Instruction& inst) {
+    Wave& wave = checked.wave;
+    if (device_.clock++ == deadline_)
+        fault(
+            format("the run does not end: this workgroup has run %" PRIu64 " instructions", options_.max_instructions));
+    check_register_limits(inst, wave);
+    wave.counters.issue(inst);
+    checked.hazards->issue(inst);
+
+    const u64 exec_before = wave.exec();
+    const bool scc_before = wave.scc;
+    const u64 next = wave.pc += inst.size_bytes;
+    inst.opcode->run(wave, inst);
+    if (options_.trace)
+        trace_instruction(format("g%u,%u,%u w%u", workgroup_id_[0], workgroup_id_[1], workgroup_id_[2], checked.index),
+                          wave, inst, exec_before, scc_before);
+    if (inst.role == Role::call) checked.convention.called(wave, next);
+    if (inst.role == Role::jump) checked.convention.jumped(wave);
+    ++statistics_.instructions;
+}
+
+std::string Executor::describe(const CheckedWave& checked, u64 address, const Fault& fault) const {
+    return format("%s\n  at %s\n  in workgroup (%u, %u, %u), wave %u, %s, exec 0x%" PRIx64, fault.message.c_str(),
+                  program_.describe(address).c_str(), workgroup_id_[0], workgroup_id_[1], workgroup_id_[2],
+                  checked.index, fault.lane == Fault::whole_wave ? "all lanes" : format("lane %d", fault.lane).c_str(),
+                  checked.wave.exec());
+}
+
+void Executor::run_slice(CheckedWave& checked) {
+    Wave& wave = checked.wave;
+    u64 address = wave.pc;
+    try {
+        for (unsigned count = 0; count < slice_instructions && wave.state == Wave::State::running; ++count) {
+            // A jump to nowhere is reported at the jump.
+            if (program_.has_code_at(wave.pc)) address = wave.pc;
+            step(checked, program_.fetch(wave));
+        }
+    } catch (const Fault& fault) {
+        throw RunFailure{describe(checked, address, fault)};
+    }
+}
+
+void Executor::run_workgroup() {
+    const std::span waves(waves_.data(), wave_count_);
+    for (bool any_alive = true; any_alive;) {
+        bool any_running = false;
+        for (const auto& checked : waves) {
+            run_slice(*checked);
+            any_running |= checked->wave.state == Wave::State::running;
+        }
+        if (any_running) continue;
+        // Waves that have ended do not hold up a barrier.
+        any_alive = false;
+        for (const auto& checked : waves) {
+            if (checked->wave.state != Wave::State::at_barrier) continue;
+            checked->wave.state = Wave::State::running;
+            any_alive = true;
+        }
+    }
+}
+
+} // namespace emu

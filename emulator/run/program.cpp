@@ -1,0 +1,96 @@
+#include "run/program.h"
+
+#include "base/error.h"
+
+#include <algorithm>
+#include <cinttypes>
+
+namespace emu {
+namespace {
+
+// One past the last register that the wave has in the file that holds `id`.
+unsigned end_of_file(unsigned id, const Wave& wave) {
+    if (id >= reg::a0) return reg::a0 + wave.limits.agprs;
+    if (id >= reg::v0) return reg::v0 + wave.limits.vgprs;
+    const unsigned first_special = wave.chip().is_cdna() ? reg::flat_scratch : reg::vcc;
+    return id < first_special ? wave.limits.sgprs : reg::v0;
+}
+
+// An index may be garbage when the result is not used, and the hardware then reads register 0.
+void add_index(Operand& operand, u32 index, const Wave& wave, bool is_write) {
+    if (operand.count == 0) return;
+    if (u64{operand.end()} + index <= end_of_file(operand.first, wave))
+        operand.first += index;
+    else if (is_write)
+        fault(format("register index %u leads beyond the descriptor's count", index));
+    else
+        operand.first = operand.is_vector() ? reg::v0 : 0;
+}
+
+} // namespace
+
+Program::Program(const CodeObject& object, unsigned lanes) : object_(object), decoder_(*object.target.chip, lanes) {
+    for (const Range& range : object.executable)
+        by_dword_.resize(std::max<size_t>(by_dword_.size(), range.end / 4 + 1));
+}
+
+const Instruction& Program::decode(u64 address) {
+    const u64 offset = address - GlobalMemory::image_base;
+    const auto range = std::ranges::find_if(object_.executable, [&](Range code) { return code.contains(offset); });
+    if (range == object_.executable.end() || offset % 4 != 0)
+        fault(format("the wave jumped to 0x%" PRIx64 ", where there is no code", address));
+    Instruction& inst = instructions_.emplace_back();
+    decoder_.decode(std::span(object_.image).subspan(offset, range->end - offset), address, inst);
+    by_dword_[offset / 4] = &inst;
+    return inst;
+}
+
+const Instruction& Program::apply_index(const Instruction& inst, const Wave& wave) {
+    const u32 m0 = wave.s[reg::m0];
+    const std::array<u64, 3> key{inst.address, m0, wave.limits.vgprs};
+    if (const auto found = indexed_.find(key); found != indexed_.end()) return found->second;
+
+    Instruction indexed = inst;
+    if (inst.has(relative_source | relative_dest)) {
+        const bool split = inst.has(split_index);
+        if (inst.has(relative_source)) add_index(indexed.src[0], split ? field(m0, 0, 10) : m0, wave, false);
+        if (inst.has(relative_dest)) add_index(indexed.dst[0], split ? field(m0, 16, 10) : m0, wave, true);
+    } else {
+        for (size_t source = 0; source < std::min<size_t>(inst.src.size(), 3); ++source) {
+            const bool is_accumulator = inst.has(accumulates) && source == 2;
+            if (inst.src[source].is_vector() && bit(m0, is_accumulator ? 15 : 12 + source))
+                add_index(indexed.src[source], field(m0, 0, 8), wave, false);
+        }
+        if (bit(m0, 15) && !inst.dst.empty() && inst.dst[0].is_vector())
+            add_index(indexed.dst[0], field(m0, 0, 8), wave, true);
+    }
+    return indexed_.emplace(key, std::move(indexed)).first->second;
+}
+
+const Instruction& Program::fetch(const Wave& wave) {
+    const u64 dword = std::rotr(wave.pc - GlobalMemory::image_base, 2);
+    const Instruction& inst = dword < by_dword_.size() && by_dword_[dword] ? *by_dword_[dword] : decode(wave.pc);
+    const bool is_indexed =
+        inst.has(relative_source | relative_dest) || (wave.mode.indexes_vgprs() && inst.unit == Unit::valu);
+    return is_indexed && (inst.unit == Unit::salu || wave.exec() != 0) ? apply_index(inst, wave) : inst;
+}
+
+std::string Program::describe(u64 address) const {
+    const u64 offset = address - GlobalMemory::image_base;
+    const Symbol* function = object_.function_at(offset);
+    std::string text = format("%s+0x%" PRIx64 " (0x%" PRIx64 ")", function ? function->name.c_str() : "?",
+                              offset - (function ? function->offset : 0), offset);
+    const auto inst = std::ranges::find(instructions_, address, &Instruction::address);
+    return inst == instructions_.end() ? text : text + ": " + inst->text;
+}
+
+void check_register_limits(const Instruction& inst, const Wave& wave) {
+    for (const auto* operands : {&inst.dst, &inst.src})
+        for (const Operand& operand : *operands)
+            if (operand.end() > end_of_file(operand.first, wave))
+                fault(format("%s is beyond the descriptor's count of %u SGPRs, %u VGPRs and %u AGPRs",
+                             register_name(operand.end() - 1).c_str(), wave.limits.sgprs, wave.limits.vgprs,
+                             wave.limits.agprs));
+}
+
+} // namespace emu

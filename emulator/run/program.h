@@ -1,0 +1,38 @@
+// The code of one object, decoded as it is first reached.
+#pragma once
+
+#include "isa/decoder.h"
+#include "machine/wave.h"
+#include "run/code_object.h"
+
+#include <deque>
+#include <map>
+
+namespace emu {
+
+class Program {
+public:
+    Program(const CodeObject& object, unsigned lanes);
+
+    // The instruction at the wave's PC, with any register indexing applied. It lives as long as the program.
+    const Instruction& fetch(const Wave& wave);
+    bool has_code_at(u64 address) const { return (address - GlobalMemory::image_base) / 4 < by_dword_.size(); }
+    // For messages: `function+0x10 (0x1710): instruction`.
+    std::string describe(u64 address) const;
+
+private:
+    const Instruction& decode(u64 address);
+    const Instruction& apply_index(const Instruction& inst, const Wave& wave);
+
+    const CodeObject& object_;
+    Decoder decoder_;
+    std::vector<const Instruction*> by_dword_;
+    std::deque<Instruction> instructions_;
+    // By address, M0 and the number of VGPRs.
+    std::map<std::array<u64, 3>, Instruction> indexed_;
+};
+
+// Faults if the instruction names a register that the wave was not given.
+void check_register_limits(const Instruction& inst, const Wave& wave);
+
+} // namespace emu
