@@ -17,3 +17,4 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SWE
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
 add_subdirectory(src)
 add_subdirectory(emulator)
+add_subdirectory(tools)

@@ -10,3 +10,16 @@ function(add_folders library)
 endfunction()
 
 add_folders(swell_core ${core_folders})
+add_folders(swell_compiler ${llvm_folders})
+target_include_directories(swell_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
+set_source_files_properties(driver/compile.cpp PROPERTIES COMPILE_DEFINITIONS SWELL_VERSION="${PROJECT_VERSION}")
+
+# LLVM's reader, verifier and assembler, and none of its code generator. The archives are named one by one because
+# LLVM's own targets bring in shared libraries that nothing here uses.
+set(llvm_archives
+    AMDGPUAsmParser AMDGPUDisassembler AMDGPUDesc AMDGPUUtils AMDGPUInfo CodeGenTypes MCDisassembler MCParser MC
+    AsmParser BitReader Core Remarks BitstreamReader DebugInfoDWARFLowLevel BinaryFormat TargetParser Support Demangle)
+list(TRANSFORM llvm_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libLLVM\\0.a")
+find_library(SWELL_ZLIB libz.a REQUIRED)
+find_library(SWELL_ZSTD libzstd.a REQUIRED)
+target_link_libraries(swell_compiler PUBLIC swell_core ${llvm_archives} ${SWELL_ZLIB} ${SWELL_ZSTD})

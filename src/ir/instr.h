@@ -127,6 +127,7 @@ enum : uint32_t {
     idxen = 1U << 20,
     to_lds = 1U << 21,
     swizzled = 1U << 22,
+    dual_issue = 1U << 23, // a vector instruction that is encoded together with the next
 };
 } // namespace flag
 

@@ -119,6 +119,7 @@ std::string bare_operand(const Function& fn, const Operand& operand, bool is_def
     case OperandKind::reg: return register_name(operand.reg, operand.size);
     case OperandKind::block: return text_of(operand.block());
     case OperandKind::symbol: return "@" + quote(fn.module->symbols[operand.symbol()].name);
+    case OperandKind::lane: return "lane" + to_string(operand.bits);
     case OperandKind::slot: return "slot" + to_string(operand.bits) + shape_suffix(operand);
     }
     return {};

@@ -29,10 +29,10 @@ constexpr std::string_view predicates[] = {"never", "oeq",  "ogt",  "oge",  "olt
 constexpr std::string_view atomic_ops[] = {
     "exchange", "compare_exchange", "add",       "sub",  "and",  "or",  "xor", "smin", "smax", "umin",
     "umax",     "increment",        "decrement", "fadd", "fmin", "fmax"};
-constexpr std::string_view flags[] = {"nuw", "nsw",      "disjoint",      "in_bounds",      "nnan",    "ninf",
-                                      "nsz", "contract", "clamp",         "times2",         "times4",  "sdwa",
-                                      "dpp", "dpp8",     "bound_control", "fetch_inactive", "glc",     "slc",
-                                      "dlc", "offen",    "idxen",         "to_lds",         "swizzled"};
+constexpr std::string_view flags[] = {"nuw", "nsw",      "disjoint",      "in_bounds",      "nnan",     "ninf",
+                                      "nsz", "contract", "clamp",         "times2",         "times4",   "sdwa",
+                                      "dpp", "dpp8",     "bound_control", "fetch_inactive", "glc",      "slc",
+                                      "dlc", "offen",    "idxen",         "to_lds",         "swizzled", "dual_issue"};
 constexpr std::string_view accesses[] = {"volatile",    "nontemporal",       "invariant", "unclobbered",
                                          "sign_extend", "one_address_space", "only_lds",  "only_global"};
 constexpr std::string_view modifiers[] = {"neg", "abs", "sext", "high", "high_from_low", "neg_high", "half"};
@@ -94,6 +94,7 @@ void for_each_field(const Function&, auto visit) {
     FIELD(Function, stage);
     FIELD(Function, lds_bytes);
     FIELD(Function, wave_registers);
+    FIELD(Function, first_scratch_sgpr);
 }
 void for_each_field(const FloatMode&, auto visit) {
     FIELD(FloatMode, f32_denormals);
@@ -145,7 +146,8 @@ void for_each_field(const Block&, auto visit) {
     visit("wave_preds", &Block::wave, &Edges::preds);
     visit("wave_succs", &Block::wave, &Edges::succs);
     FIELD(Block, dominator);
-    FIELD(Block, last_dominated);
+    FIELD(Block, tree_first);
+    FIELD(Block, tree_last);
     FIELD(Block, loop);
     FIELD(Block, diverges);
     FIELD(Block, is_waited_at);

@@ -1,0 +1,162 @@
+#include "driver/command_line.h"
+
+#include "support/text.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace swell {
+namespace {
+
+[[noreturn]] void fail_usage(std::string message) {
+    throw Error{Status::usage, std::move(message)};
+}
+
+// One flag as it was given, and where its effect goes.
+struct Given {
+    std::string_view name, value;
+    CommandLine& command;
+    Settings& settings = command.settings;
+    Options& options = command.settings.options;
+    Debugging& debugging = command.settings.debugging;
+
+    [[noreturn]] void reject(const std::string& expected) const {
+        fail_usage("-" + std::string(name) + " takes " + expected + ", not '" + std::string(value) + "'");
+    }
+
+    unsigned number(unsigned least, unsigned most) const {
+        unsigned result = 0;
+        auto [end, problem] = std::from_chars(value.data(), value.data() + value.size(), result);
+        if (problem != std::errc() || end != value.data() + value.size() || result < least || result > most)
+            reject("a number from " + std::to_string(least) + " to " + std::to_string(most));
+        return result;
+    }
+
+    bool truth() const {
+        if (value == "0" || value == "false") return false;
+        if (!value.empty() && value != "1" && value != "true") reject("0 or 1");
+        return true;
+    }
+
+    // `names` lists the enumeration's values in order, between bars.
+    template <typename Enum>
+    Enum choice(std::string_view names) const {
+        std::string_view rest = names;
+        for (unsigned index = 0; !rest.empty(); ++index)
+            if (take_item(rest, '|') == value) return static_cast<Enum>(index);
+        reject(std::string(names));
+    }
+
+    void append_to(std::vector<std::string>& list) const {
+        for (std::string_view rest = value; !rest.empty();) list.emplace_back(take_item(rest, ','));
+    }
+};
+
+struct Flag {
+    std::string_view name;
+    std::string_view value_name; // empty for a switch
+    std::string_view help;       // empty to leave it out of the help
+    void (*apply)(const Given&);
+    bool joins_value = false; // as in -O2
+};
+
+constexpr std::string_view file_types = "hsaco|obj|asm";
+constexpr std::string_view contractions = "off|on|fast";
+
+constexpr Flag flags[] = {
+    {"o", "FILE", "the output; - is standard output", [](const Given& f) { f.command.output = f.value; }},
+    {"mcpu", "CHIP[:SETTING]", "as in gfx942:xnack-; default: the IR's target-cpu",
+     [](const Given& f) { f.settings.chip = f.value; }},
+    {"mattr", "FEATURES", "as in +wavefrontsize64,+cumode",
+     [](const Given& f) { f.settings.features += "," + std::string(f.value); }},
+    {"mtriple", "TRIPLE", "default: the IR's, or amdgcn-amd-amdhsa",
+     [](const Given& f) { f.settings.triple = f.value; }},
+    {"O", "0..3", "0 leaves out the optional passes; default: 2",
+     [](const Given& f) { f.options.optimisation_level = f.number(0, 3); }, true},
+    {"fp-contract", contractions, "when a multiply and an add may fuse; default: on",
+     [](const Given& f) { f.options.contraction = f.choice<Contraction>(contractions); }},
+    {"filetype", file_types, "default: hsaco, a linked code object",
+     [](const Given& f) { f.settings.file_type = f.choice<FileType>(file_types); }},
+    {"j", "N", "compile functions on N threads", [](const Given& f) { f.settings.threads = f.number(1, 1024); }, true},
+    {"disable-verify", "", "trust the input to be valid IR",
+     [](const Given& f) { f.settings.verify_input = !f.truth(); }},
+    {"trap-unreachable", "", "trap where the IR says unreachable",
+     [](const Given& f) { f.options.trap_unreachable = f.truth(); }},
+    {"amdgpu-spill-sgpr-to-vgpr", "", "=0 spills SGPRs to memory, not to lanes",
+     [](const Given& f) { f.options.spill_sgprs_to_lanes = f.truth(); }},
+    {"max-sgprs", "N", "use at most N SGPRs", [](const Given& f) { f.options.max_sgprs = f.number(1, 106); }},
+    {"max-vgprs", "N", "use at most N VGPRs, AGPRs included",
+     [](const Given& f) { f.options.max_vgprs = f.number(1, 512); }},
+    {"print-after", "PASS|all", "print swell's IR to standard error",
+     [](const Given& f) { f.append_to(f.debugging.print_after); }},
+    {"verify-each", "", "check swell's IR after each pass",
+     [](const Given& f) { f.debugging.verify_each = f.truth(); }},
+    {"time-passes", "", "print each pass's CPU time", [](const Given& f) { f.debugging.time_passes = f.truth(); }},
+    {"disable-pass", "PASS", "leave out an optional pass",
+     [](const Given& f) { f.append_to(f.debugging.disabled_passes); }},
+    {"passes", "PASS", "", [](const Given& f) { f.append_to(f.command.passes); }},
+    {"version", "", "print the version", [](const Given& f) { f.command.wants_version = f.truth(); }},
+    {"help", "", "print this text", [](const Given& f) { f.command.wants_help = f.truth(); }},
+    {"h", "", "", [](const Given& f) { f.command.wants_help = f.truth(); }},
+};
+
+// Applies the flag at the front of `arguments`, and removes it with its value.
+void take_flag(std::span<const char* const>& arguments, CommandLine& command) {
+    std::string_view whole = arguments.front();
+    arguments = arguments.subspan(1);
+    std::string_view value = whole.substr(whole.starts_with("--") ? 2 : 1);
+    bool has_value = value.find('=') != std::string_view::npos;
+    std::string_view name = take_item(value, '=');
+
+    const Flag* flag = std::ranges::find_if(flags, [&](const Flag& candidate) {
+        return candidate.name == name || (candidate.joins_value && !has_value && name.starts_with(candidate.name));
+    });
+    if (flag == std::end(flags)) fail_usage("unknown flag '" + std::string(whole) + "'");
+    if (flag->name != name) {
+        value = name.substr(flag->name.size());
+    } else if (!has_value && !flag->value_name.empty()) {
+        if (arguments.empty()) fail_usage(std::string(whole) + " needs a value");
+        value = arguments.front();
+        arguments = arguments.subspan(1);
+    }
+    flag->apply({flag->name, value, command});
+}
+
+} // namespace
+
+CommandLine parse_command_line(std::span<const char* const> arguments) {
+    CommandLine command;
+    bool flags_ended = false;
+    while (!arguments.empty()) {
+        std::string_view argument = arguments.front();
+        if (!flags_ended && argument.starts_with('-') && argument != "-" && argument != "--") {
+            take_flag(arguments, command);
+            continue;
+        }
+        if (argument == "--" && !flags_ended)
+            flags_ended = true;
+        else
+            command.inputs.emplace_back(argument);
+        arguments = arguments.subspan(1);
+    }
+    if (command.wants_help || command.wants_version) return command;
+    if (command.inputs.empty()) fail_usage("no input file (- is standard input)");
+    if (command.inputs.size() > 1 && !command.output.empty()) fail_usage("-o cannot be used with several inputs");
+    return command;
+}
+
+std::string describe_flags() {
+    constexpr size_t help_column = 32;
+    std::string text;
+    for (const Flag& flag : flags) {
+        if (flag.help.empty()) continue;
+        std::string line = "  -" + std::string(flag.name);
+        if (!flag.value_name.empty() && !flag.joins_value) line += flag.name.size() == 1 ? ' ' : '=';
+        line += flag.value_name;
+        line.resize(std::max(help_column, line.size() + 1), ' ');
+        text += line + std::string(flag.help) + "\n";
+    }
+    return text;
+}
+
+} // namespace swell

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "driver/compile.h"
+
+#include <span>
+
+namespace swell {
+
+struct CommandLine {
+    Settings settings;
+    std::vector<std::string> inputs; // "-" is standard input
+    std::string output;              // empty if not given
+    std::vector<std::string> passes; // swell-opt only
+    bool wants_help = false;
+    bool wants_version = false;
+};
+
+// Takes the arguments after the program's name. Fails with Status::usage.
+CommandLine parse_command_line(std::span<const char* const> arguments);
+
+// One line per flag.
+std::string describe_flags();
+
+} // namespace swell

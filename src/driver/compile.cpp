@@ -1,0 +1,118 @@
+#include "driver/compile.h"
+
+#include "driver/pipeline.h"
+#include "driver/read_input.h"
+#include "import/import.h"
+#include "object/object.h"
+
+#include <atomic>
+#include <thread>
+
+namespace swell {
+namespace {
+
+// Everything that a compilation allocates, so that it can be left undestroyed.
+struct Compilation {
+    std::unique_ptr<Input> input;
+    Module module;
+    std::vector<Code> code; // one per definition
+};
+
+template <typename Work>
+Error error_from(Work work) {
+    try {
+        work();
+        return {Status::ok};
+    } catch (const Error& error) {
+        return error;
+    } catch (const std::bad_alloc&) {
+        return {Status::invalid_input, "out of memory"};
+    } catch (const std::exception& exception) {
+        const char* pass = current_activity().pass;
+        return {Status::internal, exception.what(), "", pass != nullptr ? pass : ""};
+    }
+}
+
+void read_module(std::string_view bytes, const Settings& settings, Compilation& compilation, PassRunner& runner) {
+    std::unique_ptr<Input>& input = compilation.input;
+    Module& module = compilation.module;
+    runner.step("read", nullptr, [&] {
+        current_activity().is_reading_input = true;
+        input = std::make_unique<Input>(bytes, settings.triple);
+    });
+    runner.step("verify_input", nullptr, [&] {
+        current_activity().is_reading_input = true;
+        if (settings.verify_input) input->verify();
+    });
+    runner.step("import", nullptr, [&] {
+        module.options = settings.options;
+        module.os = input->operating_system();
+        module.target = input->target(settings);
+        import_module(input->module(), module);
+    });
+}
+
+Code compile_function(Definition& definition, const Settings& settings, PassRunner& runner) {
+    Function& fn = *definition.function;
+    runner.inspect("import", fn);
+    runner.run_pipeline(fn, settings.options);
+    Code code;
+    runner.step("encode", &fn, [&] { code = encode(definition); });
+    // The next function can use this memory, which is cheaper than fresh pages.
+    fn.blocks = IdVector<BlockId, Block>();
+    fn.values = IdVector<ValueId, Value>();
+    fn.arena.release();
+    return code;
+}
+
+// Functions are taken in order and all that were taken are finished, so the first error is the same for any -j.
+void compile_functions(const Settings& settings, Compilation& compilation, PassRunner& runner) {
+    size_t count = compilation.module.definitions.size();
+    compilation.code.resize(count);
+    std::vector<Error> errors(count);
+    std::atomic<size_t> next = 0;
+    auto work = [&](PassRunner& own_runner) {
+        for (size_t i = next++; i < count; i = next++) {
+            Definition& definition = compilation.module.definitions[i];
+            errors[i] = error_from([&] { compilation.code[i] = compile_function(definition, settings, own_runner); });
+            if (errors[i].status != Status::ok) next = count;
+        }
+    };
+
+    size_t threads = settings.debugging.print_after.empty() ? std::min<size_t>(settings.threads, count) : 1;
+    std::vector<PassRunner> helpers(threads > 1 ? threads - 1 : 0, PassRunner(settings.debugging));
+    {
+        std::vector<std::jthread> pool;
+        for (PassRunner& helper : helpers) pool.emplace_back(work, std::ref(helper));
+        work(runner);
+    }
+    for (const PassRunner& helper : helpers)
+        for (PassTime time : helper.times()) runner.add_time(time);
+    for (const Error& error : errors)
+        if (error.status != Status::ok) throw Error(error);
+}
+
+} // namespace
+
+Result compile(std::string_view input, const Settings& settings) {
+    Result result;
+    auto compilation = std::make_unique<Compilation>();
+    result.error = error_from([&] {
+        PassRunner runner(settings.debugging);
+        read_module(input, settings, *compilation, runner);
+        if (settings.debugging.time_passes) result.input_instructions = compilation->input->count_instructions();
+        compile_functions(settings, *compilation, runner);
+        runner.step("link", nullptr,
+                    [&] { result.output = write_output(compilation->module, compilation->code, settings.file_type); });
+        result.times = runner.times();
+    });
+    current_activity() = {};
+    if (!settings.free_memory) static_cast<void>(compilation.release()); // NOLINT(bugprone-unused-return-value)
+    return result;
+}
+
+const char* version() {
+    return SWELL_VERSION;
+}
+
+} // namespace swell

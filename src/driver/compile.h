@@ -1,0 +1,69 @@
+// The compiler as a library.
+#pragma once
+
+#include "ir/options.h"
+#include "support/error.h"
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace swell {
+
+enum class FileType : uint8_t { code_object, relocatable, assembly };
+
+// Settings for those who work on swell. Passes go by their names in the pipeline.
+struct Debugging {
+    std::vector<std::string> print_after; // "all" stands for every pass
+    std::vector<std::string> disabled_passes;
+    bool verify_each = false;
+    bool time_passes = false;
+    void (*print)(std::string_view text) = nullptr; // gets each dump as soon as it is made
+};
+
+struct Settings {
+    Options options;
+    std::string chip;     // as in "gfx942:xnack-"; empty for the one that the IR names
+    std::string features; // as in "+wavefrontsize64,+cumode"
+    std::string triple;   // empty for the IR's
+    FileType file_type = FileType::code_object;
+    unsigned threads = 1;
+    bool verify_input = true;
+    bool free_memory = true; // a process that is about to exit can save the time
+    Debugging debugging;
+};
+
+struct PassTime {
+    std::string_view pass;
+    uint64_t nanoseconds = 0;
+};
+
+struct Result {
+    Error error = {Status::ok};
+    std::string output;
+    // Set by Debugging::time_passes.
+    std::vector<PassTime> times;
+    uint64_t input_instructions = 0;
+
+    bool succeeded() const { return error.status == Status::ok; }
+};
+
+// Compiles LLVM IR, as text or bitcode. Calls on different threads share nothing. It neither throws, prints nor
+// exits, except that LLVM's reader can crash on corrupt bitcode: see current_activity.
+Result compile(std::string_view input, const Settings& settings);
+
+// "FILE: error: ...", in whole lines.
+std::string describe_error(const Error& error, std::string_view file_name);
+
+// What this thread's compilation is doing, for a crash handler to report.
+struct Activity {
+    const char* pass = nullptr;
+    const char* function = nullptr;
+    bool is_reading_input = false;
+};
+Activity& current_activity();
+
+const char* version();
+
+} // namespace swell

@@ -1,0 +1,150 @@
+#include "driver/pipeline.h"
+
+#include "finalize/passes.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "lower/passes.h"
+#include "opt/passes.h"
+#include "regalloc/passes.h"
+#include "sched/passes.h"
+#include "select/passes.h"
+#include "wave/passes.h"
+
+#include <algorithm>
+#include <ctime>
+
+namespace swell {
+namespace {
+
+#define REQUIRED(name)                                                                                                 \
+    Pass {                                                                                                             \
+        #name, name, false                                                                                             \
+    }
+#define OPTIONAL(name)                                                                                                 \
+    Pass {                                                                                                             \
+        #name, name, true                                                                                              \
+    }
+
+constexpr Pass passes[] = {
+    // clang-format off
+    REQUIRED(order_blocks),
+    OPTIONAL(promote_allocas),
+    OPTIONAL(mark_unclobbered),
+    OPTIONAL(simplify),
+    OPTIONAL(split_offsets),
+    OPTIONAL(merge_accesses),
+    OPTIONAL(hoist_invariants),
+    OPTIONAL(sink_instructions),
+    REQUIRED(lay_out_frame),
+    REQUIRED(plan_wave),
+    OPTIONAL(reduce_atomics),
+    REQUIRED(insert_waterfalls),
+    OPTIONAL(refine_vector_ops),
+    REQUIRED(select_instructions),
+    REQUIRED(mark_modes),
+    OPTIONAL(clean),
+    REQUIRED(lower_wave_control),
+    OPTIONAL(schedule),
+    REQUIRED(allocate_registers),
+    REQUIRED(finalize),
+    REQUIRED(apply_memory_model),
+    REQUIRED(insert_waits),
+    REQUIRED(insert_wait_states),
+    // clang-format on
+};
+
+#undef REQUIRED
+#undef OPTIONAL
+
+bool contains(const std::vector<std::string>& names, std::string_view name) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+uint64_t now_nanoseconds() {
+    timespec now = {};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * uint64_t{1'000'000'000} + now.tv_nsec;
+}
+
+} // namespace
+
+std::span<const Pass> pipeline() {
+    return passes;
+}
+
+const Pass& find_pass(std::string_view name) {
+    for (const Pass& pass : passes)
+        if (pass.name == name) return pass;
+    std::string known;
+    for (const Pass& pass : passes) known += (known.empty() ? "" : ", ") + std::string(pass.name);
+    throw Error{Status::usage, "there is no pass '" + std::string(name) + "' (passes: " + known + ")"};
+}
+
+std::string describe_error(const Error& error, std::string_view file_name) {
+    std::string text = std::string(file_name) + ": error: ";
+    if (!error.function.empty()) text += "in function '" + error.function + "': ";
+    if (error.status != Status::internal) return text + error.message + "\n";
+    return text + "internal error in " + (error.pass.empty() ? "swell" : error.pass) + ": " + error.message +
+           "\nThis is a bug in swell. Please report it with the input and the command line.\n";
+}
+
+Activity& current_activity() {
+    thread_local Activity activity;
+    return activity;
+}
+
+std::string write_output(const Module& module, std::span<const Code> code, FileType type) {
+    if (type == FileType::assembly) return write_assembly(module, code);
+    // Mesa links shaders itself, so there is no shared object for it.
+    bool is_linked = type == FileType::code_object && module.os == OperatingSystem::hsa;
+    return write_elf(module, code, is_linked ? ElfKind::shared : ElfKind::relocatable);
+}
+
+PassRunner::PassRunner(const Debugging& debugging) : debugging(debugging) {
+    for (const std::string& name : debugging.print_after)
+        if (name != "all" && name != "import") find_pass(name);
+    for (const std::string& name : debugging.disabled_passes)
+        if (!find_pass(name).is_optional) throw Error{Status::usage, "the pass '" + name + "' is not optional"};
+}
+
+void PassRunner::run(const Pass& pass, Function& fn) {
+    step(pass.name, &fn, [&] { pass.run(fn); });
+    inspect(pass.name, fn);
+}
+
+void PassRunner::run_pipeline(Function& fn, const Options& options) {
+    for (const Pass& pass : passes) {
+        bool is_unwanted = options.optimisation_level == 0 || contains(debugging.disabled_passes, pass.name);
+        if (!pass.is_optional || !is_unwanted) run(pass, fn);
+    }
+}
+
+void PassRunner::inspect(const char* name, const Function& fn) {
+    if (debugging.print != nullptr && (contains(debugging.print_after, name) || contains(debugging.print_after, "all")))
+        debugging.print(std::string("; after ") + name + "\n" + print_function(fn) + "\n");
+    if (!debugging.verify_each) return;
+    step(name, &fn, [&] {
+        verify(fn);
+        if (fn.stage == Stage::allocated) check_allocation(fn);
+    });
+}
+
+void PassRunner::add_time(PassTime time) {
+    auto total = std::ranges::find(totals, time.pass, &PassTime::pass);
+    if (total == totals.end())
+        totals.push_back(time);
+    else
+        total->nanoseconds += time.nanoseconds;
+}
+
+uint64_t PassRunner::begin_step(const char* name, const Function* fn) const {
+    current_activity() = {name, fn != nullptr ? fn->name.c_str() : nullptr};
+    return debugging.time_passes ? now_nanoseconds() : 0;
+}
+
+void PassRunner::end_step(const char* name, uint64_t start_nanoseconds) {
+    current_activity() = {};
+    if (debugging.time_passes) add_time({name, now_nanoseconds() - start_nanoseconds});
+}
+
+} // namespace swell

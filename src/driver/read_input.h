@@ -1,0 +1,36 @@
+#pragma once
+
+#include "driver/compile.h"
+#include "ir/module.h"
+
+#include <memory>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace swell {
+
+// An LLVM module, in a context of its own.
+class Input {
+public:
+    // Text and bitcode are told apart by content. A non-empty `triple` replaces the module's.
+    Input(std::string_view bytes, const std::string& triple);
+    ~Input();
+    Input(const Input&) = delete;
+    Input& operator=(const Input&) = delete;
+
+    void verify() const;
+    OperatingSystem operating_system() const;
+    // The chip and features from the settings and the functions' attributes, which must agree.
+    Target target(const Settings& settings) const;
+    uint64_t count_instructions() const;
+    const llvm::Module& module() const { return *source; }
+
+private:
+    std::unique_ptr<llvm::LLVMContext> context;
+    std::unique_ptr<llvm::Module> source;
+};
+
+} // namespace swell

@@ -1,0 +1,223 @@
+// The faults that LLVM knows as VALUTransUse, VALUPartialForwarding, VALUMaskWrite, VcmpxPermlane and LdsDirectVMEM,
+// and the manual's rule for consecutive WMMA instructions.
+#include "finalize/dependency_hazards.h"
+
+#include "finalize/physical.h"
+#include "target/waits.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace swell {
+namespace {
+
+// How many vector instructions may come between a result and its use for the hazard to remain.
+constexpr unsigned transcendental_reach = 5, forwarding_reach = 7;
+
+// A vector instruction whose result may not have been written yet.
+struct InFlight {
+    const Instr* instr = nullptr;
+    uint8_t later_vectors = 0;
+    uint8_t later_transcendentals = 0;
+    bool exec_has_changed = false;
+
+    bool operator==(const InFlight&) const = default;
+};
+
+struct State {
+    std::vector<InFlight> in_flight;
+    std::vector<const Instr*> last_vectors; // only WMMA and v_cmpx; one for each path
+    RegSet masks;                           // SGPRs that vector instructions have read as masks
+    bool memory_may_be_reading = false;
+
+    template <typename T>
+    static bool add_missing(std::vector<T>& list, const std::vector<T>& more) {
+        size_t before = list.size();
+        for (const T& item : more)
+            if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+        return list.size() != before;
+    }
+
+    bool merge(const State& other) {
+        bool changed = (masks | other.masks) != masks || (other.memory_may_be_reading && !memory_may_be_reading);
+        masks |= other.masks;
+        memory_may_be_reading |= other.memory_may_be_reading;
+        changed |= add_missing(in_flight, other.in_flight);
+        return add_missing(last_vectors, other.last_vectors) || changed;
+    }
+};
+
+bool is_vector(const Instr& instr) {
+    return instr.info().is_valu() || instr.op == Op::inline_asm;
+}
+
+bool is_transcendental(const Instr& instr) {
+    return instr.info().has(trait::transcendental);
+}
+
+bool is_memory(const OpInfo& info) {
+    return info.is_vector_memory() || info.format == Format::ds;
+}
+
+bool permutes_lanes(Op op) {
+    return op == Op::v_permlane16_b32 || op == Op::v_permlanex16_b32 || op == Op::v_permlane64_b32;
+}
+
+class HazardResolver {
+public:
+    explicit HazardResolver(Function& fn)
+        : fn(fn), is_wave64(has_mask_write_hazard(fn.target)), insertions(fn.blocks.size()) {}
+
+    void run() {
+        State initial;
+        if (is_wave64 && !is_entry_point(fn.convention)) initial.masks = any_masks;
+        initial.memory_may_be_reading = !is_entry_point(fn.convention);
+        solve_forward(fn, initial,
+                      [&](BlockId block, const State& on_entry) -> auto& { return visit(block, on_entry); });
+        for (BlockId id : fn.blocks.ids()) {
+            insert_all(fn, fn.blocks[id], insertions[id]);
+            fill_in_moves(fn.blocks[id]);
+        }
+    }
+
+private:
+    static constexpr RegSet any_masks = all_sgprs | RegSet::range(reg::vcc, 2);
+
+    const State& visit(BlockId id, const State& on_entry) {
+        const Block& block = fn.blocks[id];
+        std::vector<Insertion>& list = insertions[id];
+        list.clear();
+        state = on_entry;
+        for (uint32_t i = 0; i < block.instrs.size(); ++i) {
+            const Instr& instr = *block.instrs[i];
+            if (needs_vector_results(instr)) {
+                list.push_back({position_before(block, i), Op::s_waitcnt_depctr, dependency::vector_results});
+                state.in_flight.clear();
+            }
+            if (Op filler = separator_before(instr); filler != Op::count) list.push_back({i, filler});
+            if (instr.info().format == Format::ldsdir && std::exchange(state.memory_may_be_reading, false))
+                list.push_back({i, Op::s_waitcnt_depctr, dependency::memory_sources});
+            record(instr);
+            if (is_wave64 && overwrites_mask(instr))
+                list.push_back({i + 1, Op::s_waitcnt_depctr, dependency::scalar_results});
+        }
+        return state;
+    }
+
+    bool reads_result(const Instr& instr, const Instr& earlier) const {
+        return std::ranges::any_of(earlier.defs(),
+                                   [&](const Operand& def) { return is_vgpr(def.reg) && reads(fn, instr, def); });
+    }
+
+    bool needs_vector_results(const Instr& instr) const {
+        bool leaves = leaves_function(instr);
+        if (!leaves && !is_vector(instr)) return false;
+        bool reads_old_lanes = false, reads_new_lanes = false;
+        for (const InFlight& entry : state.in_flight) {
+            if (!leaves && !reads_result(instr, *entry.instr)) continue;
+            bool may_be_transcendental = is_transcendental(*entry.instr) || entry.instr->op == Op::inline_asm;
+            if (may_be_transcendental && entry.later_vectors <= transcendental_reach &&
+                entry.later_transcendentals <= 1)
+                return true;
+            (entry.exec_has_changed ? reads_old_lanes : reads_new_lanes) = true;
+        }
+        return is_wave64 && reads_old_lanes && (reads_new_lanes || leaves);
+    }
+
+    // The vector instruction that must come before this one, or Op::count.
+    Op separator_before(const Instr& instr) const {
+        for (const Instr* last : state.last_vectors) {
+            if (!last->info().has(trait::matrix)) {
+                // The hardware drops a v_nop too early for it to help here.
+                if (permutes_lanes(instr.op)) return Op::v_mov_b32;
+            } else if (instr.info().has(trait::matrix)) {
+                bool accumulates = last->op == instr.op || !overlap(last->def(), instr.use(2));
+                if (!accumulates || overlap(last->def(), instr.use(0)) || overlap(last->def(), instr.use(1)))
+                    return Op::v_nop;
+            }
+        }
+        return Op::count;
+    }
+
+    // A separating move copies the next instruction's source to itself.
+    void fill_in_moves(Block& block) {
+        for (size_t i = 0; i < block.instrs.size(); ++i) {
+            if (block.instrs[i]->op != Op::v_mov_b32 || block.instrs[i]->num_defs != 0) continue;
+            Operand source = Operand::physical(block.instrs[i + 1]->use(0).reg);
+            block.instrs[i] = fn.create(Op::v_mov_b32, {&source, 1}, {&source, 1});
+        }
+    }
+
+    bool overwrites_mask(const Instr& instr) {
+        if (!instr.info().is_salu() && instr.op != Op::symbol_address) return false;
+        bool found = false;
+        for_each_write(fn, instr, [&](Reg first, unsigned size) {
+            for (Reg r = first; r < first + size; ++r) {
+                found |= state.masks.contains(r);
+                state.masks.erase(r);
+            }
+        });
+        if (instr.op == Op::s_swappc_b64) state.masks = any_masks;
+        return found && instr.op != Op::s_swappc_b64;
+    }
+
+    // A vector instruction that reads any other scalar source ends the hazard of earlier masks.
+    void record_masks(const Instr& instr) {
+        const OpInfo& info = instr.info();
+        RegSet read_as_masks;
+        bool reads_scalar = false;
+        for (unsigned i = 0; i < instr.num_uses; ++i) {
+            const Operand& use = instr.use(i);
+            if (!use.is_reg() || !any_masks.contains(use.reg)) continue;
+            bool is_mask = i >= 3 || info.uses[i].where == OperandClass::mask || instr.op == Op::inline_asm;
+            if (is_mask) read_as_masks.insert(use.reg, use.size);
+            reads_scalar |= !is_mask && !state.masks.contains(use.reg);
+        }
+        state.masks = reads_scalar ? read_as_masks : state.masks | read_as_masks;
+    }
+
+    void record_vector(const Instr& instr) {
+        if (instr.info().is_valu()) {
+            unsigned reach = is_wave64 ? forwarding_reach : transcendental_reach;
+            for (InFlight& entry : state.in_flight) {
+                entry.later_vectors += instr.has(flag::dual_issue) ? 0 : 1;
+                entry.later_transcendentals += is_transcendental(instr) ? 1 : 0;
+            }
+            std::erase_if(state.in_flight, [&](const InFlight& entry) { return entry.later_vectors > reach; });
+            state.last_vectors.clear();
+            state.memory_may_be_reading = false;
+        }
+        bool may_be_late = is_wave64 || is_transcendental(instr) || instr.op == Op::inline_asm;
+        if (may_be_late && std::ranges::find(state.in_flight, InFlight{&instr}) == state.in_flight.end())
+            state.in_flight.push_back({&instr});
+        if (instr.info().has(trait::matrix) || (instr.num_defs != 0 && instr.def().reg == reg::exec))
+            state.last_vectors.push_back(&instr);
+        if (is_wave64) record_masks(instr);
+    }
+
+    void record(const Instr& instr) {
+        const OpInfo& info = instr.info();
+        if (is_vector(instr)) {
+            record_vector(instr);
+        } else if ((is_memory(info) && info.has(trait::loads | trait::stores)) || info.format == Format::exp) {
+            // These wait for all vector results by themselves.
+            state.in_flight.clear();
+        } else if (is_wave64 && writes(fn, instr, fn.exec())) {
+            for (InFlight& entry : state.in_flight) entry.exec_has_changed = true;
+        }
+        state.memory_may_be_reading |= is_memory(info) || instr.op == Op::s_swappc_b64;
+    }
+
+    Function& fn;
+    bool is_wave64;
+    State state;
+    IdVector<BlockId, std::vector<Insertion>> insertions;
+};
+
+} // namespace
+
+void resolve_dependency_hazards(Function& fn) {
+    HazardResolver(fn).run();
+}
+
+} // namespace swell

@@ -1,0 +1,38 @@
+// The distances that gfx942 needs between dependent instructions, and does not keep by itself.
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell {
+
+// An instruction, with what the rules ask of it worked out once.
+struct RuleSubject {
+    const Instr* instr = nullptr;
+    uint32_t kinds = 0;
+    uint8_t reach = 0; // the most wait states that any rule wants after it
+    // One bit per register number modulo 64: which registers rules look at if it comes first, and if second.
+    uint64_t first_registers = 0, second_registers = 0;
+};
+
+RuleSubject classify(const Function& fn, const Instr& instr);
+unsigned wait_states_between(const RuleSubject& first, const RuleSubject& second);
+
+// The instructions that issued lately.
+class RecentInstrs {
+public:
+    // How many more wait states must pass before `next` may issue.
+    unsigned shortfall(const RuleSubject& next) const;
+    void pass(unsigned wait_states);
+    void issue(const RuleSubject& subject);
+    // Returns whether anything in `other` was new, or more recent.
+    bool merge(const RecentInstrs& other);
+
+private:
+    struct Entry {
+        RuleSubject subject;
+        unsigned age = 0;
+    };
+    std::vector<Entry> entries;
+};
+
+} // namespace swell

@@ -1,0 +1,185 @@
+// Places a module's code, descriptors, data and notes in sections.
+#include "object/descriptor.h"
+#include "object/metadata.h"
+#include "object/object_file.h"
+#include "support/bits.h"
+
+#include <algorithm>
+
+namespace swell {
+namespace {
+
+constexpr uint32_t s_nop_word = 0xbf800000, s_code_end_word = 0xbf9f0000;
+constexpr uint8_t hsa_os_abi = 64, mesa_os_abi = 66;
+constexpr uint32_t metadata_note = 32, isa_name_note = 11;
+constexpr uint64_t largest_data_bytes = uint64_t{1} << 30;
+
+void set_header_fields(ObjectFile& object, const Module& module) {
+    const Target& target = module.target;
+    bool is_hsa = module.os == OperatingSystem::hsa;
+    object.os_abi = is_hsa ? hsa_os_abi : mesa_os_abi;
+    object.abi_version = is_hsa ? static_cast<uint8_t>(module.code_object_version - 2) : 0;
+    // Outside HSA each setting is one bit, which "any" sets too.
+    auto field = [&](TargetSetting setting) {
+        return is_hsa ? static_cast<uint32_t>(setting) : setting == TargetSetting::on || setting == TargetSetting::any;
+    };
+    object.flags = target.elf_machine | field(target.xnack) << 8 | field(target.sramecc) << (is_hsa ? 10 : 9);
+}
+
+ElfSymbol declare(const Symbol& symbol) {
+    constexpr uint8_t bindings[] = {STB_LOCAL, STB_GLOBAL, STB_WEAK};
+    constexpr uint8_t visibilities[] = {STV_DEFAULT, STV_HIDDEN, STV_PROTECTED};
+    return {.name = symbol.name,
+            .binding = bindings[static_cast<int>(symbol.linkage)],
+            .visibility = visibilities[static_cast<int>(symbol.visibility)]};
+}
+
+// Makes `symbol` name the next aligned place in the section.
+Section& place(ObjectFile& object, ElfSymbol& symbol, SectionId id, uint64_t size_bytes, uint64_t align_bytes) {
+    Section& section = object.sections[id];
+    section.align_bytes = std::max(section.align_bytes, align_bytes);
+    symbol.section = id;
+    symbol.offset_bytes = align_up(section.size(), align_bytes);
+    symbol.size_bytes = size_bytes;
+    symbol.type = (section.flags & SHF_EXECINSTR) != 0 ? STT_FUNC : STT_OBJECT;
+    if (section.type == SHT_NOBITS) {
+        section.zero_bytes = symbol.offset_bytes + size_bytes;
+        return section;
+    }
+    if (symbol.offset_bytes + size_bytes > largest_data_bytes) fail_unsupported("more than 1 GiB in one section");
+    while (symbol.type == STT_FUNC && section.size() < symbol.offset_bytes) append_bytes(section.data, s_nop_word);
+    section.data.resize(symbol.offset_bytes);
+    return section;
+}
+
+void add_code(ObjectFile& object, const Module& module, std::span<const Code> code) {
+    SectionId text = object.section(".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR);
+    CodePadding padding = code_padding(module.target);
+    size_t most_bytes = padding.align_bytes + padding.size_bytes;
+    for (const Code& function : code) most_bytes += function.words.size() * 4 + 256;
+    object.sections[text].data.reserve(most_bytes);
+    for (size_t i = 0; i < code.size(); ++i) {
+        const Function& fn = *module.definitions[i].function;
+        ElfSymbol& symbol = object.symbols[fn.symbol];
+        Section& section = place(object, symbol, text, code[i].words.size() * 4, code_alignment(fn));
+        append_all(section.data, code[i].words);
+        for (const Fixup& fixup : code[i].fixups)
+            section.relocations.push_back(
+                {symbol.offset_bytes + uint64_t{fixup.word} * 4, fixup.type, fixup.symbol, fixup.addend});
+    }
+    if (module.os != OperatingSystem::hsa || code.empty()) return;
+    Section& section = object.sections[text];
+    section.align_bytes = std::max<uint64_t>(section.align_bytes, padding.align_bytes);
+    uint64_t end = align_up(section.size(), padding.align_bytes) + padding.size_bytes;
+    while (section.size() < end) append_bytes(section.data, padding.word);
+}
+
+void add_descriptor(ObjectFile& object, const Definition& definition, const Resources& resources) {
+    SymbolId code_symbol = definition.function->symbol;
+    ElfSymbol& code = object.symbols[code_symbol];
+    ElfSymbol symbol = {.name = code.name + ".kd", .binding = code.binding, .visibility = code.visibility};
+    // The distance to the code is fixed at link time, so nothing may take the code's place.
+    if (code.visibility == STV_DEFAULT && code.binding != STB_LOCAL) code.visibility = STV_PROTECTED;
+    SectionId rodata = object.section(".rodata", SHT_PROGBITS, SHF_ALLOC);
+    Section& section = place(object, symbol, rodata, descriptor_bytes, descriptor_bytes);
+    append_bytes(section.data, pack_descriptor(descriptor_fields(definition, resources, code.size_bytes)));
+    section.relocations.push_back(
+        {symbol.offset_bytes + descriptor_entry_offset, RelocationType::rel64, code_symbol, descriptor_entry_offset});
+    object.symbols.add(symbol);
+}
+
+SectionId data_section(ObjectFile& object, const Symbol& symbol) {
+    bool has_addresses = !symbol.relocations.empty();
+    bool is_constant = symbol.kind == SymbolKind::constant;
+    uint64_t flags = SHF_ALLOC | (is_constant && !has_addresses ? 0 : SHF_WRITE);
+    if (!symbol.section.empty() && symbol.section != ".bss") return object.section(symbol.section, SHT_PROGBITS, flags);
+    if (is_constant) return object.section(has_addresses ? ".data.rel.ro" : ".rodata", SHT_PROGBITS, flags);
+    bool is_zero = symbol.data.empty() && !has_addresses;
+    return object.section(is_zero ? ".bss" : ".data", is_zero ? SHT_NOBITS : SHT_PROGBITS, flags);
+}
+
+void add_data(ObjectFile& object, const Symbol& symbol, ElfSymbol& placed) {
+    Section& section = place(object, placed, data_section(object, symbol), symbol.size_bytes, symbol.align_bytes);
+    if (section.type == SHT_NOBITS) return;
+    append_all(section.data, symbol.data);
+    section.data.resize(placed.offset_bytes + symbol.size_bytes);
+    for (const DataRelocation& relocation : symbol.relocations)
+        section.relocations.push_back({placed.offset_bytes + relocation.offset_bytes,
+                                       relocation.size_bytes == 8 ? RelocationType::abs64 : RelocationType::abs32,
+                                       relocation.symbol, relocation.addend});
+}
+
+void add_symbols(ObjectFile& object, const Module& module) {
+    for (SymbolId id : module.symbols.ids()) {
+        const Symbol& symbol = module.symbols[id];
+        if (symbol.is_defined && symbol.kind != SymbolKind::function && !symbol.alias_of)
+            add_data(object, symbol, object.symbols[id]);
+    }
+    for (SymbolId id : module.symbols.ids()) {
+        if (!module.symbols[id].alias_of) continue;
+        ElfSymbol& alias = object.symbols[id];
+        const ElfSymbol& original = object.symbols[module.symbols[id].alias_of];
+        alias = {alias.name,    original.section, original.offset_bytes, original.size_bytes,
+                 original.type, alias.binding,    alias.visibility};
+    }
+}
+
+void add_note(ObjectFile& object, std::string_view owner, uint32_t type, const std::string& contents, uint64_t flags) {
+    Section& section = object.sections[object.section(".note", SHT_NOTE, flags)];
+    section.align_bytes = 4;
+    append_bytes(section.data,
+                 Elf64_Nhdr{static_cast<uint32_t>(owner.size() + 1), static_cast<uint32_t>(contents.size()), type});
+    section.data += owner;
+    section.data.resize(align_up(section.size() + 1, 4));
+    section.data += contents;
+    section.data.resize(align_up(section.size(), 4));
+}
+
+} // namespace
+
+SectionId ObjectFile::section(std::string_view name, uint32_t type, uint64_t flags) {
+    for (SectionId id : sections.ids()) {
+        if (sections[id].name != name) continue;
+        sections[id].flags |= flags;
+        return id;
+    }
+    return sections.add({.name = std::string(name), .type = type, .flags = flags});
+}
+
+CodePadding code_padding(const Target& target) {
+    return has_op(target, Op::s_code_end) ? CodePadding{s_code_end_word, 128, 3 * 128}
+                                          : CodePadding{s_nop_word, 64, 16 * 64};
+}
+
+uint32_t code_alignment(const Function& fn) {
+    return std::max(fn.module->symbols[fn.symbol].align_bytes, is_entry_point(fn.convention) ? 256U : 4U);
+}
+
+ObjectFile build_object(const Module& module, std::span<const Code> code) {
+    if (module.metadata.assembly.find_first_not_of(" \t\r\n") != std::string::npos)
+        fail_unsupported("module-level inline assembly");
+    std::vector<Resources> resources = total_resources(module);
+    ObjectFile object;
+    set_header_fields(object, module);
+    for (const Symbol& symbol : module.symbols) object.symbols.add(declare(symbol));
+    if (module.os == OperatingSystem::hsa)
+        add_note(object, "AMDGPU", metadata_note, write_metadata(module, resources, MetadataForm::message_pack),
+                 SHF_ALLOC);
+    else
+        add_note(object, "AMD", isa_name_note, full_target_id(module), 0);
+    add_code(object, module, code);
+    for (size_t i = 0; i < code.size(); ++i) {
+        const Definition& definition = module.definitions[i];
+        Convention convention = definition.function->convention;
+        if (module.os == OperatingSystem::mesa && is_entry_point(convention))
+            append_all(object.sections[object.section(".AMDGPU.config", SHT_PROGBITS, 0)].data,
+                       shader_config(definition, resources[i]));
+        else if (convention == Convention::kernel)
+            add_descriptor(object, definition, resources[i]);
+    }
+    add_symbols(object, module);
+    add_line_table(object, module, code);
+    return object;
+}
+
+} // namespace swell

@@ -1,0 +1,125 @@
+#include "object/descriptor.h"
+
+#include "support/bits.h"
+
+#include <algorithm>
+
+namespace swell {
+namespace {
+
+// Words of the descriptor.
+constexpr int rsrc3 = 11, rsrc1 = 12, rsrc2 = 13, properties = 14;
+
+// A count in the form that the hardware takes: blocks, less one.
+unsigned blocks(unsigned count, unsigned granule) {
+    return divide_up(std::max(count, 1U), granule) - 1;
+}
+
+std::vector<DescriptorField> register_fields(const Target& target, const Resources& resources) {
+    unsigned vgpr_granule = target.has_agprs || target.wave_size == 32 ? 8 : 4;
+    return {
+        {"next_free_vgpr", std::max(resources.vector_registers(), 1U)},
+        {"next_free_sgpr", resources.sgprs},
+        {"reserve_vcc", resources.uses_vcc},
+        {nullptr, blocks(resources.vector_registers(), vgpr_granule), rsrc1, 0},
+        {nullptr, target.sgprs_per_simd != 0 ? blocks(resources.scalar_registers(target), 8) : 0, rsrc1, 6},
+    };
+}
+
+// The addresses of the registers that Mesa programs.
+struct StageRegisters {
+    Convention convention;
+    uint32_t rsrc1, rsrc2, scratch_ring;
+};
+constexpr StageRegisters stage_registers[] = {
+    {Convention::compute_shader, 0xb848, 0xb84c, 0xb860},
+    {Convention::pixel_shader, 0xb028, 0xb02c, 0x286e8},
+    {Convention::vertex_shader, 0xb128, 0, 0x286e8},
+    {Convention::geometry_shader, 0xb228, 0, 0x286e8},
+};
+constexpr uint32_t pixel_inputs_enabled = 0x286cc, pixel_inputs_allocated = 0x286d0;
+constexpr uint32_t spilled_sgprs = 4, spilled_vgprs = 8;
+
+} // namespace
+
+std::vector<DescriptorField> descriptor_fields(const Definition& definition, const Resources& resources,
+                                               size_t code_bytes) {
+    const Function& fn = *definition.function;
+    const KernelInfo& kernel = definition.kernel;
+    const Target& target = fn.target;
+    auto has = [&](uint32_t wanted) { return (kernel.inputs & wanted) != 0; };
+    constexpr unsigned keep_denormals = 3;
+    std::vector<DescriptorField> fields = register_fields(target, resources);
+    auto add = [&](std::initializer_list<DescriptorField> more) { fields.insert(fields.end(), more); };
+    add({
+        {"group_segment_fixed_size", fn.lds_bytes, 0},
+        {"private_segment_fixed_size", resources.stack_bytes, 1},
+        {"kernarg_size", kernel.kernarg_bytes, 2},
+        {"user_sgpr_count", kernel.user_sgprs, rsrc2, 1},
+        {"user_sgpr_dispatch_ptr", has(input::dispatch_pointer), properties, 1},
+        {"user_sgpr_queue_ptr", has(input::queue_pointer), properties, 2},
+        {"user_sgpr_kernarg_segment_ptr", has(input::kernarg_pointer), properties, 3},
+        {"user_sgpr_dispatch_id", has(input::dispatch_id), properties, 4},
+        {"uses_dynamic_stack", resources.has_dynamic_stack, properties, 11},
+        {"enable_private_segment", resources.stack_bytes != 0 || resources.has_dynamic_stack, rsrc2, 0},
+        {"system_sgpr_workgroup_id_x", has(input::workgroup_id_x), rsrc2, 7},
+        {"system_sgpr_workgroup_id_y", has(input::workgroup_id_y), rsrc2, 8},
+        {"system_sgpr_workgroup_id_z", has(input::workgroup_id_z), rsrc2, 9},
+        {"system_vgpr_workitem_id",
+         has(input::workitem_id_z)   ? 2U
+         : has(input::workitem_id_y) ? 1U
+                                     : 0U,
+         rsrc2, 11},
+        {"float_denorm_mode_32", fn.float_mode.f32_denormals ? keep_denormals : 0, rsrc1, 16},
+        {"float_denorm_mode_16_64", fn.float_mode.f16_f64_denormals ? keep_denormals : 0, rsrc1, 18},
+        {"dx10_clamp", fn.float_mode.dx10_clamp, rsrc1, 21},
+        {"ieee_mode", fn.float_mode.ieee, rsrc1, 23},
+    });
+    if (target.has_kernarg_preload)
+        add({{"user_sgpr_kernarg_preload_length", kernel.preloaded_dwords, properties, 16}});
+    if (target.has_agprs)
+        add({{"accum_offset", resources.first_agpr()}, {nullptr, blocks(resources.first_agpr(), 4), rsrc3, 0}});
+    if (target.has_workgroup_processors)
+        add({
+            {"wavefront_size32", target.wave_size == 32, properties, 10},
+            {"workgroup_processor_mode", !target.cu_mode, rsrc1, 29},
+            {"memory_ordered", 1, rsrc1, 30},
+            {"forward_progress", 1, rsrc1, 31},
+            {"inst_pref_size", std::min<size_t>(divide_up(code_bytes, 128), 63), rsrc3, 4},
+        });
+    return fields;
+}
+
+std::array<uint32_t, descriptor_bytes / 4> pack_descriptor(const std::vector<DescriptorField>& fields) {
+    std::array<uint32_t, descriptor_bytes / 4> words = {};
+    for (const DescriptorField& field : fields)
+        if (field.word >= 0) words[field.word] |= static_cast<uint32_t>(field.value << field.shift);
+    return words;
+}
+
+std::vector<uint32_t> shader_config(const Definition& definition, const Resources& resources) {
+    const Function& fn = *definition.function;
+    const auto* stage = std::ranges::find(stage_registers, fn.convention, &StageRegisters::convention);
+    if (stage == std::end(stage_registers))
+        throw Error{Status::unsupported, "swell does not support kernels outside the amdhsa triple", fn.name};
+    bool is_gfx11 = fn.target.family == Family::gfx11;
+    auto scratch_blocks =
+        divide_up(static_cast<uint32_t>(resources.stack_bytes * fn.target.wave_size), is_gfx11 ? 256 : 1024);
+    uint32_t lds_blocks = divide_up(fn.lds_bytes, 512);
+    auto words = pack_descriptor(descriptor_fields(definition, resources, 0));
+
+    std::vector<uint32_t> config;
+    auto add = [&](std::initializer_list<uint32_t> pairs) { config.insert(config.end(), pairs); };
+    if (fn.convention == Convention::compute_shader)
+        add({stage->rsrc1, words[rsrc1], stage->rsrc2, words[rsrc2] | lds_blocks << 15});
+    else
+        add({stage->rsrc1, pack_descriptor(register_fields(fn.target, resources))[rsrc1]});
+    add({stage->scratch_ring, scratch_blocks << 12});
+    if (fn.convention == Convention::pixel_shader)
+        add({stage->rsrc2, divide_up(lds_blocks, is_gfx11 ? 2 : 1) << 8, pixel_inputs_enabled,
+             definition.kernel.pixel_inputs_enabled, pixel_inputs_allocated, definition.kernel.pixel_inputs_allocated});
+    add({spilled_sgprs, fn.usage.spilled_sgprs, spilled_vgprs, fn.usage.spilled_vgprs});
+    return config;
+}
+
+} // namespace swell

@@ -1,0 +1,281 @@
+// Encodes vector ALU instructions, each in the shortest form that holds its operands.
+#include "object/emitter.h"
+#include "target/commute.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace swell {
+namespace {
+
+// Values of the first source's field that announce an extra word.
+constexpr uint32_t dpp8_code = 233, dpp8_fetch_inactive_code = 234, sdwa_code = 249, dpp_code = 250;
+constexpr uint32_t any_dpp = flag::dpp | flag::dpp8;
+constexpr Operand absent;
+
+bool in_vector_file(const Operand& operand) {
+    return operand.is_reg() && !is_scalar_reg(operand.reg);
+}
+
+bool is_vcc(const Operand& operand) {
+    return operand.is_reg() && operand.reg == reg::vcc;
+}
+
+// Which source of v_fmamk or v_fmaak is always a literal; 0 for other instructions.
+unsigned fixed_literal_index(Op op) {
+    if (op == Op::v_fmamk_f32 || op == Op::v_fmamk_f16) return 1;
+    return op == Op::v_fmaak_f32 || op == Op::v_fmaak_f16 ? 2 : 0;
+}
+
+unsigned listed_sources(const OpInfo& info) {
+    unsigned count = 0;
+    while (count < 3 && info.uses[count].where != OperandClass::none) ++count;
+    return count;
+}
+
+uint32_t output_modifier(const Instr& instr) {
+    return (instr.has(flag::times2) ? 1U : 0U) | (instr.has(flag::times4) ? 2U : 0U);
+}
+
+uint32_t sdwa_select(const Operand& operand) {
+    return operand.select == SdwaSelect::dword ? 6 : static_cast<uint32_t>(operand.select) - 1;
+}
+
+// One bit per source: whether it has the modifier.
+uint32_t modifier_bits(std::span<const Operand* const> sources, uint8_t modifier) {
+    uint32_t bits = 0;
+    for (size_t i = 0; i < sources.size(); ++i) bits |= uint32_t{(sources[i]->mods & modifier) != 0} << i;
+    return bits;
+}
+
+} // namespace
+
+// An instruction's operands as its fields hold them, perhaps commuted.
+struct Emitter::VectorForm {
+    const Instr& instr;
+    Encoding encoding;
+    const Operand* sources[3] = {&absent, &absent, &absent};
+    const Operand* result = &absent;
+
+    VectorForm(const Instr& instr, Encoding encoding) : instr(instr), encoding(encoding) {
+        const OpInfo& info = instr.info();
+        unsigned count = listed_sources(info);
+        SWELL_CHECK(instr.num_uses >= count);
+        for (unsigned i = 0; i < count; ++i) sources[i] = &instr.use(i);
+        if (instr.num_defs != 0) result = &instr.def();
+        if (encoding.format == Format::vop1) sources[1] = &absent;
+        if (encoding.format != Format::vop2 || count < 3 || info.uses[2].where == OperandClass::mask) return;
+        if (fixed_literal_index(instr.op) == 1) sources[1] = sources[2];
+        if (fixed_literal_index(instr.op) == 0) SWELL_CHECK(sources[2]->same_source(*result));
+        sources[2] = &absent;
+    }
+
+    Type type(unsigned index) const { return instr.info().uses[index].type; }
+    bool writes_carry() const { return instr.info().defs[1].where == OperandClass::mask; }
+    uint32_t bits(uint8_t modifier) const { return modifier_bits(sources, modifier); }
+};
+
+void Emitter::check_constant_bus(const Instr& instr) const {
+    if (instr.op == Op::v_writelane_b32 && instr.use(1).is_reg() && instr.use(1).reg == reg::m0) return;
+    Reg seen[4];
+    unsigned count = 0;
+    unsigned sources = listed_sources(instr.info());
+    for (const Operand& use : instr.uses().first(sources))
+        if (use.is_reg() && is_scalar_reg(use.reg) && use.reg != reg::null &&
+            std::count(seen, seen + count, use.reg) == 0)
+            seen[count++] = use.reg;
+    bool is_wide_shift =
+        instr.op == Op::v_lshlrev_b64 || instr.op == Op::v_lshrrev_b64 || instr.op == Op::v_ashrrev_i64;
+    SWELL_CHECK(count + has_literal <= (is_wide_shift ? 1U : target.constant_bus_limit));
+}
+
+bool Emitter::fits_short_form(const VectorForm& form) const {
+    const Instr& instr = form.instr;
+    if (form.encoding.format == Format::vop3) return false;
+    if (form.writes_carry() && !is_vcc(instr.def(1))) return false;
+    if (!form.sources[2]->is_none() && !is_vcc(*form.sources[2])) return false;
+    if (instr.has(flag::sdwa)) return true;
+    if (instr.has(flag::clamp | flag::times2 | flag::times4)) return false;
+    uint8_t mods = form.sources[0]->mods | form.sources[1]->mods | form.result->mods;
+    if ((mods & ~(instr.has(flag::dpp) ? mod::neg | mod::abs : 0)) != 0) return false;
+    if (form.encoding.format == Format::vopc && !is_vcc(*form.result) && !(is_gfx11 && form.result->reg == reg::exec))
+        return false;
+    return form.sources[1]->is_none() || in_vector_file(*form.sources[1]);
+}
+
+void Emitter::emit_valu(const Instr& instr) {
+    VectorForm form(instr, encoding_of(target, instr.op));
+    bool is_binary = form.encoding.format == Format::vop2 || form.encoding.format == Format::vopc;
+    if (is_binary && !in_vector_file(*form.sources[1]) && in_vector_file(*form.sources[0]) && !instr.has(any_dpp)) {
+        if (Op reversed = commuted(target, instr.op); reversed != Op::count) {
+            form.encoding = encoding_of(target, reversed);
+            std::swap(form.sources[0], form.sources[1]);
+        }
+    }
+    constexpr uint16_t cmpx_distance = 128;
+    if (is_gfx11 && form.encoding.format == Format::vopc && form.result->reg == reg::exec)
+        form.encoding.opcode += cmpx_distance;
+    SWELL_CHECK(instr.op == Op::v_accvgpr_mov_b32 || !(in_agprs(*form.result) || in_agprs(*form.sources[0]) ||
+                                                       in_agprs(*form.sources[1]) || in_agprs(*form.sources[2])));
+    fits_short_form(form) ? emit_short_form(form) : emit_vop3(form);
+    check_constant_bus(instr);
+}
+
+uint32_t Emitter::first_source(const Instr& instr, const Operand& operand, Type type) {
+    if (instr.has(flag::dpp)) return dpp_code;
+    if (instr.has(flag::dpp8)) return instr.has(flag::fetch_inactive) ? dpp8_fetch_inactive_code : dpp8_code;
+    if (instr.has(flag::sdwa)) return sdwa_code;
+    return operand.is_none() ? 0 : source(operand, type);
+}
+
+uint32_t Emitter::dpp_word(const Instr& instr, const Operand& source) const {
+    SWELL_CHECK(!has_literal);
+    if (instr.has(flag::dpp8)) return vector(source) | instr.aux << 8;
+    return vector(source) | (instr.aux & 0x1ff) << 8 | bit(instr.has(flag::fetch_inactive), 18) |
+           bit(instr.has(flag::bound_control), 19) | instr.aux >> 16 << 24;
+}
+
+uint32_t Emitter::sdwa_word(const VectorForm& form) {
+    const Instr& instr = form.instr;
+    uint32_t word = source(*form.sources[0], form.type(0)) % 256;
+    SWELL_CHECK(target.has_sdwa && !has_literal);
+    for (unsigned i = 0; i < 2 && !form.sources[i]->is_none(); ++i) {
+        const Operand& operand = *form.sources[i];
+        uint32_t fields = sdwa_select(operand) | bit((operand.mods & mod::sext) != 0, 3) |
+                          bit((operand.mods & mod::neg) != 0, 4) | bit((operand.mods & mod::abs) != 0, 5) |
+                          bit(!in_vector_file(operand), 7);
+        word |= fields << (16 + 8 * i);
+    }
+    if (form.encoding.format == Format::vopc)
+        return is_vcc(*form.result) ? word : word | scalar(*form.result) << 8 | 1U << 15;
+    bool preserves = instr.num_uses > listed_sources(instr.info());
+    uint32_t unused_bits = preserves ? 2 : (form.result->mods & mod::sext) != 0 ? 1 : 0;
+    return word | sdwa_select(*form.result) << 8 | unused_bits << 11 | bit(instr.has(flag::clamp), 13) |
+           output_modifier(instr) << 14;
+}
+
+void Emitter::emit_short_form(const VectorForm& form) {
+    const Instr& instr = form.instr;
+    const Operand& result = *form.result;
+    uint32_t opcode = form.encoding.opcode;
+    uint32_t word = first_source(instr, *form.sources[0], form.type(0));
+    if (form.encoding.format == Format::vop1) {
+        word |= 0x7e000000 | opcode << 9 |
+                (result.is_reg() && is_scalar_reg(result.reg) ? scalar(result) : vector_or_accumulator(result)) << 17;
+    } else {
+        word |= source(*form.sources[1], form.type(1)) % 256 << 9;
+        word |= form.encoding.format == Format::vopc ? 0x7c000000 | opcode << 17 : opcode << 25 | vector(result) << 17;
+    }
+    if (unsigned index = fixed_literal_index(instr.op)) use_literal(instr.use(index).bits, form.type(index));
+    words.push_back(word);
+    if (instr.has(flag::sdwa)) words.push_back(sdwa_word(form));
+    if (instr.has(any_dpp)) {
+        uint32_t neg = form.bits(mod::neg), abs = form.bits(mod::abs);
+        uint32_t modifiers = (neg & 1) | (abs & 1) << 1 | (neg & 2) << 1 | (abs & 2) << 2;
+        words.push_back(dpp_word(instr, *form.sources[0]) | modifiers << 20);
+    }
+}
+
+void Emitter::emit_vop3(const VectorForm& form) {
+    const Instr& instr = form.instr;
+    const Operand& result = *form.result;
+    SWELL_CHECK(!instr.has(flag::sdwa) && fixed_literal_index(instr.op) == 0);
+    SWELL_CHECK(!instr.has(any_dpp) || target.has_vop3_dpp);
+    uint32_t opcode = form.encoding.opcode;
+    if (form.encoding.format == Format::vop2) opcode += 0x100;
+    if (form.encoding.format == Format::vop1) opcode += is_gfx11 ? 0x180 : 0x140;
+
+    uint32_t op_sel = form.bits(mod::high) | bit((result.mods & mod::high) != 0, 3);
+    SWELL_CHECK(op_sel == 0 || is_gfx11 || form.encoding.format == Format::vop3);
+    if (instr.op == Op::v_cvt_sr_fp8_f32 || instr.op == Op::v_cvt_sr_bf8_f32) op_sel = instr.aux << 2;
+    if (instr.op == Op::v_permlane16_b32 || instr.op == Op::v_permlanex16_b32)
+        op_sel = bit(instr.has(flag::fetch_inactive), 0) | bit(instr.has(flag::bound_control), 1);
+    uint32_t abs = form.bits(mod::abs);
+    SWELL_CHECK(!form.writes_carry() || abs == 0);
+    uint32_t first = (is_gfx11 ? 0xd4000000 : 0xd0000000) | opcode << 16 | bit(instr.has(flag::clamp), 15) |
+                     (form.writes_carry() ? scalar(instr.def(1)) : op_sel << 3 | abs) << 8 |
+                     (is_scalar_reg(result.reg) ? scalar(result) : vector(result));
+
+    uint32_t second =
+        first_source(instr, *form.sources[0], form.type(0)) | output_modifier(instr) << 27 | form.bits(mod::neg) << 29;
+    for (unsigned i = 1; i < 3 && !form.sources[i]->is_none(); ++i)
+        second |= source(*form.sources[i], form.type(i)) << (9 * i);
+    SWELL_CHECK(!has_literal || target.has_vop3_literal);
+    words.insert(words.end(), {first, second});
+    if (instr.has(any_dpp)) words.push_back(dpp_word(instr, *form.sources[0]));
+}
+
+void Emitter::emit_vop3p(const Instr& instr, uint32_t opcode) {
+    VectorForm form(instr, {Format::vop3p});
+    // The mixed-precision instructions give two of the fields other meanings.
+    bool is_mix = instr.op == Op::v_fma_mix_f32 || instr.op == Op::v_fma_mixlo_f16 || instr.op == Op::v_fma_mixhi_f16;
+    uint32_t op_sel_high = is_mix ? form.bits(mod::half) : form.bits(mod::high_from_low) ^ 7;
+    uint32_t neg_high = form.bits(is_mix ? mod::abs : mod::neg_high);
+    SWELL_CHECK(is_mix || form.bits(mod::abs) == 0);
+    SWELL_CHECK(in_agprs(*form.result) == (instr.op == Op::v_accvgpr_write_b32));
+
+    uint32_t first = (is_gfx11 ? 0xcc000000 : 0xd3800000) | opcode << 16 | bit(instr.has(flag::clamp), 15) |
+                     op_sel_high >> 2 << 14 | form.bits(mod::high) << 11 | neg_high << 8 |
+                     vector_or_accumulator(*form.result);
+    uint32_t second = (op_sel_high & 3) << 27 | form.bits(mod::neg) << 29;
+    for (unsigned i = 0; i < 3 && !form.sources[i]->is_none(); ++i) {
+        const Operand& operand = *form.sources[i];
+        SWELL_CHECK(in_agprs(operand) == (instr.op == Op::v_accvgpr_read_b32));
+        Type type = is_mix && (operand.mods & mod::half) != 0 ? Type::f16 : form.type(i);
+        second |= (i == 0 ? first_source(instr, operand, type) : source(operand, type)) << (9 * i);
+    }
+    SWELL_CHECK(!has_literal || target.has_vop3_literal);
+    check_constant_bus(instr);
+    words.insert(words.end(), {first, second});
+    if (instr.has(any_dpp)) words.push_back(dpp_word(instr, *form.sources[0]));
+}
+
+void Emitter::emit_mfma(const Instr& instr, uint32_t opcode) {
+    const Operand& result = instr.def();
+    const Operand& third = instr.use(2);
+    const OperandSpec& third_spec = instr.info().uses[2];
+    if (third_spec.where == OperandClass::accumulator)
+        SWELL_CHECK(third.is_constant() || (in_vector_file(third) && in_agprs(third) == in_agprs(result)));
+    else
+        SWELL_CHECK(is_vgpr(third.reg) && instr.use(3).same_source(result));
+    uint32_t cbsz = instr.aux & 7, abid = instr.aux >> 8 & 15, blgp = instr.aux >> 16 & 7;
+    uint32_t first =
+        0xd3800000 | opcode << 16 | bit(in_agprs(result), 15) | abid << 11 | cbsz << 8 | vector_or_accumulator(result);
+    uint32_t second = source(third, third_spec.type) << 18 | blgp << 29;
+    for (unsigned i = 0; i < 2; ++i)
+        second |=
+            (reg::first_vgpr + vector_or_accumulator(instr.use(i))) << (9 * i) | bit(in_agprs(instr.use(i)), 27 + i);
+    SWELL_CHECK(!has_literal);
+    words.insert(words.end(), {first, second});
+}
+
+// Instr::offset is how many parameter loads may still be outstanding.
+void Emitter::emit_vinterp(const Instr& instr, uint32_t opcode) {
+    VectorForm form(instr, {Format::vinterp});
+    uint32_t op_sel = form.bits(mod::high) | bit((form.result->mods & mod::high) != 0, 3);
+    uint32_t first = 0xcd000000 | opcode << 16 | bit(instr.has(flag::clamp), 15) | op_sel << 11 |
+                     (instr.offset & 7) << 8 | vector(*form.result);
+    uint32_t second = form.bits(mod::neg) << 29;
+    for (unsigned i = 0; i < 3; ++i) second |= (reg::first_vgpr + vector(instr.use(i))) << (9 * i);
+    words.insert(words.end(), {first, second});
+}
+
+uint32_t Emitter::dual_sources(const Instr& instr) {
+    VectorForm form(instr, encoding_of(target, instr.op));
+    SWELL_CHECK(fits_short_form(form));
+    if (unsigned index = fixed_literal_index(instr.op)) use_literal(instr.use(index).bits, form.type(index));
+    return source(*form.sources[0], form.type(0)) | vector(*form.sources[1]) << 9;
+}
+
+void Emitter::emit_dual(const Instr& first, const Instr& second) {
+    bool is_swapped = dual_opcode(first.op) >= first_y_only_opcode;
+    const Instr& x = is_swapped ? second : first;
+    const Instr& y = is_swapped ? first : second;
+    SWELL_CHECK(dual_opcode(x.op) < first_y_only_opcode && dual_opcode(y.op) != not_dual);
+    SWELL_CHECK((x.def().reg ^ y.def().reg) % 2 == 1);
+    words.push_back(0xc8000000 | dual_opcode(x.op) << 22 | dual_opcode(y.op) << 17 | dual_sources(x));
+    words.push_back(vector(x.def()) << 24 | vector(y.def()) / 2 << 17 | dual_sources(y));
+    finish_instr();
+}
+
+} // namespace swell

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "ir/instr.h"
+#include "support/error.h"
+
+#include <vector>
+
+namespace swell {
+
+// Appends machine instructions to a list of words. An operand that its field cannot hold is an internal error.
+class Emitter {
+public:
+    Emitter(const Target& target, std::vector<uint32_t>& words)
+        : target(target), is_gfx11(target.family == Family::gfx11), words(words) {}
+
+    // A branch gets the distance in Instr::offset.
+    void emit(const Instr& instr);
+    void emit_dual(const Instr& first, const Instr& second);
+
+private:
+    struct VectorForm;
+
+    // emit_scalar.cpp
+    void emit_salu(const Instr& instr, Encoding encoding);
+    void emit_smem(const Instr& instr, uint32_t opcode);
+
+    // emit_vector.cpp
+    void emit_valu(const Instr& instr);
+    bool fits_short_form(const VectorForm& form) const;
+    void emit_short_form(const VectorForm& form);
+    void emit_vop3(const VectorForm& form);
+    void emit_vop3p(const Instr& instr, uint32_t opcode);
+    void emit_mfma(const Instr& instr, uint32_t opcode);
+    void emit_vinterp(const Instr& instr, uint32_t opcode);
+    uint32_t first_source(const Instr& instr, const Operand& operand, Type type);
+    uint32_t dpp_word(const Instr& instr, const Operand& source) const;
+    uint32_t sdwa_word(const VectorForm& form);
+    uint32_t dual_sources(const Instr& instr);
+    void check_constant_bus(const Instr& instr) const;
+
+    // emit_memory.cpp
+    void emit_ds(const Instr& instr, Encoding encoding);
+    void emit_flat(const Instr& instr, Encoding encoding);
+    void emit_mubuf(const Instr& instr, uint32_t opcode);
+    void emit_mimg(const Instr& instr, uint32_t opcode);
+    void emit_export(const Instr& instr);
+
+    // The number of an SGPR or a special register.
+    uint32_t scalar(const Operand& operand) const {
+        SWELL_CHECK(operand.is_reg() && is_scalar_reg(operand.reg));
+        SWELL_CHECK(!is_sgpr(operand.reg) || operand.reg % (operand.size > 2 ? 4U : operand.size) == 0);
+        bool is_renumbered = is_gfx11 && (operand.reg == reg::m0 || operand.reg == reg::null);
+        return is_renumbered ? operand.reg ^ 1U : operand.reg;
+    }
+    // The number of a VGPR or an AGPR; 0 for an absent operand.
+    uint32_t vector_or_accumulator(const Operand& operand) const {
+        if (operand.is_none()) return 0;
+        SWELL_CHECK(operand.is_reg() && !is_scalar_reg(operand.reg));
+        SWELL_CHECK(operand.size == 1 || operand.reg % 2 == 0 || !target.aligned_vgpr_tuples);
+        return operand.reg % 256U;
+    }
+    uint32_t vector(const Operand& operand) const {
+        SWELL_CHECK(!in_agprs(operand));
+        return vector_or_accumulator(operand);
+    }
+    // The nine-bit code of a register or constant. A literal is kept for the end of the instruction.
+    uint32_t source(const Operand& operand, Type type);
+    uint32_t use_literal(uint64_t bits, Type type);
+    void finish_instr();
+
+    static bool in_agprs(const Operand& operand) { return operand.is_reg() && is_agpr(operand.reg); }
+    static uint32_t bit(bool value, unsigned position) { return uint32_t{value} << position; }
+
+    const Target& target;
+    bool is_gfx11;
+    std::vector<uint32_t>& words;
+    bool has_literal = false;
+    uint32_t literal = 0;
+};
+
+} // namespace swell

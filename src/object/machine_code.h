@@ -1,0 +1,22 @@
+// LLVM's assembler and disassembler. Both take milliseconds to set up, so ordinary compilation uses neither.
+#pragma once
+
+#include "target/target.h"
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace swell {
+
+// The code of each piece of text. An error in one is Status::invalid_input, and quotes the line.
+std::vector<std::vector<uint32_t>> assemble(const Target& target, std::span<const std::string> statements);
+
+struct DisassembledInstr {
+    uint32_t first_word = 0;
+    uint32_t size_words = 1;
+    std::string text; // a .long directive for a word that is no instruction
+};
+std::vector<DisassembledInstr> disassemble(const Target& target, std::span<const uint32_t> words);
+
+} // namespace swell

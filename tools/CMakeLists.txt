@@ -1,0 +1,19 @@
+# A compilation takes a few milliseconds, of which dynamic linking would be most.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+    set(static_by_default OFF)
+else()
+    set(static_by_default ON)
+endif()
+option(SWELL_STATIC "Link the commands fully statically" ${static_by_default})
+
+add_library(swell_command_support OBJECT crashes.cpp files.cpp)
+target_link_libraries(swell_command_support PUBLIC swell_compiler)
+
+function(add_command name)
+    add_executable(${name} ${name}.cpp)
+    target_link_libraries(${name} PRIVATE swell_command_support)
+    target_link_options(${name} PRIVATE LINKER:--gc-sections $<$<BOOL:${SWELL_STATIC}>:-static>)
+endfunction()
+
+add_command(swell)
+add_command(swell-opt)

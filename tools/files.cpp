@@ -1,0 +1,94 @@
+#include "files.h"
+
+#include "support/error.h"
+
+#include <cerrno>
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace swell {
+namespace {
+
+constexpr size_t largest_input_bytes = size_t{1} << 30;
+
+[[noreturn]] void fail_io(const char* action, const std::string& path, int code = errno) {
+    fail_invalid(std::string("cannot ") + action + " '" + path + "': " + std::strerror(code));
+}
+
+bool write_all(int file, std::string_view bytes) {
+    while (!bytes.empty()) {
+        ssize_t written = write(file, bytes.data(), bytes.size());
+        if (written < 0 && errno != EINTR) return false;
+        if (written > 0) bytes.remove_prefix(written);
+    }
+    return true;
+}
+
+bool write_and_close(int file, std::string_view bytes) {
+    if (file < 0) return false;
+    bool is_written = write_all(file, bytes);
+    return close(file) == 0 && is_written;
+}
+
+// Returns an errno value, or 0.
+int read_all(int file, std::string& bytes) {
+    struct stat status = {};
+    if (fstat(file, &status) != 0) return errno;
+    if (static_cast<size_t>(status.st_size) > largest_input_bytes) return EFBIG;
+    bytes.resize(status.st_size + 1);
+    size_t size = 0;
+    while (ssize_t count = read(file, bytes.data() + size, bytes.size() - size)) {
+        if (count < 0 && errno != EINTR) return errno;
+        if (count > 0) size += count;
+        if (size > largest_input_bytes) return EFBIG;
+        if (size == bytes.size()) bytes.resize(std::min(size * 2 + 4096, largest_input_bytes + 1));
+    }
+    bytes.resize(size);
+    return 0;
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+    // The name is short, since that of the output may already be as long as the file system allows.
+    std::string temporary = path.substr(0, path.rfind('/') + 1) + ".swell-" + std::to_string(getpid());
+    int file = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0666);
+    if (write_and_close(file, bytes) && rename(temporary.c_str(), path.c_str()) == 0) return;
+    int code = errno;
+    unlink(temporary.c_str());
+    fail_io("write", path, code);
+}
+
+} // namespace
+
+std::string read_file(const std::string& path) {
+    int file = path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY);
+    if (file < 0) fail_io("read", path);
+    std::string bytes;
+    int code = read_all(file, bytes);
+    if (path != "-") close(file);
+    if (code != 0) fail_io("read", path, code);
+    return bytes;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+    struct stat status = {};
+    char resolved[PATH_MAX];
+    if (path == "-") {
+        if (!write_all(STDOUT_FILENO, bytes)) fail_io("write", path);
+    } else if (lstat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode)) {
+        replace_file(path, bytes);
+    } else if (realpath(path.c_str(), resolved) != nullptr && stat(resolved, &status) == 0 && S_ISREG(status.st_mode)) {
+        replace_file(resolved, bytes);
+    } else if (!write_and_close(open(path.c_str(), O_WRONLY | O_CREAT, 0666), bytes)) {
+        fail_io("write", path);
+    }
+}
+
+void print_message(std::string_view text) {
+    write_all(STDERR_FILENO, text);
+}
+
+} // namespace swell

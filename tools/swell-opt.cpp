@@ -1,0 +1,61 @@
+// Runs chosen passes on swell's own IR text, for tests.
+#include "crashes.h"
+#include "driver/command_line.h"
+#include "driver/pipeline.h"
+#include "files.h"
+#include "ir/parse.h"
+#include "ir/print.h"
+#include "object/object.h"
+
+namespace swell {
+namespace {
+
+constexpr const char* usage =
+    "usage: swell-opt [--passes=A,B] FILE.sir [-o OUTPUT] [FLAG...]\n"
+    "Reads the text that swell --print-after writes, runs the passes and prints the result.\n"
+    "If the last pass is `encode`, it writes what -filetype asks for instead. The other flags are swell's.\n";
+
+std::string run_passes(Module& module, CommandLine command) {
+    bool encodes = !command.passes.empty() && command.passes.back() == "encode";
+    if (encodes) command.passes.pop_back();
+    PassRunner runner(command.settings.debugging);
+    std::string text;
+    std::vector<Code> code;
+    for (Definition& definition : module.definitions) {
+        Function& fn = *definition.function;
+        runner.inspect("parse", fn);
+        for (const std::string& name : command.passes) runner.run(find_pass(name), fn);
+        if (encodes)
+            runner.step("encode", &fn, [&] { code.push_back(encode(definition)); });
+        else
+            text += print_function(fn);
+    }
+    return encodes ? write_output(module, code, command.settings.file_type) : text;
+}
+
+void run(CommandLine command) {
+    if (command.wants_help || command.wants_version) return write_file("-", usage);
+    command.settings.debugging.print = print_message;
+    std::string output;
+    for (const std::string& input : command.inputs) {
+        report_crashes(input.c_str());
+        Module module;
+        module.options = command.settings.options;
+        parse_module(read_file(input), module);
+        output += run_passes(module, command);
+    }
+    write_file(command.output.empty() ? "-" : command.output, output);
+}
+
+} // namespace
+} // namespace swell
+
+int main(int argc, char** argv) {
+    try {
+        swell::run(swell::parse_command_line({argv + 1, argv + argc}));
+        return 0;
+    } catch (const swell::Error& error) {
+        swell::print_message(swell::describe_error(error, "swell-opt"));
+        return static_cast<int>(error.status);
+    }
+}
