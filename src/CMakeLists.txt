@@ -23,3 +23,8 @@ list(TRANSFORM llvm_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libLLVM\\0.a")
 find_library(SWELL_ZLIB libz.a REQUIRED)
 find_library(SWELL_ZSTD libzstd.a REQUIRED)
 target_link_libraries(swell_compiler PUBLIC swell_core ${llvm_archives} ${SWELL_ZLIB} ${SWELL_ZSTD})
+
+# The importer's files all spend most of their time in the same headers of LLVM's, so they are compiled as one.
+file(GLOB importer_sources import/*.cpp)
+set_source_files_properties(${importer_sources} PROPERTIES UNITY_GROUP importer)
+set_target_properties(swell_compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
