@@ -1,6 +1,7 @@
 #include "finalize/expand_selected.h"
 #include "finalize/frame.h"
 #include "finalize/passes.h"
+#include "finalize/shader_lanes.h"
 #include "finalize/tidy_branches.h"
 
 #include <algorithm>
@@ -95,6 +96,7 @@ public:
             pieces.back().instrs.reserve(fn.blocks[id].instrs.size() + 4);
             for (Instr* instr : fn.blocks[id].instrs) lower(id, *instr);
         }
+        add_early_end();
         for (Piece& piece : pieces)
             for (Target* target : {&piece.taken, &piece.otherwise})
                 if (target->is_original) target->block = start_of[target->block];
@@ -102,6 +104,7 @@ public:
         std::vector<Instr*> prologue;
         out.start(prologue);
         out.set_location(0);
+        emit_shader_start(out, init_exec);
         frame.emit_prologue();
         pieces[0].instrs.insert(pieces[0].instrs.begin(), prologue.begin(), prologue.end());
         lay_out_pieces(fn, pieces);
@@ -127,7 +130,12 @@ private:
         out.set_location(instr.location);
         make_physical(instr);
         switch (instr.op) {
-        case Op::copy: return lower_copy(instr);
+        case Op::copy: return copy_run(instr.def(), instr.use(0), instr.mode);
+        case Op::init_exec: init_exec = &instr; return;
+        case Op::live_lanes:
+        case Op::leave_quads:
+            return copy_run(instr.def(), Operand::physical(out.scratch.live_lanes, instr.def().size), Mode::any);
+        case Op::discard: return lower_discard(instr);
         case Op::write_stack_pointer: return out.move(Operand::physical(reg::stack_pointer), instr.use(0), Mode::any);
         case Op::call:
             out.in_mode(Mode::any).emit(Op::s_swappc_b64, {Operand::physical(reg::return_address, 2)}, {instr.use(0)});
@@ -151,13 +159,33 @@ private:
             for (const Operand& operand : operands) count_registers(fn.usage, operand);
     }
 
-    void lower_copy(const Instr& instr) {
-        const Operand &to = instr.def(), &from = instr.use(0);
+    void lower_discard(const Instr& instr) {
+        emit_discard(out, instr);
+        discards.push_back(pieces.size() - 1);
+        BlockId rest = begin_block();
+        pieces[discards.back()].branch = Op::s_cbranch_scc1;
+        pieces[discards.back()].taken = {rest};
+        emit_survivors(out, instr);
+    }
+
+    // Where the wave goes once its last lane is discarded.
+    void add_early_end() {
+        if (discards.empty()) return;
+        BlockId end = begin_block();
+        emit_early_end(out);
+        for (size_t piece : discards) pieces[piece].otherwise = {end};
+        // A shader with results runs off the end of its code, into its next part.
+        if (!returns_to_next_part) return;
+        BlockId last = begin_block();
+        pieces[end.index - 1].taken = {last};
+    }
+
+    void copy_run(const Operand& to, const Operand& from, Mode mode) {
         // Downwards if the runs overlap that way.
         const bool descends = from.is_reg() && from.reg < to.reg && to.reg < from.reg + from.size;
         for (unsigned i = 0; i < to.size; ++i) {
             unsigned part = descends ? to.size - 1 - i : i;
-            out.move(to.part(part), from.part(part), instr.mode);
+            out.move(to.part(part), from.part(part), mode);
         }
     }
 
@@ -169,6 +197,7 @@ private:
             builder.emit(Op::s_endpgm, {}, {});
         else if (!is_entry_point(fn.convention))
             builder.emit(Op::s_setpc_b64, {}, {instr.use(0)});
+        returns_to_next_part = instr.num_uses > 0 && is_entry_point(fn.convention);
     }
 
     void emit_on_exec(MaskOp op, Operands sources) {
@@ -241,6 +270,9 @@ private:
     std::vector<Piece> pieces;
     IdVector<BlockId, BlockId> start_of;
     IdVector<ValueId, bool> is_read;
+    bool returns_to_next_part = false;
+    const Instr* init_exec = nullptr;
+    std::vector<size_t> discards;         // the pieces that they end
     std::vector<const Instr*> edge_moves; // of the current block
 };
 

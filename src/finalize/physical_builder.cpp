@@ -4,6 +4,7 @@
 #include "support/bits.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace swell {
 namespace {
@@ -46,14 +47,23 @@ const Builder& PhysicalBuilder::in_any_mode() {
 }
 
 void PhysicalBuilder::switch_to(Mode mode) {
-    if (mode != Mode::whole_wave) mode = Mode::any;
+    if (mode == Mode::whole_quad) mode = Mode::any;
     if (mode == current) return;
-    current = mode;
-    const Operand saved = Operand::physical(scratch.saved_exec, fn.target.mask_dwords());
-    if (mode == Mode::whole_wave)
-        builder.emit(mask_op::save_and_widen.on(fn.target), {saved}, {all_lanes(fn.target)});
-    else
-        builder.emit(mask_op::move.on(fn.target), {fn.exec()}, {saved});
+    const bool is_saved = std::exchange(current, mode) != Mode::any;
+    const Operand saved = Operand::physical(scratch.saved_exec, fn.target.mask_dwords()), exec = fn.exec();
+    const Operand live = Operand::physical(scratch.live_lanes, fn.target.mask_dwords());
+    auto emit = [&](MaskOp op, Operand result, Operands sources) { builder.emit(op.on(fn.target), {result}, sources); };
+    switch (mode) {
+    case Mode::whole_wave:
+        return emit(is_saved ? mask_op::move : mask_op::save_and_widen, is_saved ? exec : saved,
+                    {all_lanes(fn.target)});
+    case Mode::exact:
+        return is_saved ? emit(mask_op::both, exec, {saved, live}) : emit(mask_op::save_and_narrow, saved, {live});
+    case Mode::strict_quad:
+        if (!is_saved) emit(mask_op::move, saved, {exec});
+        return emit(mask_op::whole_quads, exec, {saved});
+    default: return emit(mask_op::move, exec, {saved});
+    }
 }
 
 Operand PhysicalBuilder::new_slot() {

@@ -117,6 +117,7 @@ private:
 // Returns how many VGPRs come before the arguments.
 unsigned choose_pixel_inputs(Importer& im) {
     KernelInfo& info = im.kernel;
+    if (im.source.hasFnAttribute("amdgpu-ps-wqm-outputs")) im.fn.helper_lanes = HelperLanes::returned;
     info.pixel_inputs_allocated = numeric_attribute(im.source, "InitialPSInputAddr", 0);
     unsigned index = 0;
     for (const llvm::Argument& argument : im.source.args()) {

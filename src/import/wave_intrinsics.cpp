@@ -56,6 +56,16 @@ public:
                               [&](Operand a, Operand b) { return e.compute(Op::set_inactive, Type::i32, {a, b}); });
         case id::amdgcn_wwm:
         case id::amdgcn_strict_wwm: return import_mode(Op::strict_wwm);
+        case id::amdgcn_strict_wqm: return import_mode(Op::strict_quad);
+        case id::amdgcn_wqm: return import_mode(Op::whole_quad);
+        case id::amdgcn_softwqm: return import_mode(Op::whole_quad, 1);
+        case id::amdgcn_wqm_vote: return import_quad_vote();
+        case id::amdgcn_ps_live:
+        case id::amdgcn_live_mask: return import_live_lanes();
+        case id::amdgcn_kill: return import_shader_control(Op::discard, scalar(0), 0);
+        case id::amdgcn_wqm_demote: return import_shader_control(Op::discard, scalar(0), 1);
+        case id::amdgcn_init_exec: return import_shader_control(Op::init_exec, scalar(0), 0);
+        case id::amdgcn_init_exec_from_input: return import_exec_from_input();
         case id::amdgcn_wave_reduce_add: return import_reduction(Op::add);
         case id::amdgcn_wave_reduce_sub: return import_reduction(Op::sub);
         case id::amdgcn_wave_reduce_and: return import_reduction(Op::bit_and);
@@ -82,8 +92,39 @@ private:
         return true;
     }
 
-    bool import_mode(Op op) {
-        return map_dwords(0, 0, [&](Operand a, Operand) { return e.compute(op, Type::i32, {a}); });
+    bool import_mode(Op op, uint32_t aux = 0) {
+        if (op == Op::whole_quad && aux == 0 && !is_shader()) op = Op::strict_quad;
+        return map_dwords(0, 0,
+                          [&](Operand a, Operand) { return e.builder.compute(op, Type::i32, Width::b32, {a}, aux); });
+    }
+
+    bool is_shader() const { return im.fn.convention > Convention::kernel; }
+
+    bool import_quad_vote() {
+        Op spread = im.fn.target.wave_size == 64 ? Op::s_wqm_b64 : Op::s_wqm_b32;
+        im.define(&call, e.compute(Op::inverse_ballot, Type::i1, {e.machine(spread, {ballot(e, scalar(0))})}));
+        return true;
+    }
+
+    bool import_live_lanes() {
+        im.define(&call, is_shader() ? e.builder.compute(Op::live_lanes, Type::i1, Width::b1, {}) : imm_bool(true));
+        return true;
+    }
+
+    bool import_shader_control(Op op, Operand source, uint32_t aux) {
+        if (!is_shader()) refuse_intrinsic(call);
+        e.builder.emit(op, {}, {source})->aux = aux;
+        return true;
+    }
+
+    // It runs before anything else, so it can read only the register that an argument arrives in.
+    bool import_exec_from_input() {
+        Operand count = scalar(0);
+        if (const Instr* entry = im.fn.def_of(count); entry && entry->op == Op::entry)
+            for (const Operand& input : entry->defs())
+                if (input.same_source(count) && is_sgpr(input.reg))
+                    return import_shader_control(Op::init_exec, count.fixed(input.reg), immediate(call, 1) & 31);
+        refuse_intrinsic(call);
     }
 
     bool define_ballot(Operand condition) {

@@ -140,6 +140,13 @@ struct Usage {
     uint32_t spilled_sgprs = 0, spilled_vgprs = 0;
 };
 
+enum class HelperLanes : uint8_t {
+    unused,
+    tracked,  // none run, but the shader discards lanes or asks which are live
+    enabled,  // they run from the start, for as long as something needs them
+    returned, // they run to the end, for the shader's next part
+};
+
 struct Module;
 
 struct Function {
@@ -154,7 +161,8 @@ struct Function {
     uint32_t lds_bytes = 0; // static LDS, in an entry point
     Frame frame;
     std::vector<InlineAsm> inline_asm;
-    RegSet wave_registers;              // VGPRs whose inactive lanes this function writes
+    RegSet wave_registers; // VGPRs whose inactive lanes this function writes
+    HelperLanes helper_lanes = HelperLanes::unused;
     Reg first_scratch_sgpr = reg::none; // see scratch_sgprs
     Usage usage;
 

@@ -9,7 +9,6 @@ namespace swell {
 namespace {
 
 constexpr unsigned vgpr_file_size = 256;
-constexpr unsigned scratch_sgpr_count = 4;
 // Caller-saved in every convention, and above the arguments and the stack registers.
 constexpr unsigned usual_scratch_sgpr = 44;
 
@@ -19,6 +18,10 @@ constexpr unsigned least_vgprs = 8, least_vgprs_with_calls = 48;
 
 unsigned capped(unsigned count, unsigned limit) {
     return limit == 0 ? count : std::min(count, limit);
+}
+
+unsigned scratch_sgpr_count(const Function& fn) {
+    return fn.helper_lanes == HelperLanes::unused ? 4 : 6;
 }
 
 } // namespace
@@ -63,7 +66,8 @@ NamedRegisters named_registers(const Function& fn) {
 ScratchSgprs scratch_sgprs(const Function& fn) {
     if (fn.first_scratch_sgpr == reg::none) fail_internal("the scratch SGPRs are not chosen yet");
     Reg first = fn.first_scratch_sgpr;
-    return {first, static_cast<Reg>(first + 2), static_cast<Reg>(first + 3)};
+    return {first, static_cast<Reg>(first + 2), static_cast<Reg>(first + 3), static_cast<Reg>(first + 4),
+            RegSet::range(first, scratch_sgpr_count(fn))};
 }
 
 void choose_scratch_sgprs(Function& fn) {
@@ -72,11 +76,11 @@ void choose_scratch_sgprs(Function& fn) {
     RegSet taken = named.operands | callee_saved_registers(fn.convention);
     taken.insert(reg::return_address, 4);
     unsigned budget = register_budget(fn).sgprs;
-    unsigned start = std::min(usual_scratch_sgpr, budget - scratch_sgpr_count) & ~3U;
+    unsigned start = std::min(usual_scratch_sgpr, budget - scratch_sgpr_count(fn)) & ~3U;
     // Tests of inline assembly keep values in clobbered registers, so those come last.
     for (const RegSet& avoided : {taken | named.clobbers, taken}) {
-        for (unsigned first = start; first + scratch_sgpr_count <= fn.target.addressable_sgprs; first += 4) {
-            if (!(RegSet::range(sgpr(first), scratch_sgpr_count) & avoided).empty()) continue;
+        for (unsigned first = start; first + scratch_sgpr_count(fn) <= fn.target.addressable_sgprs; first += 4) {
+            if (!(RegSet::range(sgpr(first), scratch_sgpr_count(fn)) & avoided).empty()) continue;
             fn.first_scratch_sgpr = sgpr(first);
             return;
         }

@@ -27,6 +27,8 @@ struct ScratchSgprs {
     Reg saved_exec; // an aligned pair
     Reg transit;    // between two spill slots, or for an offset that no instruction can hold
     Reg spare;      // breaks cycles of copies; holds the caller's frame pointer in the prologue and epilogue
+    Reg live_lanes; // two more, that a shader which tracks helper lanes keeps throughout
+    RegSet all;
 };
 
 // Does nothing if they are chosen already.

@@ -12,7 +12,7 @@ bool is_changing_register(const Operand& operand) {
 }
 
 bool is_strict(const Instr& instr) {
-    return instr.op == Op::strict_wwm || instr.op == Op::set_inactive;
+    return instr.op == Op::strict_wwm || instr.op == Op::set_inactive || instr.op == Op::strict_quad;
 }
 
 } // namespace

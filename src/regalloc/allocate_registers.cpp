@@ -53,7 +53,7 @@ private:
 
     void allocate_scalars() {
         ScratchSgprs scratch = scratch_sgprs(fn);
-        RegSet allowed = RegSet::range(reg::first_sgpr, budget.sgprs) - RegSet::range(scratch.saved_exec, 4);
+        RegSet allowed = RegSet::range(reg::first_sgpr, budget.sgprs) - scratch.all;
         const RegSet stack_registers = RegSet::range(reg::stack_pointer, 2);
         if (!is_entry_point(fn.convention) || fn.frame.moves_stack_pointer()) allowed -= stack_registers;
         unsigned affordable = std::min(budget.sgprs, max_sgprs_for_waves(fn.target, reachable_waves(0)));

@@ -21,7 +21,8 @@ private:
     bool has_whole_wave_code() const {
         for (const Block& block : fn.blocks)
             for (const Instr* instr : block.instrs)
-                if (instr->op == Op::strict_wwm || instr->op == Op::set_inactive) return true;
+                if (instr->op == Op::strict_wwm || instr->op == Op::set_inactive || instr->op == Op::strict_quad)
+                    return true;
         return false;
     }
 
@@ -120,6 +121,7 @@ private:
 
     Operand select_value(const Instr& instr) {
         switch (instr.op) {
+        case Op::whole_quad:
         case Op::copy: return s.get(instr.use(0));
         case Op::pair: return s.join(s.get(instr.use(0)), s.get(instr.use(1)));
         case Op::low: return s.low(instr.use(0));
@@ -140,6 +142,10 @@ private:
         case Op::read_first_lane:
         case Op::leave_loop:
         case Op::set_inactive:
+        case Op::strict_quad:
+        case Op::live_lanes:
+        case Op::leave_quads:
+        case Op::discard:
         case Op::strict_wwm: return select_lane_operation(s, instr);
         default: return select_arithmetic(instr);
         }
@@ -155,6 +161,7 @@ private:
         case Op::buffer_atomic: return select_atomic(s, instr);
         case Op::branch: return select_branch(instr);
         case Op::write_stack_pointer: s.emit(instr.op, {}, {s.to_scalar(s.get(instr.use(0)))}); return;
+        case Op::init_exec:
         case Op::entry:
         case Op::call:
         case Op::tail_call:

@@ -50,6 +50,13 @@ Operand select_mode_change(Selector& s, const Instr& instr) {
     return s.join({results, active.size});
 }
 
+Operand select_liveness(Selector& s, const Instr& instr) {
+    Operand source = instr.num_uses > 0 ? mask_of(s, instr.use(0)) : Operand();
+    Operand result = s.fn.new_mask().with(constraint::early_clobber);
+    s.append(s.fn.recreate(instr, {&result, 1}, {&source, instr.num_uses}));
+    return Operand::of(result.value(), Width::b32, result.size);
+}
+
 // An index out of range may give any value, but must not touch other registers.
 Operand clamped_index(Selector& s, const Operand& index, unsigned count) {
     Operand scalar = s.to_scalar(s.get(index));
@@ -84,6 +91,9 @@ Operand select_lane_operation(Selector& s, const Instr& instr) {
     switch (instr.op) {
     case Op::ballot: return select_ballot(s, instr);
     case Op::inverse_ballot: return select_inverse_ballot(s, instr);
+    case Op::live_lanes:
+    case Op::leave_quads:
+    case Op::discard: return select_liveness(s, instr);
     case Op::leave_loop: return select_leave_loop(s, instr);
     case Op::read_first_lane: {
         Operand source = s.get(instr.use(0));

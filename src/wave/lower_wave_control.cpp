@@ -1,4 +1,5 @@
 #include "ir/dead_code.h"
+#include "ir/register_budget.h"
 #include "wave/lane_masks.h"
 #include "wave/passes.h"
 #include "wave/wave_graph.h"
@@ -115,7 +116,9 @@ private:
     void resume_lanes(BlockId id) {
         const Rejoin& rejoin = rejoins[id];
         Operand lanes;
-        if (!rejoin.restores) {
+        if (fn.helper_lanes != HelperLanes::unused && !fn.blocks[id].thread.succs[0]) {
+            lanes = surviving_lanes(rejoin.head);
+        } else if (!rejoin.restores) {
             MaskVariable parked{rejoin.origin, rejoin.head, no_lanes(fn.target), fn.blocks[id].thread.preds};
             std::ranges::sort(parked.updated_in);
             trace(parked, [&](const Builder& builder, Operand old) { return park(builder, id, old); });
@@ -127,6 +130,16 @@ private:
             at_bottom(rejoin.origin).emit(Op::copy, {lanes}, {fn.exec()});
         }
         states[rejoin.head].terminator = fn.create(Op::resume, {}, {&lanes, 1});
+    }
+
+    // Discarded lanes and finished helpers go to a shader's exit too, but do not return.
+    Operand surviving_lanes(BlockId head) {
+        choose_scratch_sgprs(fn);
+        Operand live = Operand::physical(scratch_sgprs(fn).live_lanes, fn.target.mask_dwords());
+        if (fn.helper_lanes != HelperLanes::returned) return live;
+        Operand quads = fn.new_mask();
+        at_bottom(head).emit(mask_op::whole_quads.on(fn.target), {quads}, {live});
+        return quads;
     }
 
     // Adds the lanes that go from the builder's block to `target` to those already parked there.

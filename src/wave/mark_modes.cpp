@@ -1,5 +1,6 @@
 #include "ir/dead_code.h"
 #include "ir/register_budget.h"
+#include "wave/helper_lanes.h"
 #include "wave/lane_masks.h"
 #include "wave/passes.h"
 
@@ -8,14 +9,24 @@
 namespace swell {
 namespace {
 
-bool involves_inactive_lanes(const Instr* instr) {
-    return instr->op == Op::strict_wwm || instr->op == Op::set_inactive || instr->info().has(trait::ignores_exec);
+// The mode in which an instruction needs its sources, or itself, to be computed.
+Mode strict_mode_of(const Instr& instr) {
+    if (instr.op == Op::strict_wwm || instr.op == Op::set_inactive) return Mode::whole_wave;
+    return instr.op == Op::strict_quad || instr.info().format == Format::ldsdir ? Mode::strict_quad : Mode::any;
 }
 
-// Spreads the need for the whole wave backwards from strict_wwm and set_inactive.
-class WholeWaveMarker {
+bool is_strict(Mode mode) {
+    return mode >= Mode::strict_quad;
+}
+
+bool involves_inactive_lanes(const Instr* instr) {
+    return strict_mode_of(*instr) != Mode::any || instr->info().has(trait::ignores_exec);
+}
+
+// Spreads the need for inactive lanes backwards from the instructions that ask for them.
+class StrictModeMarker {
 public:
-    explicit WholeWaveMarker(Function& fn) : fn(fn), fills_inactive(fn.values.size()) {}
+    explicit StrictModeMarker(Function& fn) : fn(fn), fills_inactive(fn.values.size()) {}
 
     void run() {
         for (Block& block : fn.blocks) {
@@ -23,8 +34,9 @@ public:
                 bool fills = instr->op == Op::set_inactive;
                 instr->for_each_used_value([&](ValueId value) { fills |= fills_inactive[value]; });
                 instr->for_each_defined_value([&](ValueId value) { fills_inactive[value] = fills; });
-                if (instr->op == Op::set_inactive) instr->mode = Mode::whole_wave;
-                if (instr->op == Op::set_inactive || instr->op == Op::strict_wwm) pending.push_back(instr);
+                if (instr->op == Op::set_inactive || instr->info().format == Format::ldsdir)
+                    instr->mode = strict_mode_of(*instr);
+                if (strict_mode_of(*instr) != Mode::any) pending.push_back(instr);
             }
         }
         while (!pending.empty()) {
@@ -38,13 +50,14 @@ public:
 private:
     void need(ValueId value, const Instr& user) {
         Instr& def = *fn.values[value].def;
-        if (def.mode == Mode::whole_wave || def.mode == Mode::exact || def.is_phi() || def.has_effects()) return;
+        const Mode mode = std::max(user.mode, strict_mode_of(user));
+        if (def.mode >= mode || def.mode == Mode::exact || def.is_phi() || def.has_effects()) return;
         if (fn.leaves_divergent_loop(def.block, user.block) || fn.values[value].bank == Bank::accum) return;
         // Lanes that did not reach an earlier block may have no valid address there.
         if (def.info().has(trait::loads) && def.block != user.block) return;
         // A uniform value in a VGPR is only valid in the lanes that computed it.
         if (def.op == Op::v_readfirstlane_b32 && !fills_inactive[value]) return;
-        def.mode = Mode::whole_wave;
+        def.mode = mode;
         pending.push_back(&def);
     }
 
@@ -75,9 +88,10 @@ private:
         builder.location = instr->location;
         builder.mode = instr->mode;
         if (instr->op == Op::set_inactive) instr = select_on_exec(*instr);
-        bool writes_inactive = instr->mode == Mode::whole_wave || clobbers_waiting_lanes(*instr);
-        bool reads_inactive = writes_inactive || instr->op == Op::v_readlane_b32;
-        if (instr->op == Op::strict_wwm) {
+        bool writes_inactive = is_strict(instr->mode) || clobbers_waiting_lanes(*instr);
+        bool reads_inactive =
+            writes_inactive || instr->op == Op::v_readlane_b32 || instr->info().format == Format::vinterp;
+        if (instr->op == Op::strict_wwm || instr->op == Op::strict_quad) {
             reads_inactive |= fn.values[instr->def().value()].bank == Bank::vector;
             instr->op = Op::copy;
         }
@@ -159,10 +173,11 @@ private:
 } // namespace
 
 void mark_modes(Function& fn) {
+    if (fn.helper_lanes >= HelperLanes::enabled) mark_exact_instructions(fn);
     auto has_work = [](const Block& block) { return std::ranges::any_of(block.instrs, involves_inactive_lanes); };
     if (std::ranges::none_of(fn.blocks, has_work)) return;
     fn.refresh_definitions();
-    WholeWaveMarker(fn).run();
+    StrictModeMarker(fn).run();
     WaveValueSplitter(fn).run();
     remove_dead_code(fn);
 }

@@ -4,6 +4,11 @@
 
 namespace swell {
 
+// Decides how long a shader's helper lanes run, and makes every way of stopping a lane a branch to the exit.
+// Needs:      Stage::ordered.
+// Guarantees: Stage::ordered. Function::helper_lanes is final. All paths into a block agree on whether helpers run.
+void lower_helper_lanes(Function& fn);
+
 // Finds which values and branches diverge, and where lanes wait: the wave always goes on to the earliest block
 // at which some lane does.
 // Needs:      Stage::ordered.
@@ -20,11 +25,9 @@ void reduce_atomics(Function& fn);
 // Guarantees: Stage::planned. Callees, descriptors and scalar offsets are uniform.
 void insert_waterfalls(Function& fn);
 
-// Finds the instructions that run for the whole wave, and gives the Wave bank to every value whose inactive lanes
-// are written.
-// Needs:      Stage::selected.
-// Guarantees: no set_inactive or strict_wwm is left. An instruction's tied operands, and a tuple's members, share a
-// bank.
+// Finds the instructions that run for more lanes than are active, or for fewer, and gives the Wave bank to every value
+// whose inactive lanes are written. Needs:      Stage::selected. Guarantees: no set_inactive, strict_wwm or strict_quad
+// is left. An instruction's tied operands, and a tuple's members, share a bank.
 void mark_modes(Function& fn);
 
 // Carries out the wave plan.
