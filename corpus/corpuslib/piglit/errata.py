@@ -19,7 +19,7 @@ _INVALID_CASES: dict[str, tuple[int, ...]] = {
        for source in ("float", "double") for space in ("global", "local", "private")},
 }
 _DIVISION_BY_ZERO = {"fdiv-modifiers-f32", "fdiv-modifiers-f64"}  # Case 9: 4 / 0 is infinity, not NaN
-_SHORT_BUFFERS = {"clz-optimizations", "constant-load", "pyrit-wpa-psk"}  # Kernels write past the end
+_SHORT_BUFFERS = {"bswap", "clz-optimizations", "constant-load", "pyrit-wpa-psk"}  # Kernels write past the end
 _PADDING_BYTES = 256
 
 
