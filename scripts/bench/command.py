@@ -4,15 +4,22 @@ import argparse
 import dataclasses
 import json
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from corpuslib.target import Target
+
 from .. import build, packages, report, suites, toolchain
 from ..process import say
-from . import quality, speed, timing
+from . import baseline, growth, passes, plots, quality, speed, timing
 from .common import Survey
+from .shapes import SHAPES
 
-SECTIONS = ("speed", "quality")
+SECTIONS = ("speed", "passes", "quality", "growth")
+
+# Section -> its figures by module or shape; "failures" has messages instead.
+Results = dict[str, dict[str, Any]]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,33 +30,67 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quality-only", dest="only", action="append_const", const="quality",
                         help="the same as --only quality, which reuses llc's code from earlier runs")
     parser.add_argument("--flags", default="", help="more options for swell, when measuring code quality")
+    parser.add_argument("--shape", action="append", choices=SHAPES, help="measure growth in this shape; may repeat")
+    parser.add_argument("--no-llc-growth", action="store_true", help="leave llc out of the growth section")
     parser.add_argument("--repeats", type=build.positive, default=3, metavar="N",
                         help="take the median of N timings (default: %(default)s)")
     parser.add_argument("--worst", type=build.positive, default=5, metavar="N", help="list the N worst modules")
     parser.add_argument("--json", type=Path, metavar="FILE", help="default: build/bench/CHIP/results.json")
+    parser.add_argument("--plots", type=Path, metavar="DIR", help="default: build/bench/CHIP")
+    parser.add_argument("--baseline", choices=("check", "update"),
+                        help="only compare the instruction counts of a fixed sample with the recorded ones")
 
 
 def main(options: argparse.Namespace) -> int:
     sections = options.only or SECTIONS
     packages.require(packages.BENCH)
-    build.bring_up_to_date(options, release=set(sections) != {"quality"})
+    build.bring_up_to_date(options, release=set(sections) != {"quality"} and not options.baseline)
     target = toolchain.chosen_target(options)
-    survey = Survey(suites.select(options, target), options.jobs)
-    results: dict[str, Any] = {"target": str(target), "failures": survey.failures}
+    if options.baseline:
+        action = baseline.check if options.baseline == "check" else baseline.update
+        return action(target, baseline.count(target, options.jobs))
 
+    results: Results = {"failures": {}}
+    if set(sections) != {"growth"}:
+        results = _measure_modules(options, sections, target)
+    if "growth" in sections:
+        compilers = ["swell"] if options.no_llc_growth else toolchain.COMPILERS
+        results["growth"] = growth.measure(options.shape or list(SHAPES), compilers, target, options.repeats,
+                                           results["failures"])
+        growth.print_report(results["growth"])
+    _write_files(options, results, target)
+    report.print_grouped(f"{len(results['failures'])} failed and are left out of the figures", results["failures"])
+    return 1 if results["failures"] else 0
+
+
+def _measure_modules(options: argparse.Namespace, sections: Sequence[str], target: Target) -> Results:
+    survey = Survey(suites.select(options, target), options.jobs)
+    results: Results = {"failures": survey.failures}
     if "speed" in sections:
         results["speed"] = survey.collect(
             "compile time", lambda module: timing.measure_both(target, module.source, module.flags, options.repeats),
             serial=True)
         speed.print_report(results["speed"], options.worst)
+    if "passes" in sections:
+        results["passes"] = survey.collect("passes", lambda module: passes.measure(module, target), serial=True)
+        passes.print_report(results["passes"], results.get("speed", {}))
     if "quality" in sections:
         results["quality"] = survey.collect(
             "code quality", lambda module: quality.measure_both(module, target, shlex.split(options.flags)))
         quality.print_report(results["quality"], options.worst)
+    return results
 
-    path = options.json or quality.output_directory(target) / "results.json"
+
+def _write_files(options: argparse.Namespace, results: Results, target: Target) -> None:
+    directory = quality.output_directory(target)
+    path = options.json or directory / "results.json"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(results, indent=1, default=dataclasses.asdict) + "\n")
+    path.write_text(json.dumps({"target": str(target), **results}, indent=1, default=dataclasses.asdict) + "\n")
     say(f"wrote {path}")
-    report.print_grouped(f"{len(survey.failures)} modules failed and are left out of the figures", survey.failures)
-    return 1 if survey.failures else 0
+    for section, draw in (("speed", plots.draw_speed), ("growth", plots.draw_growth)):
+        if results.get(section):
+            packages.require(packages.PLOTS)
+            path = (options.plots or directory) / f"{section}-{target}.png"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draw(results[section], str(target), path)
+            say(f"wrote {path}")

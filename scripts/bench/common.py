@@ -27,7 +27,10 @@ class Survey:
                 return None
 
         results = zip(self._modules, parallel(label, attempt, self._modules, 1 if serial else self._jobs))
-        return {module.name: figures for module, figures in results if figures is not None}
+        measured = {module.name: figures for module, figures in results if figures is not None}
+        if not measured:
+            raise DevError(f"no module could be measured: {next(iter(self.failures.values()))}")
+        return measured
 
 
 def by_suite(figures: Mapping[str, Figures]) -> dict[str, list[Figures]]:

@@ -1,0 +1,69 @@
+"""How compile time and memory grow with the size of one function."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from corpuslib.target import Target
+
+from .. import paths
+from ..process import DevError, capture, say
+from ..report import print_table
+from . import timing
+from .shapes import SHAPES
+from .timing import Cost
+
+# In IR instructions; each is ten times the one before.
+SIZES = (2_000, 20_000, 200_000)
+LIMIT_SECONDS = {"swell": 30, "llc": 10}
+
+# Compiler -> size -> cost, up to the first size that takes the compiler too long.
+Curves = Mapping[str, Mapping[int, Cost]]
+
+
+def source(shape: str, size: int) -> Path:
+    text = SHAPES[shape].ir(size)
+    path = paths.BUILD / "bench" / "growth" / f"{shape}-{size}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.bc"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".ll").write_text(text)
+        capture(["llvm-as-22", "-disable-verify", path.with_suffix(".ll"), "-o", path]).checked()
+    return path
+
+
+def measure(shapes: Sequence[str], compilers: Sequence[str], target: Target, repeats: int,
+            failures: dict[str, str]) -> dict[str, Curves]:
+    results: dict[str, Curves] = {}
+    for shape in shapes:
+        say(f"growth: {shape}")
+        curves: dict[str, dict[int, Cost]] = {compiler: {} for compiler in compilers}
+        results[shape] = curves
+        for compiler, curve in curves.items():
+            try:
+                for size in SIZES:
+                    path = source(shape, size)
+                    curve[size] = timing.median([timing.measure(compiler, target, path, (), LIMIT_SECONDS[compiler])
+                                                 for _ in range(repeats if compiler == "swell" else 1)])
+                    if compiler == "llc" and curve[size].seconds * 10 > LIMIT_SECONDS[compiler]:
+                        break
+            except DevError as error:
+                if compiler == "swell":
+                    failures[f"growth/{shape}"] = str(error)
+    return results
+
+
+def print_report(results: Mapping[str, Curves]) -> None:
+    def seconds(curve: Mapping[int, Cost], size: int) -> str:
+        return f"{curve[size].seconds:.3f} s" if size in curve else "-"
+
+    def factor(curve: Mapping[int, Cost], field: str) -> str:
+        values = [getattr(curve[size], field) for size in SIZES if size in curve]
+        return f"{max(b / a for a, b in zip(values, values[1:])):.1f}x" if len(values) == len(SIZES) else "-"
+
+    print("Growth: CPU time by IR instructions, and the most that ten times the input costs swell. "
+          f"llc is not given a size that would take it over {LIMIT_SECONDS['llc']} s.\n")
+    print_table(["shape", *(f"swell {size:,}" for size in SIZES), "time", "memory",
+                 *(f"llc {size:,}" for size in SIZES[:2])],
+                [[shape, *(seconds(curves["swell"], size) for size in SIZES), factor(curves["swell"], "seconds"),
+                  factor(curves["swell"], "peak_kib"), *(seconds(curves.get("llc", {}), size) for size in SIZES[:2])]
+                 for shape, curves in results.items()])
