@@ -10,6 +10,7 @@ target_compile_options(swell_emulator PRIVATE -O2 -ffp-contract=off -fno-math-er
 llvm_map_components_to_libnames(llvm_libraries AMDGPUDisassembler AMDGPUDesc AMDGPUInfo MCDisassembler Object)
 target_link_libraries(swell_emulator PUBLIC ${llvm_libraries})
 
-add_executable(swell-run main.cpp)
-target_link_libraries(swell-run PRIVATE swell_emulator)
+find_package(PNG REQUIRED)
+add_executable(swell-run cli/command_line.cpp cli/files.cpp cli/main.cpp)
+target_link_libraries(swell-run PRIVATE swell_emulator PNG::PNG)
 target_link_options(swell-run PRIVATE -Wl,--gc-sections)

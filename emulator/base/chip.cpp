@@ -4,11 +4,11 @@ namespace emu {
 namespace {
 
 constexpr Chip chips[] = {
-    // name, ELF machine, family, LDS, VGPRs per SIMD, VGPR step, waves per SIMD
-    {"gfx942", 0x4c, Family::cdna, 65536, 512, 8, 8},
-    {"gfx1100", 0x41, Family::rdna, 65536, 1536, 24, 16},
-    {"gfx1101", 0x46, Family::rdna, 65536, 1536, 24, 16},
-    {"gfx1102", 0x47, Family::rdna, 65536, 1024, 16, 16},
+    // name, ELF machine, family, LDS, LDS pool, VGPRs per SIMD, VGPR step, waves per SIMD
+    {"gfx942", 0x4c, Family::cdna, 65536, 65536, 512, 8, 8},
+    {"gfx1100", 0x41, Family::rdna, 65536, 131072, 1536, 24, 16},
+    {"gfx1101", 0x46, Family::rdna, 65536, 131072, 1536, 24, 16},
+    {"gfx1102", 0x47, Family::rdna, 65536, 131072, 1024, 16, 16},
 };
 
 } // namespace

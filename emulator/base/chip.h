@@ -15,6 +15,7 @@ struct Chip {
     u8 elf_machine; // EF_AMDGPU_MACH
     Family family;
     u32 lds_bytes;            // the most that one workgroup may have
+    u32 lds_pool_bytes;       // shared by the workgroups on four SIMDs
     u32 vgprs_per_simd;       // in registers of the chip's native wave width
     u32 vgpr_allocation_step; // likewise
     u32 max_waves_per_simd;

@@ -114,7 +114,7 @@ Opcode store(Shape shape) {
             const LaneData data = read_stored(wave, inst.store_data, lane, shape);
             for (unsigned done = 0; done < shape.bytes; done += step)
                 if (const auto address = access.address(lane, done, step))
-                    std::memcpy(wave.device.memory.writable(*address, step, static_cast<int>(lane)), &data[done], step);
+                    std::memcpy(wave.writable(*address, step, lane), &data[done], step);
         }
     });
 }
@@ -122,14 +122,8 @@ Opcode store(Shape shape) {
 Opcode atomic_update(const Atomic& atomic) {
     const auto run = [&atomic](Wave& wave, const Instruction& inst) {
         const BufferAccess access(wave, inst);
-        for (unsigned lane : LanesOf{wave.exec()}) {
-            if (const auto address = access.address(lane, 0, atomic.bytes))
-                apply_atomic(wave, inst, atomic, lane, *address,
-                             wave.device.memory.writable(*address, atomic.bytes, static_cast<int>(lane)),
-                             atomic_operands(wave, inst, atomic, lane));
-            else if (!inst.dst.empty())
-                write_loaded(wave, inst.dst[0], lane, {atomic.bytes}, {});
-        }
+        for (unsigned lane : LanesOf{wave.exec()})
+            apply_atomic_in_range(wave, inst, atomic, lane, access.address(lane, 0, atomic.bytes));
     };
     return storing(run, [&atomic](Instruction& inst, const Syntax& syntax, const Chip& chip) {
         move_data_to_end(inst, syntax, chip);
@@ -191,8 +185,8 @@ Opcode store_formatted(Formatted form) {
                 texel[index] = form.placement == Shape::whole ? word : widen_half(half, format);
             }
             if (const auto address = access.address(lane, 0, format.size_bytes()))
-                std::memcpy(wave.device.memory.writable(*address, format.size_bytes(), static_cast<int>(lane)),
-                            format.pack(texel).data(), format.size_bytes());
+                std::memcpy(wave.writable(*address, format.size_bytes(), lane), format.pack(texel).data(),
+                            format.size_bytes());
         }
     });
 }

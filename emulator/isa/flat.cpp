@@ -44,7 +44,7 @@ u8* writable(Wave& wave, Location location, unsigned size_bytes, unsigned lane) 
     switch (location.space) {
     case Location::lds: return wave.lds.at(location.address, size_bytes, lane);
     case Location::scratch: return wave.scratch.at(lane, location.address, size_bytes, wave.device.garbage);
-    default: return wave.device.memory.writable(location.address, size_bytes, static_cast<int>(lane));
+    default: return wave.writable(location.address, size_bytes, lane);
     }
 }
 

@@ -45,7 +45,9 @@ void fetch(Wave& wave, const Operand& operand, Type type, unsigned count, LaneVa
     }
     const VectorRegister& low = wave.v(operand.first);
     const VectorRegister& high = wave.v(operand.end() - 1);
-    if (operand.count == 1)
+    if (operand.quad_lane >= 0)
+        for (unsigned lane = 0; lane < count; ++lane) values[lane] = low[lane / 4 * 4 + operand.quad_lane];
+    else if (operand.count == 1)
         std::copy_n(low.begin(), count, values.begin());
     else
         for (unsigned lane = 0; lane < count; ++lane) values[lane] = join(low[lane], high[lane]);

@@ -19,7 +19,8 @@ const OpcodeTable& opcode_table() {
         for (const auto add :
              {add_control_opcodes, add_scalar_opcodes, add_integer_opcodes, add_float_opcodes, add_division_opcodes,
               add_conversion_opcodes, add_comparison_opcodes, add_dot_product_opcodes, add_cross_lane_opcodes,
-              add_matrix_opcodes, add_scalar_memory_opcodes, add_lds_opcodes, add_flat_opcodes, add_buffer_opcodes})
+              add_matrix_opcodes, add_scalar_memory_opcodes, add_lds_opcodes, add_flat_opcodes, add_buffer_opcodes,
+              add_image_opcodes, add_pixel_opcodes})
             add(all);
         return all;
     }();

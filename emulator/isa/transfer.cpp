@@ -223,6 +223,15 @@ AtomicOperands atomic_operands(Wave& wave, const Instruction& inst, const Atomic
             .flushes_floats = true};
 }
 
+void apply_atomic_in_range(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane,
+                           std::optional<u64> address) {
+    if (address)
+        apply_atomic(wave, inst, atomic, lane, *address, wave.writable(*address, atomic.bytes, lane),
+                     atomic_operands(wave, inst, atomic, lane));
+    else if (!inst.dst.empty())
+        write_loaded(wave, inst.dst[0], lane, {atomic.bytes}, {});
+}
+
 bool returns_old_value(const Syntax& syntax) {
     return syntax.has("glc") || syntax.has("sc0");
 }

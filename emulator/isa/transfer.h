@@ -57,6 +57,9 @@ void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, uns
                   AtomicOperands operands);
 // The data of a flat or buffer atomic, which lies in one tuple.
 AtomicOperands atomic_operands(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane);
+// For buffers and images, where an access that fails the range check has no address and returns zero.
+void apply_atomic_in_range(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane,
+                           std::optional<u64> address);
 bool returns_old_value(const Syntax& syntax);
 
 } // namespace emu

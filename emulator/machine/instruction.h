@@ -58,6 +58,7 @@ struct Operand {
     bool high_half = false; // v1.h, or op_sel
     bool implicit = false;  // not in the encoding
     Part part;
+    i8 quad_lane = -1; // for interpolation: the lane of its quad that each lane reads
     // A constant, as operands of each width see it.
     u16 as_half = 0;
     u32 as_32 = 0;

@@ -87,6 +87,8 @@ void WaitCounters::issue(const Instruction& inst) {
         for (const Operand& operand : inst.dst) check(inst, operand, true);
     }
     count(inst);
+    // This counter is so narrow that code relies on the stall when it is full.
+    if (inst.unit == Unit::lds_param || inst.unit == Unit::pixel_export) wait(Counter::exp, 7);
 }
 
 } // namespace emu

@@ -86,6 +86,11 @@ u64 Wave::read(const Operand& operand, Type type) const {
     }
 }
 
+u8* Wave::writable(u64 address, unsigned size_bytes, unsigned lane) {
+    if (bit(helper_lanes, lane)) lane_fault(lane, "a helper lane stores to memory");
+    return device.memory.writable(address, size_bytes, static_cast<int>(lane));
+}
+
 void Wave::write(const Operand& operand, u64 value) {
     if (operand.kind == Operand::null) return;
     if (!operand.is_scalar()) fault("the destination must be a scalar register");

@@ -67,6 +67,19 @@ struct RegisterLimits {
 
 using VectorRegister = std::array<u32, max_lanes>;
 
+// What one wave of a pixel shader has exported.
+struct PixelOutputs {
+    struct Target {
+        u32 channels = 0;
+        u64 lanes = 0;
+        std::array<VectorRegister, 4> values;
+    };
+
+    std::array<Target, 9> targets; // eight colours, then depth
+    u64 surviving_lanes = 0;       // EXEC at the last export
+    bool done = false;
+};
+
 struct Wave {
     enum class State : u8 { running, at_barrier, ended };
 
@@ -90,6 +103,8 @@ struct Wave {
     // Any operand that is the same in all lanes.
     u64 read(const Operand& operand, Type type = {}) const;
     void write(const Operand& operand, u64 value);
+    // Global memory for a lane to store to.
+    u8* writable(u64 address, unsigned size_bytes, unsigned lane);
 
     Device& device;
     Lds& lds;
@@ -104,6 +119,9 @@ struct Wave {
     std::vector<VectorRegister> vectors;
     Scratch scratch;
     WaitCounters counters;
+    // For pixel shaders.
+    u64 helper_lanes = 0;
+    PixelOutputs* pixels = nullptr;
 };
 
 } // namespace emu

@@ -28,25 +28,62 @@ struct Expectation {
 };
 
 struct Argument {
-    enum Kind : u8 { value, local, buffer };
+    enum Kind : u8 { value, local, buffer, image };
+
+    bool has_memory() const { return kind == buffer || kind == image; }
 
     Kind kind = value;
-    std::vector<u8> bytes; // the value, or the first contents of the buffer
+    std::vector<u8> bytes;      // the value, or the first contents of the memory
+    std::vector<u8> descriptor; // if a shader gets one instead of a pointer; its address is still zero
     u32 local_bytes = 0;
     std::optional<Expectation> expect;
+};
+
+// In pixels, with y downwards.
+struct Vertex {
+    float x;
+    float y;
+    float z = 0;
+    float w = 1;
+};
+
+// Four channels at each of the three vertices.
+using Attribute = std::array<float, 12>;
+
+struct Triangle {
+    std::array<Vertex, 3> vertices;
+    std::vector<Attribute> attributes;
+};
+
+struct RenderTarget {
+    u32 index = 0;
+    u32 pixel_bytes = 16;
+    std::optional<Expectation> expect;
+};
+
+struct Drawing {
+    u32 width = 0;
+    u32 height = 0;
+    std::vector<Triangle> triangles;
+    std::vector<RenderTarget> targets;
 };
 
 using Triple = std::array<u32, 3>;
 
 struct Case {
+    bool is_shader() const { return shader_lanes != 0; }
+
     std::string name;
-    std::string kernel;
+    std::string entry;    // the kernel or shader
     Triple grid{1, 1, 1}; // in work-items
     Triple workgroup{1, 1, 1};
     Triple global_offset{};
     u32 dimensions = 1;
     u32 dynamic_lds_bytes = 0;
     std::vector<Argument> arguments;
+    u32 shader_lanes = 0;           // a shader's object does not record its wave size
+    std::optional<Drawing> drawing; // for a pixel shader, instead of the grid
+    bool is_generated = false;
 };
 
 std::vector<Case> parse_cases(std::string_view text);

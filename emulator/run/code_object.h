@@ -4,6 +4,7 @@
 #include "base/chip.h"
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,7 @@ struct KernelInfo {
     u64 scratch_bytes = 0;
     u64 lanes = 0;
     u64 max_workgroup_size = 0;
+    std::optional<std::array<u32, 3>> required_workgroup;
 };
 
 struct Range {

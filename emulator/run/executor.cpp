@@ -3,6 +3,7 @@
 #include "isa/opcode.h"
 #include "run/trace.h"
 
+#include <algorithm>
 #include <cinttypes>
 
 namespace emu {
@@ -18,6 +19,7 @@ struct Executor::CheckedWave {
     unsigned index;
     std::unique_ptr<HazardAuditor> hazards;
     ConventionChecker convention;
+    std::optional<WaveTimer> timer;
 };
 
 Executor::Executor(Program& program, Device& device, const WaveSetup& setup, const RunOptions& options)
@@ -42,6 +44,7 @@ Wave& Executor::add_wave() {
     checked.wave.reset(setup_.entry, setup_.mode, setup_.scratch_bytes);
     checked.hazards->reset();
     checked.convention.reset();
+    if (options_.timing) checked.timer.emplace(*device_.target.chip, setup_.lanes, workload_);
     ++statistics_.waves;
     return checked.wave;
 }
@@ -62,6 +65,7 @@ void Executor::step(CheckedWave& checked, const Instruction& inst) {
     if (options_.trace)
         trace_instruction(format("g%u,%u,%u w%u", workgroup_id_[0], workgroup_id_[1], workgroup_id_[2], checked.index),
                           wave, inst, exec_before, scc_before);
+    if (checked.timer) checked.timer->issue(inst, wave.pc != next);
     if (inst.role == Role::call) checked.convention.called(wave, next);
     if (inst.role == Role::jump) checked.convention.jumped(wave);
     ++statistics_.instructions;
@@ -88,23 +92,39 @@ void Executor::run_slice(CheckedWave& checked) {
     }
 }
 
+// Waves that have ended do not hold up a barrier.
+bool Executor::release_barrier() {
+    std::vector<CheckedWave*> waiting;
+    u64 last_arrival = 0;
+    for (const auto& checked : std::span(waves_.data(), wave_count_)) {
+        if (checked->wave.state != Wave::State::at_barrier) continue;
+        waiting.push_back(checked.get());
+        if (checked->timer) last_arrival = std::max(last_arrival, checked->timer->now());
+    }
+    for (CheckedWave* checked : waiting) {
+        checked->wave.state = Wave::State::running;
+        if (checked->timer) checked->timer->wait_until(last_arrival);
+    }
+    return !waiting.empty();
+}
+
 void Executor::run_workgroup() {
     const std::span waves(waves_.data(), wave_count_);
-    for (bool any_alive = true; any_alive;) {
-        bool any_running = false;
-        for (const auto& checked : waves) {
-            run_slice(*checked);
-            any_running |= checked->wave.state == Wave::State::running;
-        }
-        if (any_running) continue;
-        // Waves that have ended do not hold up a barrier.
-        any_alive = false;
-        for (const auto& checked : waves) {
-            if (checked->wave.state != Wave::State::at_barrier) continue;
-            checked->wave.state = Wave::State::running;
-            any_alive = true;
-        }
-    }
+    const auto is_running = [](const auto& checked) { return checked->wave.state == Wave::State::running; };
+    do {
+        for (const auto& checked : waves) run_slice(*checked);
+    } while (std::ranges::any_of(waves, is_running) || release_barrier());
+    for (const auto& checked : waves)
+        if (checked->timer) workload_.latency += checked->timer->now();
+}
+
+Statistics Executor::statistics() const {
+    Statistics totals = statistics_;
+    totals.waves_per_simd =
+        waves_per_simd(*device_.target.chip, setup_.lanes, setup_.limits, setup_.lds_bytes, waves_.size());
+    totals.latency_cycles = workload_.latency;
+    totals.cycles = estimate_cycles(workload_, totals.waves_per_simd);
+    return totals;
 }
 
 } // namespace emu

@@ -4,12 +4,14 @@
 #include "base/error.h"
 #include "checks/convention.h"
 #include "checks/hazards.h"
+#include "checks/timing.h"
 #include "run/program.h"
 
 namespace emu {
 
 struct RunOptions {
     bool trace = false;
+    bool timing = false;
     u64 max_instructions = 20'000'000; // for one workgroup
     u64 seed = 0;                      // of the garbage
     Convention convention = Convention::either;
@@ -18,6 +20,10 @@ struct RunOptions {
 struct Statistics {
     u64 instructions = 0;
     u64 waves = 0;
+    // Estimates, made only if asked for.
+    u64 cycles = 0;         // for one SIMD to run all the waves, with as many at a time as fit
+    u64 latency_cycles = 0; // the same, one at a time
+    unsigned waves_per_simd = 0;
 };
 
 // What every wave of a launch starts with.
@@ -46,11 +52,13 @@ public:
     // Throws RunFailure.
     void run_workgroup();
 
-    const Statistics& statistics() const { return statistics_; }
+    Statistics statistics() const;
 
 private:
     struct CheckedWave;
 
+    // Returns whether any wave was waiting.
+    bool release_barrier();
     void run_slice(CheckedWave& checked);
     void step(CheckedWave& checked, const Instruction& inst);
     std::string describe(const CheckedWave& checked, u64 address, const Fault& fault) const;
@@ -64,6 +72,7 @@ private:
     unsigned wave_count_ = 0;
     std::array<u32, 3> workgroup_id_{};
     u64 deadline_ = 0;
+    Workload workload_;
     Statistics statistics_;
 };
 

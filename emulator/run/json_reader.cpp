@@ -76,6 +76,12 @@ std::string JsonNode::text() const {
     return string->str();
 }
 
+u32 JsonNode::choice(std::initializer_list<llvm::StringRef> options) const {
+    const auto* found = llvm::find(options, text());
+    if (found == options.end()) reject("must be one of " + llvm::join(options, ", "));
+    return found - options.begin();
+}
+
 double JsonNode::number() const {
     const std::optional<double> value = value_.getAsNumber();
     if (!value) reject("must be a number");

@@ -17,9 +17,12 @@ public:
     JsonNode operator[](const char* key) const;
     // Catches a misspelt key, which would otherwise switch a check off.
     void allow_keys(std::initializer_list<llvm::StringRef> keys) const;
+    size_t key_count() const { return object().size(); }
     std::vector<JsonNode> elements() const;
 
     std::string text() const;
+    // The position of the string among the options.
+    u32 choice(std::initializer_list<llvm::StringRef> options) const;
     double number() const;
     u32 integer(u32 lowest = 0, u32 highest = UINT32_MAX) const;
     std::vector<u8> hex_bytes() const;

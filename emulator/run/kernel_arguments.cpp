@@ -33,6 +33,7 @@ void put_number(KernelArguments& arguments, const ArgumentInfo& info, u64 value)
 
 void put_explicit(KernelArguments& arguments, const ArgumentInfo& info, const Argument& given, GlobalMemory& memory) {
     const size_t index = arguments.buffer_addresses.size();
+    if (!given.descriptor.empty()) bad_input(format("argument %zu is a descriptor, which only shaders take", index));
     u64& address = arguments.buffer_addresses.emplace_back();
     const u64 size = given.kind == Argument::buffer ? 8 : given.kind == Argument::local ? 4 : given.bytes.size();
     // A three-element vector may come with or without its padding.

@@ -1,214 +1,34 @@
-// Does the work of the runtime and of the command processor, from the kernel descriptor and the metadata alone.
 #include "run/launch.h"
 
-#include "run/kernel_arguments.h"
-#include "run/resources.h"
-
-#include <llvm/Support/AMDHSAKernelDescriptor.h>
-
 #include <algorithm>
-#include <cinttypes>
 
 namespace emu {
 namespace {
 
-using namespace llvm::amdhsa;
-
-constexpr u32 dynamic_stack_bytes = 16 * 1024; // the runtime's default
-constexpr u32 max_scratch_bytes = 256 * 1024;
-// Firmware that preloads arguments skips the code that would load them.
-constexpr u64 preload_prologue_bytes = 256;
-
-// hsa_kernel_dispatch_packet_t
-struct DispatchPacket {
-    u16 header = 2;
-    u16 dimensions;
-    std::array<u16, 4> workgroup;
-    Triple grid;
-    u32 scratch_bytes;
-    u32 lds_bytes;
-    u64 descriptor;
-    u64 kernarg;
-    std::array<u64, 2> unused{};
-};
-
-// The field of the descriptor's word that one of LLVM's masks names.
-u32 masked(u32 word, u32 mask) {
-    return (word & mask) >> std::countr_zero(mask);
+void set_item_ids(Wave& wave, unsigned first_item, const Triple& size, unsigned axes) {
+    for (unsigned lane : LanesOf{wave.exec()}) {
+        const unsigned item = first_item + lane;
+        const unsigned row = item / size[0];
+        wave.v(reg::v0)[lane] = field(item % size[0] | row % size[1] << 10 | row / size[1] << 20, 0, 10 * axes);
+    }
 }
 
-std::vector<u8> queue_contents() {
-    std::vector<u8> queue(256);
-    store_bytes(&queue[0x40], 8, join(shared_aperture, private_aperture));
-    return queue;
+void run_workgroup(Executor& executor, const Case& launch, const Triple& id, unsigned axes,
+                   const ScalarInputs& inputs) {
+    Triple size{};
+    for (unsigned axis = 0; axis < 3; ++axis)
+        size[axis] = std::min(launch.workgroup[axis], launch.grid[axis] - id[axis] * launch.workgroup[axis]);
+    executor.begin_workgroup(id);
+    const unsigned items = size[0] * size[1] * size[2];
+    for (unsigned first = 0; first < items;) {
+        Wave& wave = executor.add_wave();
+        wave.set_exec(low_bits(std::min(items - first, wave.lanes)));
+        inputs(wave, {id, first / wave.lanes, (items - 1) / wave.lanes + 1});
+        set_item_ids(wave, first, size, axes);
+        first += wave.lanes;
+    }
+    executor.run_workgroup();
 }
-
-class Dispatch {
-public:
-    Dispatch(LoadedObject& loaded, const Case& launch, const RunOptions& options)
-        : loaded_(loaded), launch_(launch), options_(options), kernel_(loaded.object().kernel(launch.kernel)),
-          device_(loaded.new_device(options.seed)) {
-        read_descriptor();
-        queue_address_ = device_.memory.add("the queue", queue_contents(), false);
-        arguments_ = build_arguments(kernel_, launch, queue_address_, device_.memory, device_.garbage);
-        kernarg_address_ = device_.memory.add("the kernel arguments", arguments_.segment, false);
-        plan_waves();
-        check_launch();
-        collect_user_sgprs();
-    }
-
-    LaunchResult run() {
-        Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
-        Triple id{};
-        for (id[2] = 0; id[2] < group_count(2); ++id[2])
-            for (id[1] = 0; id[1] < group_count(1); ++id[1])
-                for (id[0] = 0; id[0] < group_count(0); ++id[0]) run_workgroup(executor, id);
-
-        LaunchResult result{.statistics = executor.statistics()};
-        for (const u64 address : arguments_.buffer_addresses)
-            result.buffers.push_back(address != 0 ? device_.memory.region_at(address).bytes : std::vector<u8>());
-        return result;
-    }
-
-private:
-    u32 group_count(unsigned axis) const { return (launch_.grid[axis] - 1) / launch_.workgroup[axis] + 1; }
-    bool has_property(u32 mask) const { return (descriptor_.kernel_code_properties & mask) != 0; }
-    unsigned preloaded_dwords() const { return masked(descriptor_.kernarg_preload, KERNARG_PRELOAD_SPEC_LENGTH); }
-
-    void read_descriptor() {
-        const CodeObject& object = loaded_.object();
-        const Symbol* symbol = object.find_symbol(kernel_.descriptor_symbol);
-        if (!symbol || symbol->offset > object.image.size() ||
-            object.image.size() - symbol->offset < sizeof descriptor_)
-            bad_input("the code object has no kernel descriptor " + kernel_.descriptor_symbol);
-        if (symbol->offset % 64 != 0) bad_input("the kernel descriptor is not aligned to 64 bytes");
-        std::memcpy(&descriptor_, &object.image[symbol->offset], sizeof descriptor_);
-        descriptor_address_ = GlobalMemory::image_base + symbol->offset;
-    }
-
-    void plan_waves() {
-        const Chip& chip = *device_.target.chip;
-        const u32 rsrc3 = descriptor_.compute_pgm_rsrc3;
-        setup_.entry = descriptor_address_ + descriptor_.kernel_code_entry_byte_offset;
-        if (setup_.entry % 256 != 0) bad_input("the kernel's entry is not aligned to 256 bytes");
-        if (preloaded_dwords() != 0) setup_.entry += preload_prologue_bytes;
-        setup_.lanes = chip.is_rdna() && has_property(KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) ? 32 : 64;
-        setup_.limits = register_limits(chip, setup_.lanes, descriptor_.compute_pgm_rsrc1,
-                                        4 * (masked(rsrc3, COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET) + 1));
-        setup_.mode = initial_mode(descriptor_.compute_pgm_rsrc1);
-        setup_.lds_bytes = static_cast<u32>(arguments_.lds_bytes);
-        if (descriptor_.compute_pgm_rsrc2 & COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT)
-            setup_.scratch_bytes = descriptor_.private_segment_fixed_size +
-                                   (has_property(KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK) ? dynamic_stack_bytes : 0);
-    }
-
-    void check_launch() const {
-        const Chip& chip = *device_.target.chip;
-        if (descriptor_.group_segment_fixed_size != kernel_.lds_bytes ||
-            descriptor_.private_segment_fixed_size != kernel_.scratch_bytes || setup_.lanes != kernel_.lanes)
-            bad_input("the kernel descriptor and the metadata disagree on the size of LDS, of scratch or of a wave");
-        if (arguments_.lds_bytes > chip.lds_bytes)
-            bad_input(format("the launch needs %" PRIu64 " bytes of LDS, and %s has %u", arguments_.lds_bytes,
-                             chip.name, chip.lds_bytes));
-        if (descriptor_.private_segment_fixed_size > max_scratch_bytes) bad_input("the kernel needs too much scratch");
-        const u64 size = u64{launch_.workgroup[0]} * launch_.workgroup[1] * launch_.workgroup[2];
-        if (const u64 most = std::min<u64>(kernel_.max_workgroup_size, 1024); size > most)
-            bad_input(format("the workgroup has %" PRIu64 " work-items, and the kernel allows %" PRIu64, size, most));
-    }
-
-    u64 add_dispatch_packet() {
-        const auto size = [&](unsigned axis) { return static_cast<u16>(launch_.workgroup[axis]); };
-        const DispatchPacket packet{.dimensions = static_cast<u16>(launch_.dimensions),
-                                    .workgroup = {size(0), size(1), size(2)},
-                                    .grid = launch_.grid,
-                                    .scratch_bytes = setup_.scratch_bytes,
-                                    .lds_bytes = setup_.lds_bytes,
-                                    .descriptor = descriptor_address_,
-                                    .kernarg = kernarg_address_};
-        const auto bytes = std::bit_cast<std::array<u8, 64>>(packet);
-        return device_.memory.add("the dispatch packet", {bytes.begin(), bytes.end()}, false);
-    }
-
-    void collect_user_sgprs() {
-        if (has_property(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER |
-                         KERNEL_CODE_PROPERTY_ENABLE_SGPR_FLAT_SCRATCH_INIT))
-            bad_input("the descriptor asks for scratch set-up registers, which a chip with architected scratch lacks");
-        const std::pair<u32, u64> pairs[] = {
-            {KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_PTR, add_dispatch_packet()},
-            {KERNEL_CODE_PROPERTY_ENABLE_SGPR_QUEUE_PTR, queue_address_},
-            {KERNEL_CODE_PROPERTY_ENABLE_SGPR_KERNARG_SEGMENT_PTR, kernarg_address_},
-            {KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_ID, 0},
-        };
-        for (const auto& [property, value] : pairs)
-            if (has_property(property))
-                user_sgprs_.insert(user_sgprs_.end(), {field(value, 0, 32), field(value, 32, 32)});
-        if (has_property(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_SIZE))
-            user_sgprs_.push_back(setup_.scratch_bytes);
-
-        const u64 first = masked(descriptor_.kernarg_preload, KERNARG_PRELOAD_SPEC_OFFSET);
-        if (4 * (first + preloaded_dwords()) > arguments_.segment.size())
-            bad_input("the descriptor preloads more arguments than there are");
-        for (u64 dword = first; dword < first + preloaded_dwords(); ++dword)
-            user_sgprs_.push_back(static_cast<u32>(load_bytes(&arguments_.segment[4 * dword], 4)));
-        if (user_sgprs_.size() > user_sgpr_count()) bad_input("the descriptor enables more user SGPRs than it counts");
-    }
-
-    unsigned user_sgpr_count() const {
-        return masked(descriptor_.compute_pgm_rsrc2, COMPUTE_PGM_RSRC2_GFX6_GFX120_USER_SGPR_COUNT);
-    }
-
-    void set_scalar_inputs(Wave& wave, const Triple& id, u32 workgroup_info) const {
-        std::ranges::copy(user_sgprs_, wave.s.begin());
-        const std::pair<u32, u32> system_sgprs[] = {
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X, id[0]},
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Y, id[1]},
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Z, id[2]},
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_INFO, workgroup_info},
-        };
-        unsigned next = user_sgpr_count();
-        for (const auto& [enable, value] : system_sgprs)
-            if (descriptor_.compute_pgm_rsrc2 & enable) wave.s[next++] = value;
-    }
-
-    // The IDs that the descriptor asks for are packed into v0, ten bits each.
-    void set_item_ids(Wave& wave, unsigned first_item, const Triple& size) const {
-        const unsigned axes = masked(descriptor_.compute_pgm_rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID) + 1;
-        for (unsigned lane : LanesOf{wave.exec()}) {
-            const unsigned item = first_item + lane;
-            const unsigned row = item / size[0];
-            wave.v(reg::v0)[lane] = field(item % size[0] | row % size[1] << 10 | row / size[1] << 20, 0, 10 * axes);
-        }
-    }
-
-    void run_workgroup(Executor& executor, const Triple& id) const {
-        Triple size{};
-        for (unsigned axis = 0; axis < 3; ++axis)
-            size[axis] = std::min(launch_.workgroup[axis], launch_.grid[axis] - id[axis] * launch_.workgroup[axis]);
-        executor.begin_workgroup(id);
-        const unsigned items = size[0] * size[1] * size[2];
-        const unsigned waves = (items - 1) / setup_.lanes + 1;
-        for (unsigned index = 0; index < waves; ++index) {
-            Wave& wave = executor.add_wave();
-            wave.set_exec(low_bits(std::min(items - index * wave.lanes, wave.lanes)));
-            set_scalar_inputs(wave, id, waves | index << 6 | u32{index == 0} << 31);
-            set_item_ids(wave, index * wave.lanes, size);
-        }
-        executor.run_workgroup();
-    }
-
-    LoadedObject& loaded_;
-    const Case& launch_;
-    const RunOptions& options_;
-    const KernelInfo& kernel_;
-    Device device_;
-    kernel_descriptor_t descriptor_{};
-    u64 descriptor_address_ = 0;
-    u64 queue_address_ = 0;
-    u64 kernarg_address_ = 0;
-    KernelArguments arguments_;
-    WaveSetup setup_;
-    std::vector<u32> user_sgprs_;
-};
 
 } // namespace
 
@@ -218,8 +38,22 @@ Device LoadedObject::new_device(u64 seed) const {
     return device;
 }
 
-LaunchResult launch_kernel(LoadedObject& loaded, const Case& launch, const RunOptions& options) {
-    return Dispatch(loaded, launch, options).run();
+void LaunchResult::collect_memory(const GlobalMemory& memory, std::span<const u64> addresses) {
+    for (const u64 address : addresses)
+        buffers.push_back(address != 0 ? memory.region_at(address).bytes : std::vector<u8>());
+    image = memory.region_at(GlobalMemory::image_base).bytes;
+}
+
+void run_grid(Executor& executor, const Case& launch, unsigned item_id_axes, const ScalarInputs& inputs) {
+    const auto groups = [&](unsigned axis) { return (launch.grid[axis] - 1) / launch.workgroup[axis] + 1; };
+    Triple id{};
+    for (id[2] = 0; id[2] < groups(2); ++id[2])
+        for (id[1] = 0; id[1] < groups(1); ++id[1])
+            for (id[0] = 0; id[0] < groups(0); ++id[0]) run_workgroup(executor, launch, id, item_id_axes, inputs);
+}
+
+LaunchResult run_case(LoadedObject& loaded, const Case& launch, const RunOptions& options) {
+    return (launch.is_shader() ? launch_shader : launch_kernel)(loaded, launch, options);
 }
 
 } // namespace emu

@@ -4,6 +4,8 @@
 #include "run/cases.h"
 #include "run/executor.h"
 
+#include <functional>
+
 namespace emu {
 
 // A code object, with the instructions decoded so far.
@@ -24,11 +26,29 @@ private:
 };
 
 struct LaunchResult {
-    std::vector<std::vector<u8>> buffers; // one for each argument; empty unless it is a buffer
+    // `addresses` has one entry for each argument: zero unless it has memory.
+    void collect_memory(const GlobalMemory& memory, std::span<const u64> addresses);
+
+    std::vector<std::vector<u8>> buffers; // one for each argument
+    std::vector<std::vector<u8>> targets; // one for each render target
+    std::vector<u8> image;                // the code object, with its variables
     Statistics statistics;
 };
 
-// Throws RunFailure if the code faults, and InputError if the case does not fit the kernel.
+// These throw RunFailure if the code faults, and InputError if the case does not fit the code.
+LaunchResult run_case(LoadedObject& loaded, const Case& launch, const RunOptions& options);
 LaunchResult launch_kernel(LoadedObject& loaded, const Case& launch, const RunOptions& options);
+LaunchResult launch_shader(LoadedObject& loaded, const Case& launch, const RunOptions& options);
+
+struct WavePlace {
+    Triple workgroup_id;
+    unsigned index;
+    unsigned workgroup_waves;
+};
+
+using ScalarInputs = std::function<void(Wave&, const WavePlace&)>;
+
+// Runs every workgroup of the case's grid. The first `item_id_axes` work-item IDs are packed into v0, ten bits each.
+void run_grid(Executor& executor, const Case& launch, unsigned item_id_axes, const ScalarInputs& inputs);
 
 } // namespace emu

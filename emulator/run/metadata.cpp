@@ -58,6 +58,15 @@ private:
         for (size_t count = next(Type::Map).Length; count > 0; --count) read_value(next(Type::String).Raw);
     }
 
+    std::array<u32, 3> workgroup_size() {
+        if (next(Type::Array).Length != 3) bad_input("corrupt metadata: a workgroup size needs three numbers");
+        std::array<u32, 3> size{};
+        for (u32& extent : size)
+            if ((extent = number()) == 0 || extent > 1024)
+                bad_input("corrupt metadata: a workgroup size is out of range");
+        return size;
+    }
+
     ArgumentInfo read_argument() {
         ArgumentInfo argument;
         for_each_key([&](llvm::StringRef key) {
@@ -91,6 +100,8 @@ private:
                 kernel.name = text();
             else if (key == ".symbol")
                 kernel.descriptor_symbol = text();
+            else if (key == ".reqd_workgroup_size")
+                kernel.required_workgroup = workgroup_size();
             else if (key == ".args")
                 for (size_t count = next(Type::Array).Length; count > 0; --count)
                     kernel.arguments.push_back(read_argument());

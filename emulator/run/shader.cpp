@@ -1,0 +1,219 @@
+// Does the work of a graphics driver and of the shader processor's input stage, from the .AMDGPU.config section alone.
+#include "run/launch.h"
+#include "run/rasteriser.h"
+#include "run/resources.h"
+
+#include <algorithm>
+
+namespace emu {
+namespace {
+
+enum ConfigRegister : u32 {
+    pixel_rsrc1 = 0xb028,
+    pixel_input_enable = 0x286cc,
+    pixel_input_address = 0x286d0,
+    pixel_scratch_ring = 0x286e8,
+    compute_rsrc1 = 0xb848,
+    compute_rsrc2 = 0xb84c,
+    compute_scratch_ring = 0xb860,
+};
+
+constexpr unsigned max_user_sgprs = 32;
+constexpr u32 parameter_offset = 256; // in LDS; not zero, so that a lost M0 shows
+constexpr u32 parameter_record_bytes = 48;
+constexpr Mode pixel_mode{0xf0 | 1U << Mode::dx10_clamp_bit}; // denormals kept, IEEE mode off
+
+// The VGPRs that each bit of SPI_PS_INPUT_ADDR takes.
+constexpr unsigned input_widths[16] = {2, 2, 2, 3, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+
+// The values of all inputs together. There is one sample, at the centre of the pixel.
+std::array<u32, 24> all_inputs(const Quad& quad, const Fragment& pixel) {
+    const auto [pi, pj] = pixel.perspective;
+    const auto [li, lj] = pixel.linear;
+    const float w = pixel.reciprocal_w;
+    const auto x = static_cast<float>(pixel.x) + 0.5F;
+    const auto y = static_cast<float>(pixel.y) + 0.5F;
+    auto inputs = std::bit_cast<std::array<u32, 24>>(
+        std::array<float, 24>{pi,     pj, pi, pj, pi,      pj,    pi * w,
+                              pj * w, w,  li, lj, li,      lj,    li,
+                              lj,     0,  x,  y,  pixel.z, 1 / w, quad.is_front_facing ? 1.0F : -1.0F});
+    inputs[22] = pixel.covered;
+    inputs[23] = pack16(pixel.x, pixel.y);
+    return inputs;
+}
+
+class ShaderLaunch {
+public:
+    ShaderLaunch(LoadedObject& loaded, const Case& launch, const RunOptions& options)
+        : loaded_(loaded), launch_(launch), options_(options), device_(loaded.new_device(options.seed)) {
+        const Symbol* entry = loaded.object().find_symbol(launch.entry);
+        if (!entry || !entry->is_function) bad_input("the code object has no shader " + launch.entry);
+        if (!device_.target.chip->is_rdna())
+            bad_input(format("%s runs no graphics shaders", device_.target.chip->name));
+        function_ = std::ranges::count_if(loaded.object().symbols, [&](const Symbol& other) {
+            return other.is_function && other.offset < entry->offset;
+        });
+        const bool draws = launch.drawing.has_value();
+        const u32 rsrc1 = config(draws ? pixel_rsrc1 : compute_rsrc1);
+        setup_ = {.entry = GlobalMemory::image_base + entry->offset,
+                  .lanes = launch.shader_lanes,
+                  .limits = register_limits(*device_.target.chip, launch.shader_lanes, rsrc1, 0),
+                  .mode = draws ? pixel_mode : initial_mode(rsrc1),
+                  .scratch_bytes = field(config(draws ? pixel_scratch_ring : compute_scratch_ring), 12, 15) * 256 /
+                                   launch.shader_lanes};
+        bind_arguments();
+    }
+
+    LaunchResult run() {
+        LaunchResult result = launch_.drawing ? draw(*launch_.drawing) : compute();
+        result.collect_memory(device_.memory, addresses_);
+        return result;
+    }
+
+private:
+    // The section has one run of registers for each function, in order, and each run starts with its RSRC1.
+    u32 config(ConfigRegister wanted) const {
+        i64 function = -1;
+        for (const auto& [id, value] : loaded_.object().config) {
+            function += id == compute_rsrc1 || (id >> 12 == 0xb && (id & 0xff) == (pixel_rsrc1 & 0xff));
+            if (function == function_ && id == wanted) return value;
+        }
+        bad_input(format("the .AMDGPU.config section has no register 0x%x for %s: is it a %s shader?", wanted,
+                         launch_.entry.c_str(), launch_.drawing ? "pixel" : "compute"));
+    }
+
+    void bind_arguments() {
+        for (const Argument& argument : launch_.arguments) {
+            u64& address = addresses_.emplace_back();
+            const size_t first = user_sgprs_.size();
+            if (argument.kind == Argument::local) bad_input("a shader cannot have a `local` argument");
+            const std::vector<u8>& words = argument.kind == Argument::value ? argument.bytes : argument.descriptor;
+            user_sgprs_.resize(first + std::max<size_t>(align_up(words.size(), 4) / 4, argument.has_memory() ? 2 : 0));
+            std::ranges::copy(words, reinterpret_cast<u8*>(user_sgprs_.data() + first));
+            if (!argument.has_memory()) continue;
+            address = device_.memory.add(format("buffer %zu", addresses_.size() - 1), argument.bytes, true);
+            const u64 base = argument.kind == Argument::image ? address >> 8 : address;
+            user_sgprs_[first] = field(base, 0, 32);
+            user_sgprs_[first + 1] |= field(base, 32, 32);
+        }
+        if (user_sgprs_.size() > max_user_sgprs)
+            bad_input(format("the arguments need more than %u SGPRs", max_user_sgprs));
+    }
+
+    LaunchResult compute() {
+        setup_.lds_bytes = field(config(compute_rsrc2), 15, 9) * 512 + launch_.dynamic_lds_bytes;
+        Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
+        run_grid(executor, launch_, 3, [&](Wave& wave, const WavePlace& place) {
+            std::ranges::copy(place.workgroup_id, std::ranges::copy(user_sgprs_, wave.s.begin()).out);
+        });
+        return {.statistics = executor.statistics()};
+    }
+
+    void set_pixel_inputs(Wave& wave, std::span<const Quad> quads) const {
+        const u32 enabled = config(pixel_input_enable);
+        const u32 placed = config(pixel_input_address);
+        if ((enabled & ~placed) != 0 || field(enabled, 0, 7) == 0)
+            bad_input("SPI_PS_INPUT_ENA must enable some barycentrics, and nothing that SPI_PS_INPUT_ADDR lacks");
+        for (unsigned lane = 0; lane < 4 * quads.size(); ++lane) {
+            const std::array<u32, 24> values = all_inputs(quads[lane / 4], quads[lane / 4].fragments[lane % 4]);
+            unsigned next_value = 0;
+            unsigned next_vgpr = 0;
+            for (unsigned input = 0; input < std::size(input_widths); next_value += input_widths[input++]) {
+                for (unsigned part = 0; bit(placed, input) && part < input_widths[input]; ++part, ++next_vgpr) {
+                    if (!bit(enabled, input)) continue;
+                    if (next_vgpr >= wave.limits.vgprs) bad_input("the shader has fewer VGPRs than its inputs need");
+                    wave.v(reg::v0 + next_vgpr)[lane] = values[next_value + part];
+                }
+            }
+        }
+    }
+
+    // Returns the value that M0 needs for parameter loads.
+    static u32 store_parameters(Wave& wave, std::span<const Quad> quads) {
+        std::vector<const Triangle*> primitives{quads[0].triangle};
+        u32 later_primitives = 0;
+        for (size_t index = 1; index < quads.size(); ++index) {
+            if (quads[index].triangle == primitives.back()) continue;
+            primitives.push_back(quads[index].triangle);
+            later_primitives |= 1U << (index - 1);
+        }
+        for (size_t primitive = 0; primitive < primitives.size(); ++primitive) {
+            for (size_t attribute = 0; attribute < primitives[primitive]->attributes.size(); ++attribute) {
+                Attribute terms = primitives[primitive]->attributes[attribute];
+                for (unsigned index = 4; index < terms.size(); ++index) terms[index] -= terms[index % 4];
+                const u64 address =
+                    parameter_offset + (attribute * primitives.size() + primitive) * parameter_record_bytes;
+                std::memcpy(wave.lds.at(address, parameter_record_bytes, 0), terms.data(), parameter_record_bytes);
+            }
+        }
+        return pack16(parameter_offset, later_primitives);
+    }
+
+    static void write_target(const Drawing& drawing, const RenderTarget& target, const PixelOutputs& outputs,
+                             std::span<const Quad> quads, std::vector<u8>& pixels) {
+        const PixelOutputs::Target& output = outputs.targets[target.index];
+        for (unsigned lane : LanesOf{output.lanes & outputs.surviving_lanes & low_bits(4 * quads.size())}) {
+            const Fragment& fragment = quads[lane / 4].fragments[lane % 4];
+            u8* pixel = &pixels[(u64{fragment.y} * drawing.width + fragment.x) * target.pixel_bytes];
+            for (unsigned channel : LanesOf{output.channels & low_bits(target.pixel_bytes / 4)})
+                store_bytes(pixel + 4 * channel, 4, output.values[channel][lane]);
+        }
+    }
+
+    PixelOutputs shade(Executor& executor, std::span<const Quad> quads, u32 wave_number) const {
+        PixelOutputs outputs;
+        executor.begin_workgroup({wave_number, 0, 0});
+        Wave& wave = executor.add_wave();
+        u64 coverage = 0;
+        for (unsigned lane = 0; lane < 4 * quads.size(); ++lane)
+            coverage |= u64{quads[lane / 4].fragments[lane % 4].covered} << lane;
+        wave.set_exec(coverage);
+        wave.helper_lanes = low_bits(4 * quads.size()) & ~coverage;
+        wave.pixels = &outputs;
+        *std::ranges::copy(user_sgprs_, wave.s.begin()).out = store_parameters(wave, quads);
+        set_pixel_inputs(wave, quads);
+        executor.run_workgroup();
+        if (!outputs.done && std::ranges::any_of(outputs.targets, &PixelOutputs::Target::channels))
+            throw RunFailure{format("%s ended without marking its last export done", launch_.entry.c_str())};
+        return outputs;
+    }
+
+    LaunchResult draw(const Drawing& drawing) {
+        const size_t quads_per_wave = setup_.lanes / 4;
+        size_t attributes = 0;
+        for (const Triangle& triangle : drawing.triangles)
+            attributes = std::max(attributes, triangle.attributes.size());
+        setup_.lds_bytes = parameter_offset + attributes * quads_per_wave * parameter_record_bytes;
+        Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
+
+        LaunchResult result;
+        for (const RenderTarget& target : drawing.targets)
+            result.targets.emplace_back(u64{drawing.width} * drawing.height * target.pixel_bytes);
+        const std::vector<Quad> all_quads = rasterise(drawing);
+        for (size_t first = 0; first < all_quads.size(); first += quads_per_wave) {
+            const auto quads = std::span(all_quads).subspan(first, std::min(quads_per_wave, all_quads.size() - first));
+            const PixelOutputs outputs = shade(executor, quads, first / quads_per_wave);
+            for (size_t index = 0; index < drawing.targets.size(); ++index)
+                write_target(drawing, drawing.targets[index], outputs, quads, result.targets[index]);
+        }
+        result.statistics = executor.statistics();
+        return result;
+    }
+
+    LoadedObject& loaded_;
+    const Case& launch_;
+    const RunOptions& options_;
+    Device device_;
+    i64 function_ = 0; // the shader's place among the functions
+    WaveSetup setup_;
+    std::vector<u32> user_sgprs_;
+    std::vector<u64> addresses_;
+};
+
+} // namespace
+
+LaunchResult launch_shader(LoadedObject& loaded, const Case& launch, const RunOptions& options) {
+    return ShaderLaunch(loaded, launch, options).run();
+}
+
+} // namespace emu
