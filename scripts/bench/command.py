@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,10 @@ from .common import Survey
 from .shapes import SHAPES
 
 SECTIONS = ("speed", "passes", "quality", "growth")
+PLOTS: dict[str, Callable[[Any, str, Path], None]] = {"speed": plots.draw_speed, "growth": plots.draw_growth}
 
 # Section -> its figures by module or shape; "failures" has messages instead.
-Results = dict[str, dict[str, Any]]
+Results = dict[str, Any]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -87,7 +88,7 @@ def _write_files(options: argparse.Namespace, results: Results, target: Target) 
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps({"target": str(target), **results}, indent=1, default=dataclasses.asdict) + "\n")
     say(f"wrote {path}")
-    for section, draw in (("speed", plots.draw_speed), ("growth", plots.draw_growth)):
+    for section, draw in PLOTS.items():
         if results.get(section):
             packages.require(packages.PLOTS)
             path = (options.plots or directory) / f"{section}-{target}.png"

@@ -37,7 +37,9 @@ def _elementwise(name: str, result: Type, operands: tuple[Type, ...], template: 
     def on_vectors(*vectors: Value) -> Value:
         return tuple(map(scalar, *vectors))
 
-    return Operation(name, result, operands, template, on_vectors if result.count else scalar)
+    if result.count:
+        return Operation(name, result, operands, template, on_vectors)
+    return Operation(name, result, operands, template, scalar)
 
 
 def _intrinsic(name: str, t: Type, arity: int, scalar: Function, flag: str = "") -> Operation:

@@ -67,7 +67,7 @@ def test_assembly_gives_the_same_code(target, source):
     assert code_object.read_metadata(linked[0]) == code_object.read_metadata(linked[1])
     assert section(Path("assembled.o"), ".rodata") == section(Path("direct.o"), ".rodata")
     mnemonics = [{name: [line.split()[0] for line in code] for name, code in code_object.disassemble(path).items()}
-             for path in linked]
+                 for path in linked]
     assert mnemonics[0] == mnemonics[1]
     if len(mnemonics[0]) == 1:  # With no call, no address depends on how the linker lays the file out.
         assert code_object.disassemble(linked[0]) == code_object.disassemble(linked[1])
