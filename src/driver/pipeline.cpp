@@ -36,6 +36,7 @@ constexpr Pass passes[] = {
     OPTIONAL(hoist_invariants),
     OPTIONAL(sink_instructions),
     REQUIRED(lay_out_frame),
+    REQUIRED(lower_helper_lanes),
     REQUIRED(plan_wave),
     OPTIONAL(reduce_atomics),
     REQUIRED(insert_waterfalls),

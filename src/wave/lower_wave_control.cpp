@@ -9,11 +9,12 @@
 namespace swell {
 namespace {
 
-// A lane mask that is updated at the ends of some blocks, and read later along the wave graph.
-struct MaskVariable {
+// A lane mask, or a Wave value, that is updated at the ends of some blocks, and read later along the wave graph.
+struct WaveVariable {
     BlockId first, last; // `first` dominates every block up to `last`
     Operand initial;
     std::vector<BlockId> updated_in; // in rising order
+    Bank bank = Bank::mask;
 };
 
 class WaveLowering {
@@ -26,8 +27,9 @@ public:
         for (BlockId id : fn.blocks.ids()) detach_terminator(id);
         for (BlockId id : fn.blocks.ids()) {
             lower_phis(id);
-            if (rejoins[id].head) resume_lanes(id);
+            if (rejoins[id].head && !rejoins[id].by_number) resume_lanes(id);
         }
+        resume_lanes_by_number();
         for (BlockId id : fn.blocks.ids()) assemble(id);
         if (may_leave_dead_code) remove_dead_code(fn);
     }
@@ -36,7 +38,7 @@ private:
     struct BlockState {
         std::vector<Instr*> phis, top, bottom; // additions: after the phis, and before the terminator
         Instr* terminator = nullptr;
-        Operand mask_in, mask_out; // of the variable being traced
+        Operand at_start, at_end; // of the variable being traced
     };
 
     Builder at_bottom(BlockId id) { return {fn, &states[id].bottom, id}; }
@@ -64,51 +66,51 @@ private:
         Builder::at_end(fn, id).append(state.terminator);
     }
 
-    // Builds SSA for the variable. Afterwards BlockState::mask_in is its value at the start of each block in range.
+    // Builds SSA for the variable. Afterwards BlockState::at_start is its value at the start of each block in range.
     template <typename Update>
-    void trace(const MaskVariable& variable, Update update) {
+    void trace(const WaveVariable& variable, Update update) {
         auto next_update = variable.updated_in.begin();
         std::vector<Instr*> header_phis;
         for (BlockId id : IdRange{variable.first, variable.last + 1}) {
             const Block& block = fn.blocks[id];
             BlockState& state = states[id];
             if (id == variable.first) {
-                state.mask_in = variable.initial;
+                state.at_start = variable.initial;
             } else if (!block.loop || fn.loops[block.loop].header != id) {
-                state.mask_in = meet_at(id);
+                state.at_start = meet_at(id, variable.bank);
             } else if (next_update != variable.updated_in.end() && fn.loops[block.loop].contains(*next_update)) {
-                state.mask_in = header_phis.emplace_back(add_phi(id))->def();
+                state.at_start = header_phis.emplace_back(add_phi(id, variable.bank))->def();
             } else {
-                state.mask_in = states[id - 1].mask_out;
+                state.at_start = states[id - 1].at_end;
             }
-            state.mask_out = state.mask_in;
+            state.at_end = state.at_start;
             if (next_update != variable.updated_in.end() && *next_update == id) {
-                state.mask_out = update(at_bottom(id), state.mask_in);
+                state.at_end = update(at_bottom(id), state.at_start);
                 ++next_update;
             }
         }
         for (Instr* phi : header_phis) fill_phi(*phi);
     }
 
-    Operand meet_at(BlockId id) {
+    Operand meet_at(BlockId id, Bank bank) {
         const std::vector<BlockId>& preds = fn.blocks[id].wave.preds;
-        Operand first = states[preds[0]].mask_out;
-        if (std::ranges::all_of(preds, [&](BlockId pred) { return states[pred].mask_out.same_source(first); }))
+        Operand first = states[preds[0]].at_end;
+        if (std::ranges::all_of(preds, [&](BlockId pred) { return states[pred].at_end.same_source(first); }))
             return first;
-        Instr* phi = add_phi(id);
+        Instr* phi = add_phi(id, bank);
         fill_phi(*phi);
         return phi->def();
     }
 
-    Instr* add_phi(BlockId id) {
+    Instr* add_phi(BlockId id, Bank bank) {
         Instr* phi = fn.create(Op::wave_phi, 1, fn.blocks[id].wave.preds.size());
-        phi->def() = fn.new_mask();
+        phi->def() = bank == Bank::mask ? fn.new_mask() : fn.new_value(bank);
         phi->for_each_defined_value([&](ValueId value) { fn.values[value].def = phi; });
         return Builder{fn, &states[id].phis, id}.append(phi);
     }
 
     void fill_phi(Instr& phi) {
-        for (unsigned i = 0; i < phi.num_uses; ++i) phi.use(i) = states[fn.blocks[phi.block].wave.preds[i]].mask_out;
+        for (unsigned i = 0; i < phi.num_uses; ++i) phi.use(i) = states[fn.blocks[phi.block].wave.preds[i]].at_end;
     }
 
     Operand undefined_mask() const { return Operand::undef(Width::b32, fn.target.mask_dwords()); }
@@ -119,15 +121,14 @@ private:
         if (fn.helper_lanes != HelperLanes::unused && !fn.blocks[id].thread.succs[0]) {
             lanes = surviving_lanes(rejoin.head);
         } else if (!rejoin.restores) {
-            MaskVariable parked{rejoin.origin, rejoin.head, no_lanes(fn.target), fn.blocks[id].thread.preds};
+            WaveVariable parked{rejoin.origin, rejoin.head, no_lanes(fn.target), fn.blocks[id].thread.preds};
             std::ranges::sort(parked.updated_in);
             trace(parked, [&](const Builder& builder, Operand old) { return park(builder, id, old); });
-            lanes = states[rejoin.head].mask_in;
+            lanes = states[rejoin.head].at_start;
         } else if (states[rejoin.origin].terminator->op == Op::split) {
             lanes = Operand::of(states[rejoin.origin].terminator->def().value(), Width::b32, fn.target.mask_dwords());
         } else {
-            lanes = fn.new_mask();
-            at_bottom(rejoin.origin).emit(Op::copy, {lanes}, {fn.exec()});
+            lanes = copy_of(at_bottom(rejoin.origin), Bank::mask, fn.exec());
         }
         states[rejoin.head].terminator = fn.create(Op::resume, {}, {&lanes, 1});
     }
@@ -142,26 +143,73 @@ private:
         return quads;
     }
 
-    // Adds the lanes that go from the builder's block to `target` to those already parked there.
-    Operand park(const Builder& builder, BlockId target, Operand parked) {
+    // The lanes that go from the builder's block to `target`.
+    Operand lanes_bound_for(const Builder& builder, BlockId target) {
         const Instr& terminator = *states[builder.block].terminator;
-        bool if_true = fn.blocks[builder.block].thread.succs[0] == target;
-        Operand lanes = fn.exec();
-        if (terminator.op == Op::split) {
-            lanes = if_true ? active_part(builder, terminator.use(0))
-                            : compute_mask(builder, mask_op::first_only, fn.exec(), terminator.use(0));
-        } else if (terminator.op == Op::scalar_branch) {
-            lanes = fn.new_mask();
-            Operand none = no_lanes(fn.target);
-            builder
-                .emit(Op::scalar_select, {lanes},
-                      {terminator.use(0), terminator.use(1), if_true ? fn.exec() : none, if_true ? none : fn.exec()})
-                ->aux = terminator.aux;
-        } else if (parked.is_constant(0)) {
-            lanes = fn.new_mask();
-            builder.emit(Op::copy, {lanes}, {fn.exec()});
+        const bool if_true = fn.blocks[builder.block].thread.succs[0] == target;
+        if (terminator.op == Op::jump) return fn.exec();
+        if (terminator.op == Op::split)
+            return if_true ? active_part(builder, terminator.use(0))
+                           : compute_mask(builder, mask_op::first_only, fn.exec(), terminator.use(0));
+        Operand lanes = fn.new_mask(), none = no_lanes(fn.target);
+        builder
+            .emit(Op::scalar_select, {lanes},
+                  {terminator.use(0), terminator.use(1), if_true ? fn.exec() : none, if_true ? none : fn.exec()})
+            ->aux = terminator.aux;
+        return lanes;
+    }
+
+    Operand park(const Builder& builder, BlockId target, Operand parked) {
+        Operand lanes = lanes_bound_for(builder, target);
+        if (!parked.is_constant(0)) return compute_mask(builder, mask_op::either, parked, lanes);
+        return lanes.is_reg() ? copy_of(builder, Bank::mask, lanes) : lanes;
+    }
+
+    Operand copy_of(const Builder& builder, Bank bank, Operand source) {
+        Operand result = fn.new_value(bank, source.size);
+        builder.emit(Op::copy, {result}, {source});
+        return result;
+    }
+
+    // One Wave value holds, for each parked lane, the number of the block that it waits for; 0 for the others.
+    void resume_lanes_by_number() {
+        WaveVariable numbers{BlockId(0), {}, Operand::immediate(0), {}, Bank::wave};
+        auto parks_by_number = [&](BlockId succ) { return rejoins[succ].by_number; };
+        for (BlockId id : fn.blocks.ids()) {
+            if (rejoins[id].by_number) numbers.last = id;
+            if (rejoins[id].by_number || std::ranges::any_of(fn.blocks[id].thread.successors(), parks_by_number))
+                numbers.updated_in.push_back(id);
         }
-        return parked.is_constant(0) ? lanes : compute_mask(builder, mask_op::either, parked, lanes);
+        if (!numbers.last) return;
+        for (LoopId loop = fn.blocks[numbers.last].loop; loop; loop = fn.loops[loop].parent)
+            numbers.last = fn.loops[loop].latch;
+        auto whole_wave_at = [&](BlockId id) { return Builder{fn, &states[id].bottom, id, 0, Mode::whole_wave}; };
+        numbers.initial = copy_of(whole_wave_at(BlockId(0)), Bank::wave, numbers.initial);
+
+        trace(numbers, [&](const Builder& builder, Operand current) {
+            auto assign = [&](Op op, Operands sources) {
+                current = fn.new_value(Bank::wave);
+                builder.emit(op, {current}, sources);
+            };
+            if (rejoins[builder.block].by_number)
+                assign(Op::v_mov_b32, {Operand::immediate(0), current.with(constraint::tied)});
+            for (BlockId succ : fn.blocks[builder.block].thread.successors()) {
+                if (!parks_by_number(succ)) continue;
+                Operand number = copy_of(builder, Bank::vector, Operand::immediate(succ.index));
+                assign(Op::v_cndmask_b32,
+                       {current, number, lanes_bound_for(builder, succ), current.with(constraint::tied)});
+            }
+            return current;
+        });
+        for (BlockId id : numbers.updated_in) {
+            if (!rejoins[id].by_number) continue;
+            const Builder builder = whole_wave_at(rejoins[id].head);
+            Operand lanes = fn.new_mask();
+            builder.emit(
+                Op::v_cmp_eq_u32, {lanes},
+                {copy_of(builder, Bank::scalar, Operand::immediate(id.index)), states[builder.block].at_start});
+            states[builder.block].terminator = fn.create(Op::resume, {}, {&lanes, 1});
+        }
     }
 
     void lower_phis(BlockId id) {
@@ -173,7 +221,10 @@ private:
             phi->op = Op::wave_phi;
             if (!block.is_waited_at) return false;
             SWELL_CHECK(bank == Bank::mask);
-            merge_phi(id, *phi);
+            if (rejoins[id].by_number)
+                carry_in_vgpr(id, *phi);
+            else
+                merge_phi(id, *phi);
             return true;
         });
         block.instrs.erase(merged_end, block.instrs.begin() + phi_count);
@@ -185,13 +236,27 @@ private:
         std::vector<std::pair<BlockId, Operand>> sources;
         for (unsigned i = 0; i < preds.size(); ++i) sources.emplace_back(preds[i], phi.use(i));
         std::ranges::sort(sources, {}, &std::pair<BlockId, Operand>::first);
-        MaskVariable variable{rejoins[id].origin, rejoins[id].head, undefined_mask()};
+        WaveVariable variable{rejoins[id].origin, rejoins[id].head, undefined_mask()};
         for (const auto& source : sources) variable.updated_in.push_back(source.first);
         auto source = sources.begin();
         trace(variable,
               [&](const Builder& builder, Operand old) { return merge_masks(builder, old, (source++)->second); });
-        Builder{fn, &states[id].top, id}.emit(Op::copy, {phi.def()}, {states[rejoins[id].head].mask_in});
+        Builder{fn, &states[id].top, id}.emit(Op::copy, {phi.def()}, {states[rejoins[id].head].at_start});
         may_leave_dead_code = true;
+    }
+
+    // With that many waiting blocks, masks for their phis would take quadratic time and space.
+    void carry_in_vgpr(BlockId id, const Instr& phi) {
+        const Operand zero = Operand::immediate(0), one = Operand::immediate(1), carrier = fn.new_value(Bank::vector);
+        std::vector<Operand> sources;
+        for (unsigned i = 0; i < phi.num_uses; ++i) {
+            const Operand& mask = phi.use(i);
+            sources.push_back(mask.has_values() ? fn.new_value(Bank::vector) : mask.is_constant(0) ? zero : one);
+            if (mask.has_values())
+                at_bottom(fn.blocks[id].thread.preds[i]).emit(Op::v_cndmask_b32, {sources[i]}, {zero, one, mask});
+        }
+        Builder{fn, &states[id].phis, id}.emit(Op::phi, {&carrier, 1}, sources);
+        Builder{fn, &states[id].top, id}.emit(Op::v_cmp_ne_u32, {phi.def()}, {zero, carrier});
     }
 
     struct RecordUse {
@@ -236,7 +301,7 @@ private:
             trace({fn.loops[loop].header - 1, std::max(last, fn.loops[loop].latch), undefined_mask(), {record.block}},
                   [&](const Builder& builder, Operand old) { return merge_masks(builder, old, record.use(0)); });
             for (const RecordUse& use : group) {
-                Operand version = states[use.block].mask_out;
+                Operand version = states[use.block].at_end;
                 if (use.leaf->size == 1) version = version.part(use.leaf->value().index - record.def().value().index);
                 use.leaf->kind = version.kind;
                 use.leaf->bits = version.bits;

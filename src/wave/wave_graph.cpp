@@ -3,6 +3,7 @@
 #include "wave/passes.h"
 
 #include <algorithm>
+#include <array>
 
 namespace swell {
 namespace {
@@ -28,6 +29,21 @@ BlockId dominator_in_same_loop(const Function& fn, BlockId block) {
     BlockId origin = fn.blocks[block].dominator;
     while (fn.blocks[origin].loop != fn.blocks[block].loop) origin = fn.loops[fn.blocks[origin].loop].header - 1;
     return origin;
+}
+
+// Keeps the masks of parked lanes that are live at once to a few. Going by their ends keeps the most.
+void limit_masks(const Function& fn, IdVector<BlockId, Rejoin>& rejoins) {
+    constexpr unsigned most_masks = 8;
+    std::array<uint32_t, most_masks> free_from = {};
+    for (BlockId id : rejoins.ids()) {
+        Rejoin& rejoin = rejoins[id];
+        if (!rejoin.head || rejoin.restores || !fn.blocks[id].thread.succs[0]) continue;
+        uint32_t* best = nullptr;
+        for (uint32_t& start : free_from)
+            if (start <= rejoin.origin.index && (!best || start > *best)) best = &start;
+        if (best) *best = id.index;
+        rejoin.by_number = !best;
+    }
 }
 
 IdVector<BlockId, Rejoin> insert_heads(Function& fn) {
@@ -74,6 +90,7 @@ IdVector<BlockId, Rejoin> insert_heads(Function& fn) {
 
 IdVector<BlockId, Rejoin> build_wave_graph(Function& fn) {
     IdVector<BlockId, Rejoin> rejoins = insert_heads(fn);
+    limit_masks(fn, rejoins);
     auto way_into = [&](BlockId block) { return rejoins[block].head ? rejoins[block].head : block; };
     for (BlockId id : fn.blocks.ids()) {
         Block& block = fn.blocks[id];

@@ -10,6 +10,8 @@ struct Rejoin {
     BlockId origin; // its nearest dominator in the same loop: no lane waits for it yet when that starts
     // Every lane that runs `origin` gets here, so exec there can simply be restored, and nobody is parked one by one.
     bool restores = false;
+    // Too many masks are in use already, so its lanes note its number in a VGPR instead.
+    bool by_number = false;
 };
 
 // Inserts a head before each block at which lanes wait, and draws the wave graph from the plan.
