@@ -110,7 +110,15 @@ void Assigner::place_sources(Instr& instr) {
     std::ranges::sort(sources, {}, rank);
     const bool pack = is_crowded(instr);
     for (Operand* source : sources) {
-        place_source(*source, pack);
+        // One value in two places would count twice against the constant bus.
+        auto twin = std::ranges::find_if(sources, [&](const Operand* other) {
+            return other == source || (!other->has(constraint::tied) && other->same_source(*source));
+        });
+        if (*twin != source && !source->is_fixed() && !source->has(constraint::tied) &&
+            !forbidden.contains((*twin)->reg))
+            source->reg = (*twin)->reg;
+        else
+            place_source(*source, pack);
         if (source->reg == reg::none) fail_budget(instr);
     }
 }
