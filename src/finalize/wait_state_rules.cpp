@@ -141,7 +141,7 @@ const Operand& addend_of(const Instr& instr) {
 }
 
 const Operand& store_data_of(const Instr& instr) {
-    return instr.use(instr.info().format == Format::mubuf ? 0 : 1);
+    return instr.use(instr.info().format >= Format::mubuf ? 0 : 1);
 }
 
 // Whether `test` holds for any operand in the part.

@@ -11,7 +11,7 @@ unsigned code_object_version(const llvm::Module& source) {
     auto* flag =
         llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(source.getModuleFlag("amdhsa_code_object_version"));
     uint64_t version = flag ? flag->getLimitedValue() / 100 : 6;
-    if (version != 5 && version != 6) fail_unsupported("code object version " + std::to_string(version));
+    if (version < 4 || version > 6) fail_unsupported("code object version " + std::to_string(version));
     return version;
 }
 
@@ -26,7 +26,8 @@ Definition import_definition(ModuleFacts& facts, SymbolId symbol) {
     fn.lds_bytes = known.lds_bytes;
     try {
         import_attributes(*known.source, fn);
-        if (fn.convention == Convention::kernel) definition.kernel = describe_kernel(*known.source, known);
+        if (fn.convention == Convention::kernel)
+            definition.kernel = describe_kernel(*known.source, known, facts.module.code_object_version);
         import_body(facts, *known.source, definition);
     } catch (Error& error) {
         error.function = fn.name;

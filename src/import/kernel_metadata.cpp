@@ -9,7 +9,7 @@
 namespace swell {
 namespace {
 
-constexpr uint32_t hidden_argument_bytes = 256, hidden_argument_alignment = 8;
+constexpr uint32_t hidden_argument_bytes = 256, version4_hidden_bytes = 56, hidden_argument_alignment = 8;
 constexpr uint64_t max_argument_bytes = 1 << 24;
 
 struct HiddenArgument {
@@ -41,6 +41,18 @@ constexpr HiddenArgument hidden_arguments[] = {
     {112, 8, "hidden_completion_action", "amdgpu-no-completion-action"},
     {dynamic_lds_offset, 4, "hidden_dynamic_lds_size"},
     {200, 8, "hidden_queue_ptr", "amdgpu-no-queue-ptr"},
+};
+
+// In code object version 4, one that is left out keeps its place, as does the hostcall buffer's for printf's.
+constexpr uint32_t version4_printf_offset = 24;
+constexpr HiddenArgument version4_hidden_arguments[] = {
+    {0, 8, "hidden_global_offset_x"},
+    {8, 8, "hidden_global_offset_y"},
+    {16, 8, "hidden_global_offset_z"},
+    {version4_printf_offset, 8, "hidden_hostcall_buffer", "amdgpu-no-hostcall-ptr"},
+    {32, 8, "hidden_default_queue", "amdgpu-no-default-queue"},
+    {40, 8, "hidden_completion_action", "amdgpu-no-completion-action"},
+    {48, 8, "hidden_multigrid_sync_arg", "amdgpu-no-multigrid-sync-arg"},
 };
 
 // By LLVM's number.
@@ -110,19 +122,31 @@ void add_explicit_arguments(const llvm::Function& kernel, KernelInfo& info) {
     }
 }
 
-void add_hidden_arguments(const llvm::Function& kernel, const FunctionFacts& facts, KernelInfo& info) {
-    if (kernel.hasFnAttribute("amdgpu-no-implicitarg-ptr")) return;
-    uint32_t bytes = numeric_attribute(kernel, "amdgpu-implicitarg-num-bytes", hidden_argument_bytes);
-    if (bytes == 0) return;
+// The kind under which the metadata lists it, or null.
+const char* listed_kind(const HiddenArgument& hidden, const llvm::Function& kernel, bool is_version4,
+                        bool has_dynamic_lds) {
     bool prints = kernel.getParent()->getNamedMetadata("llvm.printf.fmts") != nullptr;
+    if (hidden.offset == (is_version4 ? version4_printf_offset : printf_offset) && prints)
+        return "hidden_printf_buffer";
+    if (hidden.absence && kernel.hasFnAttribute(hidden.absence)) return is_version4 ? "hidden_none" : nullptr;
+    bool is_unused = hidden.offset == printf_offset || (hidden.offset == dynamic_lds_offset && !has_dynamic_lds);
+    return is_unused ? nullptr : hidden.kind;
+}
+
+void add_hidden_arguments(const llvm::Function& kernel, const FunctionFacts& facts, bool is_version4,
+                          KernelInfo& info) {
+    if (kernel.hasFnAttribute("amdgpu-no-implicitarg-ptr")) return;
+    uint32_t bytes = numeric_attribute(kernel, "amdgpu-implicitarg-num-bytes",
+                                       is_version4 ? version4_hidden_bytes : hidden_argument_bytes);
+    if (bytes == 0) return;
     bool has_dynamic_lds =
         facts.uses_dynamic_lds || std::ranges::any_of(info.arguments, &KernelArgument::pointee_align);
     uint32_t start = hidden_arguments_offset(kernel, info);
-    for (const HiddenArgument& hidden : hidden_arguments) {
-        if (hidden.absence && kernel.hasFnAttribute(hidden.absence)) continue;
-        if ((hidden.offset == printf_offset && !prints) || (hidden.offset == dynamic_lds_offset && !has_dynamic_lds))
-            continue;
-        info.arguments.push_back({start + hidden.offset, hidden.size, hidden.kind});
+    using List = std::span<const HiddenArgument>;
+    for (const HiddenArgument& hidden : is_version4 ? List(version4_hidden_arguments) : List(hidden_arguments)) {
+        if (is_version4 && hidden.offset + hidden.size > bytes) break;
+        if (const char* kind = listed_kind(hidden, kernel, is_version4, has_dynamic_lds))
+            info.arguments.push_back({start + hidden.offset, hidden.size, kind});
     }
     info.kernarg_bytes = start + bytes;
     info.kernarg_align_bytes = std::max(info.kernarg_align_bytes, hidden_argument_alignment);
@@ -162,10 +186,10 @@ uint32_t hidden_arguments_offset(const llvm::Function& kernel, const KernelInfo&
     return align_up(last.offset + last.size, hidden_argument_alignment);
 }
 
-KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& facts) {
+KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& facts, unsigned code_object_version) {
     KernelInfo info;
     add_explicit_arguments(kernel, info);
-    add_hidden_arguments(kernel, facts, info);
+    add_hidden_arguments(kernel, facts, code_object_version == 4, info);
     info.kernarg_bytes = align_up(info.kernarg_bytes, 4);
     info.reqd_workgroup_size = numeric_metadata(kernel, "reqd_work_group_size");
     info.workgroup_size_hint = numeric_metadata(kernel, "work_group_size_hint");
@@ -177,7 +201,8 @@ KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& fa
         uint64_t count = numeric_attribute(kernel, "amdgpu-max-num-workgroups", 0, i);
         info.max_num_workgroups[i] = count < UINT32_MAX ? count : 0;
     }
-    info.uniform_work_group_size = kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
+    info.uniform_work_group_size =
+        code_object_version > 4 && kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
     return info;
 }
 

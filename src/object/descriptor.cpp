@@ -60,7 +60,6 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
         {"user_sgpr_queue_ptr", has(input::queue_pointer), properties, 2},
         {"user_sgpr_kernarg_segment_ptr", has(input::kernarg_pointer), properties, 3},
         {"user_sgpr_dispatch_id", has(input::dispatch_id), properties, 4},
-        {"uses_dynamic_stack", resources.has_dynamic_stack, properties, 11},
         {"enable_private_segment", resources.stack_bytes != 0 || resources.has_dynamic_stack, rsrc2, 0},
         {"system_sgpr_workgroup_id_x", has(input::workgroup_id_x), rsrc2, 7},
         {"system_sgpr_workgroup_id_y", has(input::workgroup_id_y), rsrc2, 8},
@@ -75,6 +74,7 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
         {"dx10_clamp", fn.float_mode.dx10_clamp, rsrc1, 21},
         {"ieee_mode", fn.float_mode.ieee, rsrc1, 23},
     });
+    if (fn.module->code_object_version > 4) add({{"uses_dynamic_stack", resources.has_dynamic_stack, properties, 11}});
     if (target.has_kernarg_preload)
         add({{"user_sgpr_kernarg_preload_length", kernel.preloaded_dwords, properties, 16}});
     if (target.has_agprs)

@@ -84,7 +84,9 @@ void Emitter::emit_flat(const Instr& instr, Encoding encoding) {
 void Emitter::emit_mubuf(const Instr& instr, uint32_t opcode) {
     SWELL_CHECK(fits_unsigned(instr.offset, 12));
     bool offen = instr.has(flag::offen), idxen = instr.has(flag::idxen);
-    uint32_t first = 0xe0000000 | opcode << 18 | bit(has_glc(instr), 14) | instr.offset;
+    bool is_typed = instr.info().format == Format::mtbuf;
+    uint32_t first = is_typed ? 0xe8000000 | opcode << 15 | (instr.aux & 0x7f) << 19 : 0xe0000000 | opcode << 18;
+    first |= bit(has_glc(instr), 14) | instr.offset;
     uint32_t second = 0;
     if (instr.info().has(trait::loads | trait::stores)) {
         unsigned skipped = instr.info().has(trait::stores) ? 1 : 0;
@@ -101,6 +103,9 @@ void Emitter::emit_mubuf(const Instr& instr, uint32_t opcode) {
         SWELL_CHECK(!instr.has(flag::to_lds));
         first |= bit(instr.has(flag::slc), 12) | bit(instr.has(flag::dlc), 13);
         second |= bit(offen, 22) | bit(idxen, 23);
+    } else if (is_typed) {
+        first |= bit(offen, 12) | bit(idxen, 13);
+        second |= bit(instr.has(flag::dlc), 21) | bit(instr.has(flag::slc), 22);
     } else {
         first |= bit(offen, 12) | bit(idxen, 13) | bit(instr.has(flag::dlc), 15) | bit(instr.has(flag::to_lds), 16) |
                  bit(instr.has(flag::slc), 17);

@@ -39,6 +39,7 @@ void Emitter::emit(const Instr& instr) {
     case Format::flat:
     case Format::global:
     case Format::scratch: emit_flat(instr, encoding); break;
+    case Format::mtbuf:
     case Format::mubuf: emit_mubuf(instr, encoding.opcode); break;
     case Format::mimg: emit_mimg(instr, encoding.opcode); break;
     case Format::exp: emit_export(instr); break;

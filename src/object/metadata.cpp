@@ -52,7 +52,7 @@ DocNode describe_argument(Document& document, const KernelArgument& argument) {
 void describe_resources(Map& map, const Function& fn, const Resources& resources) {
     map.set(".group_segment_fixed_size", fn.lds_bytes);
     map.set(".private_segment_fixed_size", resources.stack_bytes);
-    map.node[".uses_dynamic_stack"] = resources.has_dynamic_stack;
+    if (fn.module->code_object_version > 4) map.node[".uses_dynamic_stack"] = resources.has_dynamic_stack;
     map.set(".sgpr_count", resources.scalar_registers(fn.target));
     map.set(".vgpr_count", resources.vector_registers());
     if (fn.target.has_agprs) map.set(".agpr_count", resources.agprs);
@@ -98,7 +98,7 @@ std::string full_target_id(const Module& module) {
 std::string write_metadata(const Module& module, std::span<const Resources> resources, MetadataForm form) {
     Document document;
     Map root{document};
-    root.set_if_any("amdhsa.version", std::vector<uint32_t>{1, 2});
+    root.set_if_any("amdhsa.version", std::vector<uint32_t>{1, module.code_object_version > 4 ? 2U : 1U});
     root.node["amdhsa.target"] = document.getNode(full_target_id(module), true);
     root.set_if_any("amdhsa.printf", module.metadata.printf_formats);
     root.node["amdhsa.kernels"] = document.getArrayNode();

@@ -146,6 +146,10 @@ std::vector<Resources> total_resources(const Module& module) {
     for (const Definition& definition : module.definitions) {
         Node& node = graph[totals.size()];
         if (node.calls_outside) reserve_for_unknown_code(node.resources, module.target);
+        // Code object version 4 cannot ask the runtime for more stack.
+        constexpr uint32_t assumed_stack_bytes = 16384;
+        if (module.code_object_version == 4 && node.resources.has_dynamic_stack)
+            node.resources.stack_bytes += assumed_stack_bytes;
         if (is_entry_point(definition.function->convention)) check_limits(*definition.function, node.resources);
         totals.push_back(node.resources);
     }
