@@ -196,16 +196,31 @@ Operand Emitter::move_once(Bank bank, const Operand& source) {
     return result;
 }
 
-// A tuple's members get copies of their own, since a shared one could sit next to only one set of neighbours.
+// A value can sit next to only one set of neighbours, so each tuple has copies of its own. They are labelled with the
+// tuple and their place in it, which lets equal tuples share them later.
 Operand Emitter::move_all(Bank bank, const Operand& operand) {
     if (!operand.is_tuple()) return in_place_of(operand, move_once(bank, operand));
+    uint32_t label = 0;
+    for (const Operand& element : operand.elements()) label = label * 0x9e3779b1 + static_cast<uint32_t>(element.bits);
+    bool is_overwritten = operand.is_fixed() || operand.has(constraint::tied);
+
     Operand dwords[max_tuple_dwords];
     for (unsigned i = 0; i < operand.size; ++i) {
-        Operand dword = operand.part(i);
-        bool stays = dword.is_undef() || (dword.is_value() && is_vector(dword) == (bank == Bank::vector));
-        dwords[i] = stays ? dword : move(bank, dword);
+        dwords[i] = operand.part(i);
+        if (can_stay(bank, operand, i)) continue;
+        dwords[i] = move(bank, dwords[i]);
+        if (!is_overwritten && out->back()->op == Op::copy) out->back()->aux = label * max_tuple_dwords + i + 1;
     }
     return in_place_of(operand, join({dwords, operand.size}));
+}
+
+// A descriptor is better copied out of a wider result once than wherever it is used.
+bool Emitter::can_stay(Bank bank, const Operand& tuple, unsigned index) const {
+    Operand dword = tuple.part(index);
+    if (!dword.is_value()) return dword.is_undef();
+    if (bank == Bank::vector || is_vector(dword)) return is_vector(dword) == (bank == Bank::vector);
+    const Instr& def = *fn.def_of(dword);
+    return tuple.size <= 2 || (def.op != Op::entry && def.def().size <= 2);
 }
 
 Operand Emitter::to_vector(const Operand& operand) {

@@ -69,6 +69,7 @@ private:
     Operand move(Bank bank, const Operand& source);
     Operand move_once(Bank bank, const Operand& source);
     Operand move_all(Bank bank, const Operand& operand);
+    bool can_stay(Bank bank, const Operand& tuple, unsigned index) const;
     void place_source(Instr& instr, unsigned index);
     void share_constant_bus(Instr& instr);
 

@@ -9,6 +9,7 @@ namespace swell {
 namespace {
 
 constexpr unsigned max_hoisted_loops = 4;
+constexpr unsigned max_raised_blocks = 8;
 
 bool is_pure(const Instr& instr) {
     const OpInfo& info = instr.info();
@@ -39,6 +40,9 @@ public:
     void run() {
         for (Block& block : fn.blocks) std::erase_if(block.instrs, [&](Instr* instr) { return remove(*instr); });
         replacements.apply_to_phis();
+        if (!has_stale_entries) return;
+        for (BlockId block : fn.blocks.ids())
+            std::erase_if(fn.blocks[block].instrs, [&](const Instr* instr) { return instr->block != block; });
     }
 
 private:
@@ -55,9 +59,10 @@ private:
         return true;
     }
 
-    bool can_reuse(const Instr& earlier, const Instr& instr) {
+    bool can_reuse(Instr& earlier, const Instr& instr) {
         if (earlier.block == instr.block) return true;
-        if (depends_on_exec(instr) || !fn.dominates(earlier.block, instr.block)) return false;
+        if (depends_on_exec(instr)) return false;
+        if (!fn.dominates(earlier.block, instr.block)) return raise_over(earlier, instr.block);
         return !fn.leaves_divergent_loop(earlier.block, instr.block) && charge(earlier, spare.everywhere);
     }
 
@@ -80,9 +85,7 @@ private:
         if (!outermost) return false;
         for (loop = fn.blocks[instr.block].loop; loop != fn.loops[outermost].parent; loop = fn.loops[loop].parent)
             spare.in_loop[loop].of(bank) -= instr.def().size;
-        instr.block = fn.loops[outermost].header - 1;
-        std::vector<Instr*>& preheader = fn.blocks[instr.block].instrs;
-        preheader.insert(preheader.end() - 1, &instr);
+        move_to_end(instr, fn.loops[outermost].header - 1);
         return true;
     }
 
@@ -93,11 +96,35 @@ private:
         return loop && fn.loops[loop].header == next && fn.loops[loop].contains(instr.block) && !depends_on_exec(instr);
     }
 
+    // Sharing a copy that was made to be overwritten would only have it made again.
+    bool is_private_copy(const Instr& instr) const {
+        return instr.op == Op::copy && instr.aux == 0 && uses.is_placed(instr.def().value());
+    }
+
+    // Moves an instruction up to a block that also dominates `other`, if one is near and in the same loop.
+    bool raise_over(Instr& instr, BlockId other) {
+        BlockId target = instr.block;
+        for (unsigned steps = 0; steps < max_raised_blocks && !fn.dominates(target, other); ++steps)
+            target = fn.blocks[target].dominator;
+        LoopId loop = fn.blocks[target].loop;
+        if (!fn.dominates(target, other) || loop != fn.blocks[instr.block].loop || loop != fn.blocks[other].loop ||
+            !charge(instr, spare.everywhere))
+            return false;
+        move_to_end(instr, target);
+        has_stale_entries = true;
+        return true;
+    }
+
+    void move_to_end(Instr& instr, BlockId block) {
+        instr.block = block;
+        std::vector<Instr*>& instrs = fn.blocks[block].instrs;
+        instrs.insert(instrs.end() - 1, &instr);
+    }
+
     // Returns whether the instruction has left its block.
     bool remove(Instr& instr) {
         replacements.apply(instr);
-        // A copy made for a tuple or a phi would only be made again.
-        if (!is_pure(instr) || (instr.op == Op::copy && uses.is_placed(instr.def().value()))) return false;
+        if (!is_pure(instr) || is_private_copy(instr)) return false;
         Instr*& earlier = (is_scalar_bank(bank_of(instr)) ? scalar_results : vector_results).entry(instr);
         if (earlier && bank_of(*earlier) == bank_of(instr) &&
             (was_hoisted_over(*earlier, instr) || can_reuse(*earlier, instr))) {
@@ -115,6 +142,7 @@ private:
     ValueNumbering scalar_results, vector_results;
     IdVector<ValueId, uint8_t> is_charged;
     SpareEstimate spare;
+    bool has_stale_entries = false; // raised instructions are still listed in their old blocks too
 };
 
 } // namespace
