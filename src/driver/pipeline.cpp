@@ -49,8 +49,12 @@ constexpr Pass passes[] = {
     REQUIRED(allocate_registers),
     REQUIRED(finalize),
     REQUIRED(apply_memory_model),
+    OPTIONAL(polish),
     REQUIRED(insert_waits),
+    OPTIONAL(pair_instructions),
+    OPTIONAL(fill_wait_states),
     REQUIRED(insert_wait_states),
+    OPTIONAL(add_issue_hints),
     // clang-format on
 };
 

@@ -47,6 +47,11 @@ struct State {
     }
 };
 
+// The position of the instruction at `index`, or of the first half of the pair that it is in.
+uint32_t position_before(const Block& block, uint32_t index) {
+    return index != 0 && block.instrs[index - 1]->has(flag::dual_issue) ? index - 1 : index;
+}
+
 bool is_vector(const Instr& instr) {
     return instr.info().is_valu() || instr.op == Op::inline_asm;
 }

@@ -187,9 +187,8 @@ private:
                 continue;
             }
             if (!board.is_idle()) require_operands(instr, wait);
-            if (instr.has(flag::dual_issue)) require_operands(*block.instrs[++i], wait);
             if (instr.info().format == Format::vinterp) use_own_wait_field(instr, wait);
-            if (wait != Wait()) flush(position_before(block, i));
+            if (wait != Wait()) flush(i);
             record(instr);
         }
         flush(static_cast<uint32_t>(block.instrs.size()));

@@ -60,10 +60,6 @@ struct Insertion {
     Op op;
     int32_t immediate = 0;
 };
-// The position of the instruction at `index`, or of the first half of the pair that it is in.
-inline uint32_t position_before(const Block& block, uint32_t index) {
-    return index != 0 && block.instrs[index - 1]->has(flag::dual_issue) ? index - 1 : index;
-}
 // `insertions` is in the order of its positions.
 void insert_all(Function& fn, Block& block, std::span<const Insertion> insertions);
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace swell {
 namespace {
@@ -208,7 +209,7 @@ uint32_t valu_kinds(const Instr& instr) {
 uint32_t vector_memory_kinds(const Instr& instr) {
     if (loads_into_lds(instr)) return vector_memory | reads_m0_early;
     if (!instr.info().has(trait::stores) || store_data_of(instr).size <= 2) return vector_memory;
-    bool has_offset_register = instr.info().format == Format::mubuf && instr.use(3).is_reg();
+    bool has_offset_register = instr.info().format >= Format::mubuf && instr.use(3).is_reg();
     return has_offset_register ? vector_memory : vector_memory | wide_store;
 }
 
@@ -237,6 +238,10 @@ uint32_t kinds_of(const Function& fn, const Instr& instr) {
     case Op::s_movreld_b32: return reads_m0_early;
     default: return instr.num_defs != 0 && instr.def().reg == reg::m0 ? uint32_t{salu} : 0;
     }
+}
+
+Format clause_format(const OpInfo& info) {
+    return info.is_vector_memory() ? Format::global : info.format == Format::smem ? Format::smem : Format::generic;
 }
 
 uint64_t register_bits(const Operand& operand) {
@@ -311,6 +316,23 @@ bool RecentInstrs::merge(const RecentInstrs& other) {
         changed = true;
     }
     return changed;
+}
+
+bool ReplayedClause::must_end_before(const Instr& instr) const {
+    if (format == Format::generic || clause_format(instr.info()) != format || written.empty()) return false;
+    ReplayedClause longer = *this;
+    longer.add(instr, false);
+    return instr.info().has(trait::stores) || !(longer.read & longer.written).empty();
+}
+
+void ReplayedClause::add(const Instr& instr, bool follows_gap) {
+    if (fn.target.xnack != TargetSetting::any && fn.target.xnack != TargetSetting::on) return;
+    if (!instr.info().is_machine() && instr.op != Op::symbol_address) return;
+    Format previous = std::exchange(format, clause_format(instr.info()));
+    if (format == Format::generic) return;
+    if (follows_gap || format != previous) read = written = {};
+    for_each_read(fn, instr, [&](Reg first, unsigned size) { read.insert(first, size); });
+    for_each_write(fn, instr, [&](Reg first, unsigned size) { written.insert(first, size); });
 }
 
 } // namespace swell

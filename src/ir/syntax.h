@@ -14,6 +14,7 @@ using Names = std::span<const std::string_view>;
 constexpr std::string_view stages[] = {"generic", "ordered", "planned", "selected", "lowered", "allocated", "physical"};
 constexpr std::string_view conventions[] = {
     "c", "gfx", "kernel", "pixel_shader", "compute_shader", "vertex_shader", "geometry_shader"};
+constexpr std::string_view helper_lanes[] = {"unused", "tracked", "enabled", "returned"};
 constexpr std::string_view widths[] = {"b1", "b32", "b64"};
 constexpr std::string_view banks[] = {"", "s", "cond", "mask", "v", "a", "wave"};
 constexpr std::string_view types[] = {"",    "i1",  "i16",   "i32",   "i64",    "f16",  "bf16",
@@ -60,6 +61,9 @@ constexpr Names names_of(Stage) {
 constexpr Names names_of(Convention) {
     return conventions;
 }
+constexpr Names names_of(HelperLanes) {
+    return helper_lanes;
+}
 constexpr Names names_of(Mode) {
     return modes;
 }
@@ -94,6 +98,7 @@ void for_each_field(const Function&, auto visit) {
     FIELD(Function, stage);
     FIELD(Function, lds_bytes);
     FIELD(Function, wave_registers);
+    FIELD(Function, helper_lanes);
     FIELD(Function, first_scratch_sgpr);
 }
 void for_each_field(const FloatMode&, auto visit) {

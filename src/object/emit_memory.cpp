@@ -81,11 +81,12 @@ void Emitter::emit_flat(const Instr& instr, Encoding encoding) {
     words.insert(words.end(), {first, second});
 }
 
-void Emitter::emit_mubuf(const Instr& instr, uint32_t opcode) {
+void Emitter::emit_buffer(const Instr& instr, Encoding encoding) {
     SWELL_CHECK(fits_unsigned(instr.offset, 12));
     bool offen = instr.has(flag::offen), idxen = instr.has(flag::idxen);
-    bool is_typed = instr.info().format == Format::mtbuf;
-    uint32_t first = is_typed ? 0xe8000000 | opcode << 15 | (instr.aux & 0x7f) << 19 : 0xe0000000 | opcode << 18;
+    bool is_typed = encoding.format == Format::mtbuf;
+    uint32_t first =
+        is_typed ? 0xe8000000 | encoding.opcode << 15 | (instr.aux & 127) << 19 : 0xe0000000 | encoding.opcode << 18;
     first |= bit(has_glc(instr), 14) | instr.offset;
     uint32_t second = 0;
     if (instr.info().has(trait::loads | trait::stores)) {

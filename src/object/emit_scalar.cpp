@@ -8,7 +8,6 @@ namespace {
 void check_sizes(std::span<const Operand> operands, std::span<const OperandSpec> specs) {
     for (size_t i = 0; i < operands.size() && i < specs.size(); ++i) {
         const Operand& operand = operands[i];
-        // A trailing m0 can stand where a sibling instruction has an operand.
         SWELL_CHECK(!operand.is_reg() || specs[i].dwords == 0 || operand.size == specs[i].dwords ||
                     operand.reg == reg::null);
     }
@@ -32,15 +31,15 @@ void Emitter::emit(const Instr& instr) {
     case Format::vopc:
     case Format::vop3: emit_valu(instr); break;
     case Format::vop3p: emit_vop3p(instr, encoding.opcode); break;
-    case Format::mfma: is_gfx11 ? emit_vop3p(instr, encoding.opcode) : emit_mfma(instr, encoding.opcode); break;
+    case Format::mfma: emit_mfma(instr, encoding.opcode); break;
     case Format::vinterp: emit_vinterp(instr, encoding.opcode); break;
     case Format::ds:
     case Format::ldsdir: emit_ds(instr, encoding); break;
     case Format::flat:
     case Format::global:
     case Format::scratch: emit_flat(instr, encoding); break;
-    case Format::mtbuf:
-    case Format::mubuf: emit_mubuf(instr, encoding.opcode); break;
+    case Format::mubuf:
+    case Format::mtbuf: emit_buffer(instr, encoding); break;
     case Format::mimg: emit_mimg(instr, encoding.opcode); break;
     case Format::exp: emit_export(instr); break;
     default: fail_internal(std::string(target.name) + " has no such instruction");

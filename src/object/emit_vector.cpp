@@ -106,7 +106,8 @@ bool Emitter::fits_short_form(const VectorForm& form) const {
 void Emitter::emit_valu(const Instr& instr) {
     VectorForm form(instr, encoding_of(target, instr.op));
     bool is_binary = form.encoding.format == Format::vop2 || form.encoding.format == Format::vopc;
-    if (is_binary && !in_vector_file(*form.sources[1]) && in_vector_file(*form.sources[0]) && !instr.has(any_dpp)) {
+    if (is_binary && !in_vector_file(*form.sources[1]) && in_vector_file(*form.sources[0]) &&
+        !instr.has(any_dpp | flag::sdwa)) {
         if (Op reversed = commuted(target, instr.op); reversed != Op::count) {
             form.encoding = encoding_of(target, reversed);
             std::swap(form.sources[0], form.sources[1]);

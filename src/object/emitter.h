@@ -41,7 +41,7 @@ private:
     // emit_memory.cpp
     void emit_ds(const Instr& instr, Encoding encoding);
     void emit_flat(const Instr& instr, Encoding encoding);
-    void emit_mubuf(const Instr& instr, uint32_t opcode);
+    void emit_buffer(const Instr& instr, Encoding encoding);
     void emit_mimg(const Instr& instr, uint32_t opcode);
     void emit_export(const Instr& instr);
 
