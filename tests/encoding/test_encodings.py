@@ -1,0 +1,86 @@
+"""Every machine instruction, in each of its forms, has the encoding that LLVM's assembler gives it."""
+
+import re
+import subprocess
+
+import pytest
+
+from encoding import memory_forms, opcode_table, scalar_forms, vector_forms
+from encoding.forms import Chip
+from scripts import paths
+
+GENERATORS = scalar_forms.GENERATORS | vector_forms.GENERATORS | memory_forms.GENERATORS
+CHIPS = [Chip("gfx942", 64), Chip("gfx1100", 32), Chip("gfx1100", 64)]
+FORMATS = [(chip, name) for chip in CHIPS for name in sorted({row.format for row in opcode_table.rows(chip.name)})]
+
+
+def run(command, text):
+    result = subprocess.run(command, input=text, capture_output=True)
+    assert result.returncode == 0, result.stderr.decode()
+    return result.stdout
+
+
+def swell_code(chip, lines):
+    header = f'target "{chip.name}" "+wavefrontsize{chip.wave_size}"\nfunction @f convention=c stage=physical\nb0:\n'
+    elf = run([paths.BIN / "swell-opt", "--passes=encode", "-filetype=obj", "-"], (header + "\n".join(lines)).encode())
+    return run(["llvm-objcopy-22", "--dump-section=.text=/dev/stdout", "-", "/dev/null"], elf)
+
+
+def llvm_encodings(chip, lines):
+    command = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={chip.name}", "-show-encoding"]
+    listing = run([*command, f"-mattr=-real-true16,+wavefrontsize{chip.wave_size}"], "\n".join(lines).encode())
+    return [bytes(int(byte, 16) for byte in found.split(b",")) for found in re.findall(rb"encoding: \[(.*)\]", listing)]
+
+
+def check(chip, forms):
+    ir_lines, assembly_lines = zip(*forms)
+    code = swell_code(chip, ir_lines)
+    wrong, start = [], 0
+    for line, expected in zip(ir_lines, llvm_encodings(chip, assembly_lines), strict=True):
+        actual = code[start:start + len(expected)]
+        start += len(expected)
+        if actual != expected:
+            wrong.append(f"{line}: {actual.hex(' ', 4)}, not {expected.hex(' ', 4)}")
+    assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("chip, format_name", FORMATS, ids=[f"{c.name}-wave{c.wave_size}-{f}" for c, f in FORMATS])
+def test_every_form(chip, format_name):
+    forms = []
+    for row in opcode_table.rows(chip.name):
+        if row.format == format_name:
+            own_forms = list(GENERATORS[format_name](row, chip))
+            assert own_forms, row.name
+            forms += own_forms
+    check(chip, forms)
+
+
+def test_sources_change_places_for_a_shorter_encoding():
+    check(CHIPS[0], [
+        ("v1 = v_add_f32 v2, s3", "v_add_f32_e32 v1, s3, v2"),
+        ("v1 = v_sub_u32 v2, 0x1234", "v_subrev_u32_e32 v1, 0x1234, v2"),
+        ("vcc = v_cmp_lt_i32 v2, 5", "v_cmp_gt_i32_e32 vcc, 5, v2"),
+        ("vcc = v_cmp_nge_f64 v[2:3], s[4:5]", "v_cmp_nle_f64_e32 vcc, s[4:5], v[2:3]"),
+        ("v1 = v_lshlrev_b32 v2, 1", "v_lshlrev_b32_e64 v1, v2, 1"),
+    ])
+
+
+def test_dual_issue_pairs():
+    halves = {
+        "v_fmac_f32 v5, v6, v2": "v_dual_fmac_f32 v2, v5, v6",
+        "v_fmaak_f32 v5, v6, 0x1234": "v_dual_fmaak_f32 v2, v5, v6, 0x1234",
+        "v_fmamk_f32 v5, 0x1234, v6": "v_dual_fmamk_f32 v2, v5, 0x1234, v6",
+        "v_mul_legacy_f32 v5, v6": "v_dual_mul_dx9_zero_f32 v2, v5, v6",
+        "v_mov_b32 s5": "v_dual_mov_b32 v2, s5",
+        "v_cndmask_b32 v5, v6, vcc_lo": "v_dual_cndmask_b32 v2, v5, v6",
+        "v_dot2c_f32_f16 v5, v6, v2": "v_dual_dot2acc_f32_f16 v2, v5, v6",
+        "v_add_u32 v5, v6": "v_dual_add_nc_u32 v2, v5, v6",
+    }
+    for name in "mul_f32 add_f32 sub_f32 subrev_f32 max_f32 min_f32 lshlrev_b32 and_b32".split():
+        halves[f"v_{name} v5, v6"] = f"v_dual_{name} v2, v5, v6"
+    other_ir, other = "v1 = v_mul_f32 v8, v9", "v_dual_mul_f32 v1, v8, v9"
+    forms = [(f"{other_ir} [dual_issue]\nv2 = {ir}", f"{other} :: {asm}") for ir, asm in halves.items()]
+    for ir, asm in halves.items():
+        can_be_x = not re.search("_u32|lshlrev|and", ir)
+        forms.append((f"v2 = {ir} [dual_issue]\n{other_ir}", f"{asm} :: {other}" if can_be_x else f"{other} :: {asm}"))
+    check(CHIPS[1], forms)
