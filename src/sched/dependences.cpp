@@ -133,8 +133,8 @@ void DependenceGraph::add_uses(const Instr& instr) {
 // For an instruction that should overwrite the value: if it passed another user, the value would need a copy.
 void DependenceGraph::follow_users(ValueId value) {
     Local& local = locals[local_of(value)];
-    for (uint32_t use = local.last_use; use != no_node; use = uses[use].previous) add_edge(uses[use].node);
-    local.last_use = no_node;
+    if (!local.is_overwritten) for_each_user(local, [&](uint32_t user) { add_edge(user); });
+    local.is_overwritten = true;
 }
 
 void DependenceGraph::add_ordering(const Instr& instr) {

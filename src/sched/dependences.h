@@ -54,6 +54,7 @@ public:
         uint32_t last_use = no_node; // index in `uses`
         bool is_scalar = false;
         bool is_live_out = false;
+        bool is_overwritten = false;
 
         Registers size() const { return {is_scalar ? 0 : 1, is_scalar ? 1 : 0}; }
     };
@@ -70,6 +71,11 @@ public:
     std::span<const Edge> succs(uint32_t node) const { return slice(succ_edges, node, &Node::first_succ); }
     // Each value once.
     std::span<const Use> uses_of(uint32_t node) const { return slice(uses, node, &Node::first_use); }
+
+    template <typename Visit>
+    void for_each_user(const Local& local, Visit visit) const {
+        for (uint32_t use = local.last_use; use != no_node; use = uses[use].previous) visit(uses[use].node);
+    }
 
     std::vector<Node> nodes; // and one more, which ends the lists of the last
     std::vector<Local> locals;

@@ -27,24 +27,12 @@ void add_to_range(std::vector<int32_t>& profile, uint32_t first, uint32_t end, i
 
 } // namespace
 
-void LatencyOrder::Queue::push(int32_t key, uint32_t node) {
-    heap.push_back(int64_t{key} << 32 | node);
-    std::ranges::push_heap(heap, std::ranges::greater());
-}
-
-uint32_t LatencyOrder::Queue::pop() {
-    uint32_t node = top();
-    std::ranges::pop_heap(heap, std::ranges::greater());
-    heap.pop_back();
-    return node;
-}
-
 void LatencyOrder::run(Registers register_limit) {
     states.assign(graph.size(), {});
     limit = register_limit;
     measure_old_order();
     set_deadlines();
-    for (Queue* queue : {&waiting, &ready, &ready_matrix}) queue->clear();
+    for (NodeQueue* queue : {&waiting, &ready, &ready_matrix}) queue->clear();
     oldest = 0;
     now = matrix_free = 0;
     progress.restart();
@@ -127,7 +115,7 @@ bool LatencyOrder::has_room(uint32_t node) {
     return until == oldest;
 }
 
-uint32_t LatencyOrder::take_from(Queue& queue) {
+uint32_t LatencyOrder::take_from(NodeQueue& queue) {
     while (!queue.empty()) {
         uint32_t node = queue.pop();
         if (!progress.is_done(node) && has_room(node)) return node;

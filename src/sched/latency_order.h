@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sched/latencies.h"
+#include "sched/node_queue.h"
 #include "sched/progress.h"
 
 namespace swell {
@@ -25,26 +26,12 @@ private:
         bool is_urgent = false;                           // a load, or needed for one
     };
 
-    // The least key comes first, and among equal keys the oldest node.
-    class Queue {
-    public:
-        bool empty() const { return heap.empty(); }
-        int32_t top_key() const { return static_cast<int32_t>(heap.front() >> 32); }
-        uint32_t top() const { return static_cast<uint32_t>(heap.front()); }
-        void push(int32_t key, uint32_t node);
-        uint32_t pop();
-        void clear() { heap.clear(); }
-
-    private:
-        std::vector<int64_t> heap;
-    };
-
     void measure_old_order();
     void set_deadlines();
     void offer(uint32_t node);
     void park(uint32_t node, uint32_t until);
     bool has_room(uint32_t node);
-    uint32_t take_from(Queue& queue);
+    uint32_t take_from(NodeQueue& queue);
     uint32_t choose();
     void issue(uint32_t node);
     void account_for_move(uint32_t node);
@@ -57,8 +44,8 @@ private:
     std::vector<NodeState> states;
     // The pressure at each node from `oldest` on, if all that is left keeps its order.
     std::vector<int32_t> vector_profile, scalar_profile;
-    Queue waiting;             // by ready time
-    Queue ready, ready_matrix; // by deadline
+    NodeQueue waiting;             // by ready time
+    NodeQueue ready, ready_matrix; // by deadline
     uint32_t oldest = 0;
     int32_t now = 0;
     int32_t matrix_free = 0;

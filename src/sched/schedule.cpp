@@ -1,7 +1,8 @@
 #include "ir/register_budget.h"
 #include "sched/latency_order.h"
 #include "sched/passes.h"
-#include "sched/pressure_order.h"
+#include "sched/pressure_orders.h"
+#include "sched/rematerializer.h"
 #include "target/occupancy.h"
 
 #include <algorithm>
@@ -12,16 +13,60 @@ namespace {
 // Left free for the allocator: its own scratch registers, aligned tuples, and lanes for spilled scalars.
 constexpr int scalar_slack = 8;
 constexpr size_t least_block_size = 3;
+// Vector registers for loads in flight, where they are not free for the taking.
+constexpr int latency_headroom = 32;
+
+// Up to this many waves, one more is worth an extra instruction for every so many in a loop.
+constexpr unsigned few_waves = 4;
+constexpr size_t instructions_per_copy = 24;
+constexpr unsigned max_rematerializations = 2;
 
 int vector_slack(int registers) {
     return 2 + registers / 32;
 }
 
+// The registers that each occupancy leaves to the function's values.
+class Allowance {
+public:
+    explicit Allowance(const Function& fn) : target(fn.target), budget(register_budget(fn)) {}
+
+    unsigned max_waves() const { return budget.max_waves; }
+    int most_vgprs() const { return static_cast<int>(budget.vgprs + budget.agprs); }
+
+    unsigned waves_with(int vgprs) const {
+        return std::clamp(waves_per_simd(target, std::min(vgprs, most_vgprs()), 0), 1U, budget.max_waves);
+    }
+
+    Registers at(unsigned waves) const {
+        int vgprs = std::min(static_cast<int>(max_vgprs_for_waves(target, waves)), most_vgprs());
+        int sgprs = static_cast<int>(std::min(max_sgprs_for_waves(target, waves), budget.sgprs));
+        return {vgprs - vector_slack(vgprs), sgprs - scalar_slack};
+    }
+
+    // What can be used at no cost in waves, when `vgprs` are needed anyway.
+    Registers beside(int vgprs) const {
+        Registers limit = at(waves_with(vgprs));
+        // Only accumulators are at home in AGPRs.
+        int plain = static_cast<int>(budget.vgprs);
+        limit.vector = std::min(limit.vector, std::max(plain - vector_slack(plain), vgprs + latency_headroom));
+        return limit;
+    }
+
+private:
+    const Target& target;
+    RegisterBudget budget;
+};
+
+// A spilled scalar costs two instructions; a vector register too many may cost a wave.
+int cost(Registers peak, Registers limit) {
+    return 4 * std::max(peak.vector - limit.vector, 0) + std::max(peak.scalar - limit.scalar, 0);
+}
+
+// Valid while no value is added to the function.
 class Scheduler {
 public:
     explicit Scheduler(Function& fn)
-        : fn(fn), budget(register_budget(fn)), liveness(fn), graph(fn, liveness), progress(graph),
-          peaks(fn.blocks.size()) {
+        : fn(fn), allowance(fn), liveness(fn), graph(fn, liveness), progress(graph), peaks(fn.blocks.size()) {
         PressureProfile profile = measure_pressure(fn, liveness);
         for (BlockId block : fn.blocks.ids()) {
             const Pressure& peak = profile.block_peak[block];
@@ -29,9 +74,43 @@ public:
         }
     }
 
-    void run() {
-        lower_pressure();
-        Registers limit = limit_for(needed);
+    // The block that needs most comes first: the others need go no lower than it can.
+    void lower_pressure() {
+        std::vector<BlockId> blocks;
+        Registers limit = allowance.beside(0);
+        for (BlockId block : fn.blocks.ids())
+            if (!peaks[block].fits_in(limit)) blocks.push_back(block);
+        std::ranges::sort(blocks, {}, [&](BlockId block) { return std::pair(-peaks[block].vector, block); });
+        for (BlockId block : blocks) {
+            if (peaks[block].fits_in(limit)) continue;
+            reorder_for_pressure(block, limit);
+            if (peaks[block].vector <= needed_vgprs) continue;
+            needed_vgprs = peaks[block].vector;
+            fullest = block;
+            limit = allowance.beside(needed_vgprs);
+        }
+    }
+
+    // Returns whether it changed the function.
+    bool rematerialize() {
+        if (!fullest || !fn.blocks[fullest].loop) return false;
+        bool spills = needed_vgprs > allowance.at(1).vector;
+        unsigned waves = allowance.waves_with(needed_vgprs);
+        // One more, unless the present number is in doubt.
+        if (needed_vgprs <= allowance.at(waves).vector) ++waves;
+        if (waves > std::min(few_waves, allowance.max_waves()) && !spills) return false;
+        Rematerializer values(fn, liveness, fullest);
+        int wanted = needed_vgprs - allowance.at(waves).vector + (spills ? latency_headroom / 2 : 0);
+        if (values.most_freed() <= 0) return false;
+        if (!spills &&
+            (values.most_freed() < wanted || values.cost_of(wanted) * instructions_per_copy > loop_size(fullest)))
+            return false;
+        values.free(wanted);
+        return true;
+    }
+
+    void hide_latency() {
+        Registers limit = allowance.beside(needed_vgprs);
         LatencyOrder order(fn, graph, progress);
         for (BlockId block : fn.blocks.ids()) {
             if (fn.blocks[block].instrs.size() < least_block_size) continue;
@@ -42,56 +121,45 @@ public:
     }
 
 private:
-    // The registers that can be used at no cost in waves, when `least` are needed anyway.
-    Registers limit_for(Registers least) const {
-        int most_vgprs = static_cast<int>(budget.vgprs + budget.agprs);
-        unsigned waves = waves_per_simd(fn.target, std::min(least.vector, most_vgprs), 0);
-        waves = std::clamp(waves, 1U, budget.max_waves);
-        int vgprs = std::min(static_cast<int>(max_vgprs_for_waves(fn.target, waves)), most_vgprs);
-        // Only accumulators are at home in AGPRs.
-        if (vgprs > static_cast<int>(budget.vgprs)) vgprs = std::clamp<int>(least.vector + 32, budget.vgprs, vgprs);
-        int sgprs = static_cast<int>(std::min(max_sgprs_for_waves(fn.target, waves), budget.sgprs));
-        return {vgprs - vector_slack(vgprs), sgprs - scalar_slack};
-    }
-
-    // The block that needs most comes first: the others need go no lower than it can.
-    void lower_pressure() {
-        std::vector<BlockId> blocks;
-        Registers limit = limit_for(needed);
-        for (BlockId block : fn.blocks.ids())
-            if (!peaks[block].fits_in(limit)) blocks.push_back(block);
-        std::ranges::sort(blocks, {}, [&](BlockId block) { return std::pair(-peaks[block].vector, block); });
-        for (BlockId block : blocks) {
-            if (peaks[block].fits_in(limit)) continue;
-            graph.build(block);
-            order_for_pressure(graph, progress);
-            if (cost(progress.peak, limit) < cost(peaks[block], limit)) {
-                peaks[block] = progress.peak;
-                fn.blocks[block].instrs.swap(progress.order);
-            }
-            needed.raise_to(peaks[block]);
-            limit = limit_for(needed);
+    void reorder_for_pressure(BlockId block, Registers limit) {
+        graph.build(block);
+        for (auto order : {order_by_demand, order_bottom_up}) {
+            if (peaks[block].fits_in(limit)) return;
+            order(graph, progress);
+            if (cost(progress.peak, limit) >= cost(peaks[block], limit)) continue;
+            peaks[block] = progress.peak;
+            fn.blocks[block].instrs.swap(progress.order);
         }
     }
 
-    // A spilled scalar costs two instructions; a vector register too many may cost a wave.
-    static int cost(Registers peak, Registers limit) {
-        return 4 * std::max(peak.vector - limit.vector, 0) + std::max(peak.scalar - limit.scalar, 0);
+    // Of the outermost loop around the block.
+    size_t loop_size(BlockId block) const {
+        LoopId loop = fn.blocks[block].loop;
+        while (fn.loops[loop].parent) loop = fn.loops[loop].parent;
+        size_t size = 0;
+        for (BlockId each = fn.loops[loop].header; each <= fn.loops[loop].latch; ++each)
+            size += fn.blocks[each].instrs.size();
+        return size;
     }
 
     Function& fn;
-    RegisterBudget budget;
+    Allowance allowance;
     Liveness liveness;
     DependenceGraph graph;
     Progress progress;
     IdVector<BlockId, Registers> peaks;
-    Registers needed;
+    int needed_vgprs = 0;
+    BlockId fullest;
 };
 
 } // namespace
 
 void schedule(Function& fn) {
-    Scheduler(fn).run();
+    for (unsigned round = 0;; ++round) {
+        Scheduler scheduler(fn);
+        scheduler.lower_pressure();
+        if (round == max_rematerializations || !scheduler.rematerialize()) return scheduler.hide_latency();
+    }
 }
 
 } // namespace swell

@@ -1,13 +1,13 @@
-#include "sched/pressure_order.h"
+#include "sched/pressure_orders.h"
 
 #include <algorithm>
 
 namespace swell {
 namespace {
 
-class PressureOrder {
+class DemandOrder {
 public:
-    PressureOrder(const DependenceGraph& graph, Progress& progress)
+    DemandOrder(const DependenceGraph& graph, Progress& progress)
         : graph(graph), progress(progress), depths(graph.size()) {}
 
     void run() {
@@ -82,8 +82,8 @@ private:
 
 } // namespace
 
-void order_for_pressure(const DependenceGraph& graph, Progress& progress) {
-    PressureOrder(graph, progress).run();
+void order_by_demand(const DependenceGraph& graph, Progress& progress) {
+    DemandOrder(graph, progress).run();
 }
 
 } // namespace swell
