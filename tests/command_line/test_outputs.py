@@ -23,7 +23,9 @@ def source(request, target, swell):
         if target.wave64:
             pytest.skip("Triton's IR is for one wave size")
         return next(module.source for module in suites.triton_modules(target) if module.source.stem == request.param)
-    Path("in.ll").write_text(PROGRAM if request.param == "program" else wave_cases.BUILDERS[request.param](target).ir)
+    text = PROGRAM if request.param == "program" else wave_cases.BUILDERS[request.param](target).ir
+    # Without the attribute llc assumes that a function recurses, and reports a dynamic stack.
+    Path("in.ll").write_text(text.replace("noinline", "noinline norecurse"))
     return Path("in.ll")
 
 

@@ -89,9 +89,10 @@ def digest_ir(values, result="%r"):
 
 
 def succeed(outcome):
+    __tracebackhide__ = True
     if not outcome.ok:
         output = (outcome.stderr + outcome.stdout)[:3000]
-        pytest.fail(f"{outcome.message}\n$ {quote(outcome.command)}\n{output}", pytrace=False)
+        pytest.fail(f"{outcome.message}\n$ {quote(outcome.command)}\n{output}")
     return outcome
 
 
