@@ -9,6 +9,12 @@ from support.gpu import U, V, WORDS, digest, digest_ir, kernel, lines, signed, s
 from support.memory import BARRIER
 
 MANY = 45
+# llc gives a kernel that calls an external function only as many registers as some function of its module uses.
+ROOM_FOR_CALLEES = """
+define hidden void @room() "amdgpu-agpr-alloc"="0" {{
+  call void asm sideeffect "", "~{{v{last}}},~{{s101}}"()
+  ret void
+}}"""
 
 # Name -> (functions, the kernel's body, each work-item's result). CC stands for the calling convention.
 CALLS = {
@@ -222,7 +228,7 @@ def test_call(gpu, name, linkage, convention):
 
 def cross_link(gpu, ir, case, function, kernel_compiler):
     """Compile one function apart from the rest, with the other compiler."""
-    gpu.source.write_text(ir)
+    gpu.source.write_text(ir + ROOM_FOR_CALLEES.format(last=255 if gpu.target.is_rdna else 127))
     objects = []
     for compiler in toolchain.COMPILERS:
         part = gpu.directory / f"{compiler}.bc"
