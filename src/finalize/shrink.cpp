@@ -1,3 +1,4 @@
+#include "ir/short_forms.h"
 #include "finalize/shrink.h"
 
 #include "support/bits.h"
@@ -42,6 +43,7 @@ void shrink_fused(const Target& target, Instr& instr, const FusedForms& forms) {
     constexpr uint32_t needs_long_form = flag::clamp | flag::times2 | flag::times4 | flag::dpp | flag::dpp8;
     if (instr.has(needs_long_form) || has_modifiers(instr.def()) || std::ranges::any_of(instr.uses(), has_modifiers))
         return;
+    if (outreaches_short_form(target, instr)) return;
     Operand &a = instr.use(0), &b = instr.use(1), &c = instr.use(2);
     if (!in_vgpr(b) && in_vgpr(a)) std::swap(a, b);
     if (!in_vgpr(b)) return;

@@ -1,4 +1,5 @@
 // Encodes vector ALU instructions, each in the shortest form that holds its operands.
+#include "ir/short_forms.h"
 #include "object/emitter.h"
 #include "target/commute.h"
 
@@ -91,7 +92,7 @@ void Emitter::check_constant_bus(const Instr& instr) const {
 
 bool Emitter::fits_short_form(const VectorForm& form) const {
     const Instr& instr = form.instr;
-    if (form.encoding.format == Format::vop3) return false;
+    if (form.encoding.format == Format::vop3 || outreaches_short_form(target, instr)) return false;
     if (form.writes_carry() && !is_vcc(instr.def(1))) return false;
     if (!form.sources[2]->is_none() && !is_vcc(*form.sources[2])) return false;
     if (instr.has(flag::sdwa)) return true;
