@@ -7,6 +7,7 @@ namespace swell {
 namespace {
 
 constexpr unsigned max_demand_steps = 4;
+constexpr unsigned max_shift_depth = 4;
 
 // `count` bits of `source` from bit `first`.
 struct Field {
@@ -105,6 +106,47 @@ Operand fold_reassembly(Rewriter& rw, const Instr& merge) {
     return make_extract(rw, {Operand::of(lowest.value), lowest.byte * 8U, count * 8}, false);
 }
 
+// Whether the value can be computed already shifted left, with no more instructions than it takes now.
+bool absorbs_shift(const Rewriter& rw, const Operand& value, unsigned count, unsigned depth) {
+    const Instr* def = rw.def(value);
+    if (def == nullptr || def->type != Type::i32 || def->num_uses < 2 || depth == max_shift_depth)
+        return value.is_constant();
+    if ((def->op == Op::lshr || def->op == Op::uextract) && def->use(1).is_constant(count))
+        return depth == 0 || rw.has_one_use(value);
+    if (!rw.has_one_use(value) || def->block != rw.block()) return false;
+    auto absorbs = [&](unsigned source) { return absorbs_shift(rw, def->use(source), count, depth + 1); };
+    switch (def->op) {
+    case Op::shl: return def->use(1).is_constant() && def->use(1).bits + count < 32;
+    case Op::bit_and: {
+        const Instr* shift = rw.match_with_constant(def->use(0), Op::lshr);
+        return def->use(1).is_constant() && ((shift != nullptr && rw.has_one_use(def->use(0))) || absorbs(0));
+    }
+    case Op::bit_or:
+    case Op::bit_xor: return absorbs(0) && absorbs(1);
+    case Op::select: return def->use(1).is_constant() && def->use(2).is_constant();
+    default: return false;
+    }
+}
+
+// `source` >> `right` << `left`, but for the bits that `mask` leaves out.
+Operand shift_and_mask(Rewriter& rw, const Operand& source, unsigned right, unsigned left, uint64_t mask) {
+    Operand moved = rw.make(right > left ? Op::lshr : Op::shl, Type::i32,
+                            {source, constant(right > left ? right - left : left - right)});
+    return rw.make(Op::bit_and, Type::i32, {moved, constant((mask & low_bits(32 - right)) << left)});
+}
+
+Operand push_shift_into(Rewriter& rw, const Operand& value, unsigned count) {
+    const Instr& def = *rw.def(value);
+    auto shifted = [&](unsigned source) { return rw.make(Op::shl, Type::i32, {def.use(source), constant(count)}); };
+    if (def.op == Op::lshr || def.op == Op::uextract)
+        return shift_and_mask(rw, def.use(0), count, count, low_bits(def.op == Op::lshr ? 32 : def.use(2).bits));
+    if (const Instr* shift = rw.match_with_constant(def.use(0), Op::lshr); shift != nullptr && def.op == Op::bit_and)
+        return shift_and_mask(rw, shift->use(0), shift->use(1).bits % 32, count, def.use(1).bits);
+    if (def.op == Op::select) return rw.make(Op::select, Type::i32, {def.use(0), shifted(1), shifted(2)});
+    if (def.op == Op::shl) return {};
+    return rw.make(def.op, Type::i32, {shifted(0), shifted(1)}, def.flags & flag::disjoint);
+}
+
 uint64_t apply_logic(Op op, uint64_t a, uint64_t b) {
     return op == Op::bit_and ? a & b : op == Op::bit_or ? a | b : a ^ b;
 }
@@ -170,9 +212,7 @@ Operand fold_shift(Rewriter& rw, Instr& instr) {
     if (const Instr* inner = rw.match_with_constant(source, Op::shl); inner && count + inner->use(1).bits < 32)
         return rw.make(Op::shl, Type::i32, {inner->use(0), constant(count + inner->use(1).bits)},
                        instr.flags & inner->flags);
-    if (const Instr* inner = rw.match(source, Op::lshr); inner && inner->use(1).is_constant(count))
-        return rw.make(Op::bit_and, Type::i32, {inner->use(0), constant(~low_bits(count))});
-    return {};
+    return source.is_value() && absorbs_shift(rw, source, count, 0) ? push_shift_into(rw, source, count) : Operand();
 }
 
 Operand fold_extract(Rewriter& rw, Instr& instr) {

@@ -1,6 +1,7 @@
 #include "ir/dead_code.h"
 #include "opt/byte_sources.h"
 #include "opt/passes.h"
+#include "opt/product_chains.h"
 
 namespace swell {
 namespace {
@@ -83,7 +84,11 @@ Operand refine(Rewriter& rw, const Instr& instr) {
 
 void refine_vector_ops(Function& fn) {
     Rewriter rw(fn);
-    rw.sweep([&](const Instr& instr) { return refine(rw, instr); });
+    ProductChains chains(rw);
+    rw.sweep([&](const Instr& instr) {
+        Operand reduced = instr.op == Op::mul || instr.op == Op::add ? chains.reduce(instr) : Operand();
+        return reduced.is_none() ? refine(rw, instr) : reduced;
+    });
     remove_dead_code(fn);
 }
 

@@ -50,6 +50,8 @@ public:
     }
     // May be false when another use is dead, but is never true wrongly.
     bool has_one_use(const Operand& operand) const { return operand.is_value() && uses[operand.value()] == 1; }
+    // What stands for a 32-bit value that a rule saw earlier.
+    Operand resolve(ValueId value) const { return replacements.resolve(value); }
     bool is_used(ValueId value) const { return uses[value] != 0; }
     Known known(const Operand& operand) const { return bits.of(operand); }
     BlockId block() const { return current; }

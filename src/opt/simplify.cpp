@@ -131,6 +131,9 @@ Operand fold(Rewriter& rw, Instr& instr) {
     switch (instr.op) {
     case Op::phi: return fold_phi(rw, instr);
     case Op::copy: return fold_copy(instr);
+    case Op::s_barrier:
+        if (rw.fn.limits.max_workgroup_size <= rw.fn.target.wave_size) instr.op = Op::wave_barrier;
+        return {};
     case Op::branch: fold_branch(rw, instr); return {};
     default: narrow_machine_sources(rw, instr); return {};
     }
