@@ -1,4 +1,3 @@
-#include "ir/short_forms.h"
 #include "finalize/shrink.h"
 
 #include "support/bits.h"
@@ -14,7 +13,7 @@ struct FusedForms {
 };
 constexpr FusedForms fused_forms[] = {
     {Op::v_fma_f32, Op::v_fmac_f32, Op::v_fmamk_f32, Op::v_fmaak_f32},
-    {Op::v_fma_f16, Op::v_fmac_f16, Op::v_fmamk_f16, Op::v_fmaak_f16},
+    {Op::v_fma_f16, Op::v_fmac_f16, Op::count, Op::count}, // the others cannot name every VGPR
     {Op::v_fma_f64, Op::v_fmac_f64, Op::count, Op::count},
     {Op::v_dot2_f32_f16, Op::v_dot2c_f32_f16, Op::count, Op::count},
     {Op::v_dot4_i32_i8, Op::v_dot4c_i32_i8, Op::count, Op::count},
@@ -43,7 +42,6 @@ void shrink_fused(const Target& target, Instr& instr, const FusedForms& forms) {
     constexpr uint32_t needs_long_form = flag::clamp | flag::times2 | flag::times4 | flag::dpp | flag::dpp8;
     if (instr.has(needs_long_form) || has_modifiers(instr.def()) || std::ranges::any_of(instr.uses(), has_modifiers))
         return;
-    if (outreaches_short_form(target, instr)) return;
     Operand &a = instr.use(0), &b = instr.use(1), &c = instr.use(2);
     if (!in_vgpr(b) && in_vgpr(a)) std::swap(a, b);
     if (!in_vgpr(b)) return;

@@ -1,5 +1,4 @@
 // Encodes vector ALU instructions, each in the shortest form that holds its operands.
-#include "ir/short_forms.h"
 #include "object/emitter.h"
 #include "target/commute.h"
 
@@ -73,6 +72,14 @@ struct Emitter::VectorForm {
 
     Type type(unsigned index) const { return instr.info().uses[index].type; }
     bool writes_carry() const { return instr.info().defs[1].where == OperandClass::mask; }
+    // In gfx11's short forms, the top bit of a 16-bit operand's register number picks the half.
+    bool has_16_bits_in_high_vgpr() const {
+        auto is_high = [](const Operand& operand, Type type) {
+            return (type == Type::i16 || type == Type::f16) && operand.is_reg() && operand.reg >= vgpr(128);
+        };
+        Type result_type = instr.op == Op::v_sat_pk_u8_i16 ? Type::i16 : instr.info().defs[0].type;
+        return is_high(*result, result_type) || is_high(*sources[0], type(0)) || is_high(*sources[1], type(1));
+    }
     uint32_t bits(uint8_t modifier) const { return modifier_bits(sources, modifier); }
 };
 
@@ -92,7 +99,7 @@ void Emitter::check_constant_bus(const Instr& instr) const {
 
 bool Emitter::fits_short_form(const VectorForm& form) const {
     const Instr& instr = form.instr;
-    if (form.encoding.format == Format::vop3 || outreaches_short_form(target, instr)) return false;
+    if (form.encoding.format == Format::vop3 || (is_gfx11 && form.has_16_bits_in_high_vgpr())) return false;
     if (form.writes_carry() && !is_vcc(instr.def(1))) return false;
     if (!form.sources[2]->is_none() && !is_vcc(*form.sources[2])) return false;
     if (instr.has(flag::sdwa)) return true;

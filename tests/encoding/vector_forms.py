@@ -157,6 +157,10 @@ def valu(row, chip):
 
 def arithmetic(row, chip, plain):
     yield plain.form()
+    if row.format in ("vop1", "vop2", "vopc"):
+        yield plain.form({0: (registers("v", 200, dwords(plain.types[0])),) * 2})
+        if plain.result_type != "mask" and not plain.trailing:
+            yield plain.form(result=registers("v", 200, dwords(plain.result_type)))
     yield from source_forms(row, chip, plain)
     yield from modifier_forms(row, chip, plain)
     if row.format == "vop3p":
