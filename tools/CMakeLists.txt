@@ -7,6 +7,9 @@ endif()
 option(SWELL_STATIC "Link the commands fully statically" ${static_by_default})
 
 add_library(swell_command_support OBJECT crashes.cpp files.cpp)
+if(SWELL_STATIC)
+    target_sources(swell_command_support PRIVATE allocator.cpp)
+endif()
 target_link_libraries(swell_command_support PUBLIC swell_compiler)
 
 function(add_command name)
