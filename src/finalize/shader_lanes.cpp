@@ -56,7 +56,7 @@ void emit_early_end(PhysicalBuilder& out) {
     constexpr uint32_t first_colour_target = 0;
     const Builder& builder = out.in_mode(Mode::any);
     builder.emit(mask_op::move.on(out.fn.target), {out.fn.exec()}, {no_lanes(out.fn.target)});
-    if (out.fn.convention == Convention::pixel_shader)
+    if (out.fn.convention == Convention::pixel_shader && has_op(out.fn.target, Op::exp))
         builder.emit(Op::exp, {}, {Operand(), Operand(), Operand(), Operand()})->aux =
             export_control(first_colour_target, true);
     builder.emit(Op::s_endpgm, {}, {});

@@ -31,7 +31,8 @@ public:
         im.e.emit(Op::entry, registers, {});
 
         if ((info.inputs & input::implicit_arguments) != 0)
-            slot_of(im, input::implicit_arguments) = argument_address(hidden_arguments_offset(im.source, info));
+            slot_of(im, input::implicit_arguments) =
+                argument_address(hidden_arguments_offset(im.source, info, im.module.module.os));
         std::vector<uint32_t> lds_id = numeric_metadata(im.source, "llvm.amdgcn.lds.kernel.id");
         if (!lds_id.empty()) slot_of(im, input::lds_kernel_id) = imm(lds_id[0]);
         for (const llvm::Argument& argument : im.source.args())
@@ -57,7 +58,8 @@ private:
         info.kernarg_pointer_sgpr = next_sgpr;
         receive_input(input::kernarg_pointer, Width::b64);
         receive_input(input::dispatch_id, Width::b64);
-        if (im.fn.target.has_kernarg_preload && (info.inputs & input::kernarg_pointer) != 0) receive_preloaded();
+        bool can_preload = im.fn.target.has_kernarg_preload && im.module.module.os == OperatingSystem::hsa;
+        if (can_preload && (info.inputs & input::kernarg_pointer) != 0) receive_preloaded();
         // Such a chip sets up the workgroup ids only if at least 16 SGPRs are initialised in all.
         if (im.fn.target.pads_user_sgprs) next_sgpr = max_user_sgprs - std::popcount(info.inputs & workgroup_ids);
         info.user_sgprs = next_sgpr;

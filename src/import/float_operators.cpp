@@ -160,19 +160,6 @@ void map_to_two(Importer& im, const llvm::CallInst& call, Compute compute) {
     im.define(&call, result);
 }
 
-void import_integer_power(Importer& im, const llvm::CallInst& call, const FloatRules& rules) {
-    int64_t exponent = sign_extend(immediate(call, 1), std::min(64U, shape_of(call.getOperand(1)).bits));
-    map_floats(im, call, 1, [&](Sources s, unsigned) {
-        Operand result;
-        for (uint64_t rest = exponent < 0 ? 0 - static_cast<uint64_t>(exponent) : exponent; rest != 0; rest /= 2) {
-            if (rest % 2 != 0) result = result.is_none() ? s.a : im.e.fmul(s.type, result, s.a);
-            if (rest > 1) s.a = im.e.fmul(s.type, s.a, s.a);
-        }
-        Operand one = imm_float(s.type, 1);
-        return exponent == 0 ? one : exponent < 0 ? divide_floats(im.e, s.type, one, result, rules) : result;
-    });
-}
-
 // The hardware has these for f16 and f32 only.
 bool import_elementary(Importer& im, const llvm::CallInst& call, const FloatRules& rules) {
     auto unary = [&](auto compute) {
@@ -289,7 +276,12 @@ bool import_float_intrinsic(Importer& im, const llvm::CallInst& call) {
     case id::fptosi_sat: import_to_integer(im, call, true, true); break;
     case id::fptoui_sat: import_to_integer(im, call, false, true); break;
     case id::sqrt: map(1, [&](const Sources& s) { return square_root(e, s.type, s.a, rules); }); break;
-    case id::powi: import_integer_power(im, call, rules); break;
+    case id::powi:
+        map_floats(im, call, 1, [&](const Sources& s, unsigned lane) {
+            Operand exponent = im.integers.resize(im.lane(call.getOperand(1), lane), 32, true).value;
+            return integer_power(e, s.type, s.a, exponent, rules);
+        });
+        break;
     case id::canonicalize:
         map_float_pairs(im, call, 1, false,
                         [&](const Sources& s) { return e.compute(Op::fcanonicalize, s.type, {s.a}); });

@@ -27,7 +27,7 @@ Definition import_definition(ModuleFacts& facts, SymbolId symbol) {
     try {
         import_attributes(*known.source, fn);
         if (fn.convention == Convention::kernel)
-            definition.kernel = describe_kernel(*known.source, known, facts.module.code_object_version);
+            definition.kernel = describe_kernel(*known.source, known, facts.module);
         import_body(facts, *known.source, definition);
     } catch (Error& error) {
         error.function = fn.name;

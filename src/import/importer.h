@@ -171,6 +171,7 @@ void import_intrinsic(Importer& im, const llvm::CallInst& call);
 [[noreturn]] void refuse_intrinsic(const llvm::CallInst& call);
 // Refuses the intrinsic if the chip lacks the instruction.
 Op require(const Importer& im, const llvm::CallInst& call, Op op);
+void end_wave(Importer& im);
 void emit_trap(Importer& im);
 bool import_target_intrinsic(Importer& im, const llvm::CallInst& call);
 bool import_wave_intrinsic(Importer& im, const llvm::CallInst& call);

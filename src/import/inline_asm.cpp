@@ -14,11 +14,11 @@ constexpr unsigned max_operand_dwords = 32;
 struct RegisterName {
     const char* name;
     Reg first;
-    unsigned size; // 0 for the width of a mask
+    unsigned size;
 };
 constexpr RegisterName register_names[] = {
-    {"m0", reg::m0, 1},     {"vcc", reg::vcc, 0},      {"vcc_lo", reg::vcc, 1},      {"vcc_hi", reg::vcc_hi, 1},
-    {"exec", reg::exec, 0}, {"exec_lo", reg::exec, 1}, {"exec_hi", reg::exec_hi, 1},
+    {"m0", reg::m0, 1},     {"vcc", reg::vcc, 2},      {"vcc_lo", reg::vcc, 1},      {"vcc_hi", reg::vcc_hi, 1},
+    {"exec", reg::exec, 2}, {"exec_lo", reg::exec, 1}, {"exec_hi", reg::exec_hi, 1},
 };
 
 bool is_immediate_code(llvm::StringRef code) {
@@ -77,7 +77,8 @@ private:
             if (code == "v" || code == "VA") return Operand().with(constraint::in_vgpr);
             if (code == "a" && im.fn.target.has_agprs) return Operand().with(constraint::in_agpr);
             Operand named = code.starts_with("{") ? parse_register(code.trim("{}"), im.fn.target) : Operand();
-            bool fits = named.is_reg() && (is_mask(shape, file_of(named.reg)) || named.size == shape.dwords());
+            bool fits = named.is_reg() &&
+                        (is_mask(shape, file_of(named.reg)) || named.size == shape.dwords() || named.reg == reg::vcc);
             if (fits && named.reg != reg::exec && named.reg != reg::exec_hi)
                 return Operand().fixed(named.reg).with(file_of(named.reg));
         }
@@ -124,8 +125,7 @@ private:
 
 Operand parse_register(llvm::StringRef name, const Target& target) {
     for (const RegisterName& known : register_names)
-        if (name.equals_insensitive(known.name))
-            return Operand::physical(known.first, known.size != 0 ? known.size : target.mask_dwords());
+        if (name.equals_insensitive(known.name)) return Operand::physical(known.first, known.size);
     Reg base = name.starts_with("s") ? sgpr(0) : name.starts_with("v") ? vgpr(0) : agpr(0);
     if (name.empty() || (base == agpr(0) && !(name.starts_with("a") && target.has_agprs))) return {};
     auto [first_text, last_text] = name.drop_front().trim("[]").split(':');

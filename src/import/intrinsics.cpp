@@ -127,6 +127,24 @@ bool import_integer_intrinsic(Importer& im, const llvm::CallInst& call) {
         return map(2, [&](const Number* s) {
             return compare_three_ways(im, s[0], s[1], intrinsic == id::scmp, shape_of(&call).bits);
         });
+    case id::vector_extract:
+        im.define_lanes(&call, [&](unsigned i) { return im.lane(call.getOperand(0), immediate(call, 1) + i); });
+        return true;
+    case id::vector_insert:
+        im.define_lanes(&call, [&](unsigned i) {
+            uint64_t inner = i - immediate(call, 2);
+            return inner < shape_of(call.getOperand(1)).lanes ? im.lane(call.getOperand(1), inner)
+                                                              : im.lane(call.getOperand(0), i);
+        });
+        return true;
+    case id::convert_from_fp16:
+    case id::convert_to_fp16: {
+        auto type = [](const llvm::Value* value) {
+            return value->getType()->isIntegerTy() ? Type::f16 : shape_of(value).number;
+        };
+        im.define(&call, convert_float(im.e, im.scalar(call.getOperand(0)), type(call.getOperand(0)), type(&call)));
+        return true;
+    }
     case id::ptrmask:
         return map(2, [&](const Number* s) {
             // The mask covers only the offset of a fat pointer.
@@ -251,8 +269,15 @@ Op require(const Importer& im, const llvm::CallInst& call, Op op) {
     return op;
 }
 
+void end_wave(Importer& im) {
+    // As an instruction it would have to end the block, and the lanes of the wave that wait elsewhere with it.
+    im.fn.inline_asm.push_back({"s_endpgm"});
+    im.e.emit(Op::inline_asm, {}, {})->aux = im.fn.inline_asm.size() - 1;
+}
+
 void emit_trap(Importer& im) {
     Emitter& e = im.e;
+    if (im.module.module.os != OperatingSystem::hsa) return end_wave(im); // there is no trap handler
     e.command(Op::s_trap, trap_id);
     if (!im.fn.target.ignores_privileged_traps) return;
     // Do what the trap handler would: ask the queue to abort, and halt.

@@ -9,7 +9,8 @@
 namespace swell {
 namespace {
 
-constexpr uint32_t hidden_argument_bytes = 256, version4_hidden_bytes = 56, hidden_argument_alignment = 8;
+constexpr uint32_t hidden_argument_bytes = 256, version4_hidden_bytes = 56, mesa_hidden_bytes = 16,
+                   hidden_argument_alignment = 8;
 constexpr uint64_t max_argument_bytes = 1 << 24;
 
 struct HiddenArgument {
@@ -141,7 +142,7 @@ void add_hidden_arguments(const llvm::Function& kernel, const FunctionFacts& fac
     if (bytes == 0) return;
     bool has_dynamic_lds =
         facts.uses_dynamic_lds || std::ranges::any_of(info.arguments, &KernelArgument::pointee_align);
-    uint32_t start = hidden_arguments_offset(kernel, info);
+    uint32_t start = hidden_arguments_offset(kernel, info, OperatingSystem::hsa);
     using List = std::span<const HiddenArgument>;
     for (const HiddenArgument& hidden : is_version4 ? List(version4_hidden_arguments) : List(hidden_arguments)) {
         if (is_version4 && hidden.offset + hidden.size > bytes) break;
@@ -180,16 +181,19 @@ std::string vector_type_hint(const llvm::Function& kernel) {
 
 } // namespace
 
-uint32_t hidden_arguments_offset(const llvm::Function& kernel, const KernelInfo& info) {
+uint32_t hidden_arguments_offset(const llvm::Function& kernel, const KernelInfo& info, OperatingSystem os) {
     if (kernel.arg_empty()) return 0;
     const KernelArgument& last = info.arguments[kernel.arg_size() - 1];
-    return align_up(last.offset + last.size, hidden_argument_alignment);
+    return align_up(last.offset + last.size, os == OperatingSystem::hsa ? hidden_argument_alignment : 4);
 }
 
-KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& facts, unsigned code_object_version) {
+KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& facts, const Module& module) {
     KernelInfo info;
     add_explicit_arguments(kernel, info);
-    add_hidden_arguments(kernel, facts, code_object_version == 4, info);
+    if (module.os == OperatingSystem::hsa)
+        add_hidden_arguments(kernel, facts, module.code_object_version == 4, info);
+    else if (!kernel.hasFnAttribute("amdgpu-no-implicitarg-ptr"))
+        info.kernarg_bytes = hidden_arguments_offset(kernel, info, module.os) + mesa_hidden_bytes;
     info.kernarg_bytes = align_up(info.kernarg_bytes, 4);
     info.reqd_workgroup_size = numeric_metadata(kernel, "reqd_work_group_size");
     info.workgroup_size_hint = numeric_metadata(kernel, "work_group_size_hint");
@@ -202,7 +206,7 @@ KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& fa
         info.max_num_workgroups[i] = count < UINT32_MAX ? count : 0;
     }
     info.uniform_work_group_size =
-        code_object_version > 4 && kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
+        module.code_object_version > 4 && kernel.getFnAttribute("uniform-work-group-size").getValueAsString() == "true";
     return info;
 }
 

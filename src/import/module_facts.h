@@ -82,9 +82,9 @@ std::vector<uint32_t> numeric_metadata(const llvm::Function& function, llvm::Str
 
 // ---- kernel_metadata.cpp
 // Lays out a kernel's arguments, the explicit ones first, and describes it for the metadata.
-KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& facts, unsigned code_object_version);
+KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& facts, const Module& module);
 // Where the hidden arguments start.
-uint32_t hidden_arguments_offset(const llvm::Function& kernel, const KernelInfo& info);
+uint32_t hidden_arguments_offset(const llvm::Function& kernel, const KernelInfo& info, OperatingSystem os);
 ModuleMetadata describe_module(const llvm::Module& source);
 
 // ---- function_body.cpp

@@ -215,6 +215,7 @@ private:
 
     bool import_control() {
         switch (call.getIntrinsicID()) {
+        case id::amdgcn_endpgm: end_wave(im); break;
         case id::amdgcn_s_setreg: import_set_register(); break;
         case id::amdgcn_sched_barrier: e.emit(Op::sched_barrier, {}, {})->aux = immediate(call, 0); break;
         case id::amdgcn_sched_group_barrier: // hints for LLVM's scheduler

@@ -157,6 +157,22 @@ Operand power(Emitter& e, Type type, Operand a, Operand b, const FloatRules& rul
     return convert_float(e, exp2_f32(e, product, rules.flags), f32, type);
 }
 
+Operand integer_power(Emitter& e, Type type, Operand a, Operand exponent, const FloatRules& rules) {
+    Operand one = imm_float(type, 1), is_negative = e.icmp(Predicate::slt, exponent, imm(0));
+    // The state is the product so far, the current square, and the bits of the exponent that are left.
+    auto square_and_multiply = [&](Emitter::Values& state) {
+        Operand product = state[0].same_source(one) ? state[1] : e.fmul(type, state[0], state[1]);
+        state = {e.select(e.to_condition(state[2]), product, state[0]), e.fmul(type, state[1], state[1]),
+                 e.lshr(state[2], 1)};
+        return e.icmp(Predicate::ne, state[2], imm(0));
+    };
+    Emitter::Values state = {one, a, e.select(is_negative, e.negate(exponent), exponent)};
+    if (exponent.is_value()) state = e.repeat(state, square_and_multiply);
+    while (!exponent.is_value() && !state[2].is_constant(0)) square_and_multiply(state);
+    return is_negative.is_constant(0) ? state[0]
+                                      : e.select(is_negative, divide_floats(e, type, one, state[0], rules), state[0]);
+}
+
 Operand sine(Emitter& e, Type type, Operand a, bool is_cosine) {
     constexpr uint32_t half_turns_per_radian = 0x3118, single_turns_per_radian = 0x3e22f983;
     Operand turns = e.fmul(type, a, imm(type == f16 ? half_turns_per_radian : single_turns_per_radian));

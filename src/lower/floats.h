@@ -63,6 +63,7 @@ Operand power(Emitter& e, Type type, Operand a, Operand b, const FloatRules& rul
 Operand sine(Emitter& e, Type type, Operand a, bool is_cosine);
 
 // ---- The rest.
+Operand integer_power(Emitter& e, Type type, Operand a, Operand exponent, const FloatRules& rules);
 // fmin or fmax that ignores a NaN, even a signalling one. Also takes v2f16.
 Operand min_max_number(Emitter& e, Op op, Type type, Operand a, Operand b, uint32_t flags);
 // fmin or fmax that returns any NaN.

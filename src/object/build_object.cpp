@@ -5,12 +5,13 @@
 #include "support/bits.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace swell {
 namespace {
 
 constexpr uint32_t s_nop_word = 0xbf800000, s_code_end_word = 0xbf9f0000;
-constexpr uint8_t hsa_os_abi = 64, mesa_os_abi = 66;
+constexpr uint8_t hsa_os_abi = 64, mesa_os_abi = 66, kernel_symbol_type = 10;
 constexpr uint32_t metadata_note = 32, isa_name_note = 11;
 constexpr uint64_t largest_data_bytes = uint64_t{1} << 30;
 
@@ -86,6 +87,13 @@ void add_descriptor(ObjectFile& object, const Definition& definition, const Reso
     section.relocations.push_back(
         {symbol.offset_bytes + descriptor_entry_offset, RelocationType::rel64, code_symbol, descriptor_entry_offset});
     object.symbols.add(symbol);
+}
+
+void fill_code_header(ObjectFile& object, const Definition& definition, const Resources& resources) {
+    ElfSymbol& code = object.symbols[definition.function->symbol];
+    code.type = kernel_symbol_type;
+    auto header = code_header(definition, resources);
+    std::memcpy(&object.sections[code.section].data[code.offset_bytes], header.data(), sizeof header);
 }
 
 SectionId data_section(ObjectFile& object, const Symbol& symbol) {
@@ -176,6 +184,7 @@ ObjectFile build_object(const Module& module, std::span<const Code> code) {
                        shader_config(definition, resources[i]));
         else if (convention == Convention::kernel)
             add_descriptor(object, definition, resources[i]);
+        if (has_code_header(*definition.function)) fill_code_header(object, definition, resources[i]);
     }
     add_symbols(object, module);
     add_line_table(object, module, code);

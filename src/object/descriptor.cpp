@@ -97,11 +97,44 @@ std::array<uint32_t, descriptor_bytes / 4> pack_descriptor(const std::vector<Des
     return words;
 }
 
+bool has_code_header(const Function& fn) {
+    return fn.convention == Convention::kernel && fn.module->os == OperatingSystem::mesa;
+}
+
+std::array<uint32_t, code_header_words> code_header(const Definition& definition, const Resources& resources) {
+    const Function& fn = *definition.function;
+    auto descriptor = pack_descriptor(descriptor_fields(definition, resources, 0));
+    // The name is "gfx", the major version in decimal, and a hexadecimal digit each for the minor and the stepping.
+    std::string version = std::string(fn.target.name).substr(3);
+    uint32_t major = std::stoul(version.substr(0, version.size() - 2));
+    uint32_t rest = std::stoul(version.substr(version.size() - 2), nullptr, 16);
+    constexpr uint32_t shared_properties = 0x7ff, dword_elements = 1 << 17, wide_pointers = 1 << 19,
+                       least_align_log2 = 4;
+    bool has_xnack = fn.target.xnack == TargetSetting::on || fn.target.xnack == TargetSetting::any;
+    uint32_t kernarg_align_log2 =
+        std::max<uint32_t>(least_align_log2, std::countr_zero(definition.kernel.kernarg_align_bytes));
+
+    std::array<uint32_t, code_header_words> words = {1, 2, 1 | major << 16, rest >> 4 | (rest & 15) << 16,
+                                                     code_header_words * 4};
+    words[12] = descriptor[rsrc1];
+    words[13] = descriptor[rsrc2] | divide_up(fn.lds_bytes, 512) << 15;
+    words[14] = (descriptor[properties] & shared_properties) | dword_elements | wide_pointers |
+                uint32_t{resources.has_dynamic_stack} << 20 | uint32_t{has_xnack} << 22;
+    words[15] = resources.stack_bytes;
+    words[16] = fn.lds_bytes;
+    words[18] = definition.kernel.kernarg_bytes;
+    words[21] = resources.scalar_registers(fn.target) | resources.vector_registers() << 16;
+    words[25] = kernarg_align_log2 | least_align_log2 << 8 | least_align_log2 << 16 |
+                std::countr_zero(fn.target.wave_size) << 24;
+    words[26] = UINT32_MAX; // no calling convention
+    return words;
+}
+
 std::vector<uint32_t> shader_config(const Definition& definition, const Resources& resources) {
     const Function& fn = *definition.function;
-    const auto* stage = std::ranges::find(stage_registers, fn.convention, &StageRegisters::convention);
-    if (stage == std::end(stage_registers))
-        throw Error{Status::unsupported, "swell does not support kernels outside the amdhsa triple", fn.name};
+    bool is_compute = fn.convention == Convention::compute_shader || fn.convention == Convention::kernel;
+    const auto* stage =
+        is_compute ? stage_registers : std::ranges::find(stage_registers, fn.convention, &StageRegisters::convention);
     bool is_gfx11 = fn.target.family == Family::gfx11;
     auto scratch_blocks =
         divide_up(static_cast<uint32_t>(resources.stack_bytes * fn.target.wave_size), is_gfx11 ? 256 : 1024);
@@ -110,7 +143,7 @@ std::vector<uint32_t> shader_config(const Definition& definition, const Resource
 
     std::vector<uint32_t> config;
     auto add = [&](std::initializer_list<uint32_t> pairs) { config.insert(config.end(), pairs); };
-    if (fn.convention == Convention::compute_shader)
+    if (is_compute)
         add({stage->rsrc1, words[rsrc1], stage->rsrc2, words[rsrc2] | lds_blocks << 15});
     else
         add({stage->rsrc1, pack_descriptor(register_fields(fn.target, resources))[rsrc1]});

@@ -21,6 +21,11 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
                                                size_t code_bytes);
 std::array<uint32_t, descriptor_bytes / 4> pack_descriptor(const std::vector<DescriptorField>& fields);
 
+// For Mesa, a kernel has no descriptor: its code starts with this many words of an amd_kernel_code_t.
+constexpr unsigned code_header_words = 64;
+bool has_code_header(const Function& fn);
+std::array<uint32_t, code_header_words> code_header(const Definition& definition, const Resources& resources);
+
 // The pairs of register address and value that Mesa reads from .AMDGPU.config.
 std::vector<uint32_t> shader_config(const Definition& definition, const Resources& resources);
 

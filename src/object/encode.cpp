@@ -1,6 +1,7 @@
 // Lays out one function's code: branches, addresses of symbols, inline assembly and the kernel's prologue.
 #include "ir/print.h"
 #include "ir/register_budget.h"
+#include "object/descriptor.h"
 #include "object/emitter.h"
 #include "object/inline_assembly.h"
 #include "object/object.h"
@@ -139,9 +140,11 @@ private:
         }
         wait_for_scalar_loads();
         emit(Op::s_branch, {}, {}, static_cast<int32_t>(preload_prologue_words - here() - 1));
-        emit(Op::s_nop, {}, {});
-        uint32_t nop = code.words.back();
-        code.words.resize(preload_prologue_words, nop);
+        pad_to(preload_prologue_words);
+    }
+
+    void pad_to(uint32_t words) {
+        while (here() < words) emit(Op::s_nop, {}, {});
     }
 
     void emit_instr(const Instr& instr, BlockId block) {
@@ -185,6 +188,7 @@ private:
         code.words.reserve(2 * instrs + preload_prologue_words);
         next_branch = next_statement = 0;
         if (kernel.preloaded_dwords != 0) emit_preload_prologue();
+        if (has_code_header(fn)) pad_to(code_header_words); // filled in when the callees' needs are known
         for (BlockId block : fn.blocks.ids()) emit_block(block);
     }
 

@@ -71,8 +71,9 @@ std::vector<std::vector<uint32_t>> assemble_statements(const Function& fn) {
     for (const Block& block : fn.blocks)
         for (const Instr* instr : block.instrs) {
             if (instr->op != Op::inline_asm) continue;
-            statements.push_back(substitute_operands(fn, *instr, statements.size()));
-            has_code = has_code || !is_only_comments(statements.back());
+            bool is_empty = is_only_comments(fn.inline_asm[instr->aux].text);
+            statements.push_back(is_empty ? "" : substitute_operands(fn, *instr, statements.size()));
+            has_code = has_code || !is_empty;
         }
     return has_code ? assemble(fn.target, statements) : std::vector<std::vector<uint32_t>>(statements.size());
 }

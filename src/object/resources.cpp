@@ -120,8 +120,13 @@ void check_limits(const Function& fn, const Resources& resources) {
     };
     check("bytes of LDS", fn.lds_bytes, target.lds_bytes);
     check("bytes of stack", resources.stack_bytes, most_scratch_per_wave / target.wave_size);
-    check("vector registers with its callees", resources.vector_registers(),
-          max_vgprs_for_waves(target, waves_for_workgroup(target, fn.limits.max_workgroup_size)));
+    unsigned most_vgprs = max_vgprs_for_waves(target, waves_for_workgroup(target, fn.limits.max_workgroup_size));
+    if (resources.vector_registers() <= most_vgprs) return;
+    throw Error{Status::unsupported,
+                "swell does not support using " + std::to_string(resources.vector_registers()) +
+                    " vector registers, callees included, where the largest workgroup leaves " +
+                    std::to_string(most_vgprs),
+                fn.name};
 }
 
 } // namespace

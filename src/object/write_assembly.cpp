@@ -86,8 +86,8 @@ private:
         text += name_of(id) + ":\n";
     }
 
-    void write_instructions(const Code& function, const std::string& label_prefix) {
-        std::vector<DisassembledInstr> instrs = disassemble(module.target, function.words);
+    void write_instructions(const Code& function, std::vector<DisassembledInstr> instrs,
+                            const std::string& label_prefix) {
         std::vector<int64_t> targets;
         for (const DisassembledInstr& instr : instrs)
             if (auto target = branch_target(instr, function))
@@ -126,7 +126,13 @@ private:
         const Function& fn = *definition.function;
         text += "\n\t.text\n";
         define(fn.symbol, "@function", code_alignment(fn));
-        write_instructions(code[index], ".LBB" + to_string(index) + "_");
+        std::vector<DisassembledInstr> instrs = disassemble(module.target, code[index].words);
+        if (has_code_header(fn)) {
+            line(".amdgpu_hsa_kernel " + name_of(fn.symbol));
+            auto header = code_header(definition, resources[index]);
+            for (size_t i = 0; i < header.size(); ++i) instrs[i].text = ".long " + hex(header[i]);
+        }
+        write_instructions(code[index], std::move(instrs), ".LBB" + to_string(index) + "_");
         if (!is_hsa() && is_entry_point(fn.convention)) {
             line(".section .AMDGPU.config,\"\",@progbits");
             for (uint32_t word : shader_config(definition, resources[index])) line(".long " + hex(word));

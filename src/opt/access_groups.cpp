@@ -14,13 +14,19 @@ bool writes(const Instr& instr) {
     return instr.info().has(trait::stores);
 }
 
+// Memory that nothing has written yet reads the same before a volatile access as after it.
+bool may_rise_above(const GroupMember& access, const Instr& ordered) {
+    return access.location.is_invariant ||
+           (access.instr->memory.has(access::unclobbered) && ordered.memory.has(access::is_volatile));
+}
+
 class Grouper {
 public:
     std::vector<AccessGroup> run(const Block& block, bool (*is_candidate)(const Instr&)) {
         for (uint32_t position = 0; position < block.instrs.size(); ++position) {
             Instr& instr = *block.instrs[position];
             if (orders_memory(instr)) {
-                close_if([](const OpenGroup& group) { return !group.members[0].location.is_invariant; });
+                close_if([&](const OpenGroup& group) { return !may_rise_above(group.members[0], instr); });
             } else if (accesses_memory(instr)) {
                 GroupMember access{&instr, position, locate(instr)};
                 close_if([&](const OpenGroup& group) { return holds_back(access, group); });

@@ -8,7 +8,7 @@ namespace swell {
 namespace {
 
 [[noreturn]] void fail_budget(const Instr& instr) {
-    fail_invalid(std::string("the register budget is too small for the operands of ") + instr.info().name);
+    fail_unsupported(std::string("a register budget that is too small for the operands of ") + instr.info().name);
 }
 
 bool is_early_clobber(const Instr& instr, const Operand& def) {

@@ -85,7 +85,7 @@ Operand constrained_source(Selector& s, const Instr& instr, const Operand& sourc
         s.emit(Op::symbol_address, {address}, {source});
         return address;
     }
-    bool is_callee = instr.op != Op::inline_asm && !source.is_fixed();
+    bool is_callee = (instr.op == Op::call || instr.op == Op::tail_call) && !source.is_fixed();
     bool is_tied = source.has(constraint::tied);
     bool wants_register =
         is_callee || is_tied || source.has(constraint::in_sgpr | constraint::in_vgpr | constraint::in_agpr);

@@ -27,7 +27,8 @@ def test_block_operations(program, is_constant):
                            f"%to = getelementptr i8, ptr addrspace(1) %out, i32 {target}; "
                            f"%from = getelementptr i8, ptr addrspace(1) %out, i32 {source or 0}; "
                            f"call void @llvm.{name}(ptr addrspace(1) %to, {second}, i64 {length}, i1 false)",
-                           [updated_in_place(DATA, after), launch.input_buffer("u8", DATA), launch.value("i64", [size])],
+                           [updated_in_place(DATA, after), launch.input_buffer("u8", DATA),
+                            launch.value("i64", [size])],
                            parameters="ptr addrspace(1) %out, ptr addrspace(1) %in, i64 %n")
     program.check()
 
