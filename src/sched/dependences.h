@@ -72,6 +72,9 @@ public:
     // Each value once.
     std::span<const Use> uses_of(uint32_t node) const { return slice(uses, node, &Node::first_use); }
 
+    // For a value that the block defines or uses.
+    uint32_t local_number(ValueId value) const { return slots[value].local; }
+
     template <typename Visit>
     void for_each_user(const Local& local, Visit visit) const {
         for (uint32_t use = local.last_use; use != no_node; use = uses[use].previous) visit(uses[use].node);

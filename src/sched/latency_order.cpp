@@ -7,9 +7,11 @@ namespace {
 
 constexpr uint32_t no_node = DependenceGraph::no_node;
 // How far an instruction may move up.
-constexpr uint32_t window = 384;
+constexpr uint32_t usual_window = 384;
+constexpr uint32_t spilling_window = 32;
+constexpr int spilling_headroom = 16;
 // Vector registers that only loads may fill.
-constexpr int load_reserve = 4;
+constexpr int load_reserve = 8;
 
 // The position after the last in the range at which the pressure is above `most`, or `first`.
 uint32_t after_last_above(const std::vector<int32_t>& profile, uint32_t first, uint32_t end, int32_t most) {
@@ -27,10 +29,13 @@ void add_to_range(std::vector<int32_t>& profile, uint32_t first, uint32_t end, i
 
 } // namespace
 
-void LatencyOrder::run(Registers register_limit) {
+void LatencyOrder::run(Registers register_limit, bool spills) {
     states.assign(graph.size(), {});
     limit = register_limit;
+    window = spills ? spilling_window : usual_window;
     measure_old_order();
+    if (spills)
+        for (int32_t& pressure : vector_profile) pressure = std::min(pressure, limit.vector - spilling_headroom);
     set_deadlines();
     for (NodeQueue* queue : {&waiting, &ready, &ready_matrix}) queue->clear();
     oldest = 0;

@@ -14,7 +14,8 @@ public:
     LatencyOrder(const Function& fn, const DependenceGraph& graph, Progress& progress)
         : fn(fn), graph(graph), progress(progress) {}
 
-    void run(Registers register_limit);
+    // In a block that `spills` anyway, it makes only short moves, and a few more registers are always to be had.
+    void run(Registers register_limit, bool spills);
 
 private:
     struct NodeState {
@@ -41,6 +42,7 @@ private:
     const DependenceGraph& graph;
     Progress& progress;
     Registers limit;
+    uint32_t window = 0;
     std::vector<NodeState> states;
     // The pressure at each node from `oldest` on, if all that is left keeps its order.
     std::vector<int32_t> vector_profile, scalar_profile;

@@ -40,7 +40,7 @@ public:
     // `on_ready` is called for each node that waited only for this one.
     template <typename OnReady>
     void append(uint32_t node, OnReady on_ready) {
-        order.push_back(graph.nodes[node].instr);
+        order.push_back(node);
         missing_preds[node] = done;
         live += graph.nodes[node].results;
         for (const DependenceGraph::Use& use : graph.uses_of(node)) {
@@ -52,7 +52,11 @@ public:
             if (--missing_preds[edge.node] == 0) on_ready(edge.node);
     }
 
-    std::vector<Instr*> order;
+    void apply_to(Block& block) const {
+        for (size_t i = 0; i < order.size(); ++i) block.instrs[i] = graph.nodes[order[i]].instr;
+    }
+
+    std::vector<uint32_t> order;
     Registers live, peak;
 
 private:

@@ -3,9 +3,11 @@
 #include "sched/passes.h"
 #include "sched/pressure_orders.h"
 #include "sched/rematerializer.h"
+#include "sched/spill_estimate.h"
 #include "target/occupancy.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace swell {
 namespace {
@@ -57,11 +59,6 @@ private:
     RegisterBudget budget;
 };
 
-// A spilled scalar costs two instructions; a vector register too many may cost a wave.
-int cost(Registers peak, Registers limit) {
-    return 4 * std::max(peak.vector - limit.vector, 0) + std::max(peak.scalar - limit.scalar, 0);
-}
-
 // Valid while no value is added to the function.
 class Scheduler {
 public:
@@ -94,15 +91,15 @@ public:
     // Returns whether it changed the function.
     bool rematerialize() {
         if (!fullest || !fn.blocks[fullest].loop) return false;
-        bool spills = needed_vgprs > allowance.at(1).vector;
+        bool is_spilling = needed_vgprs > allowance.at(1).vector;
         unsigned waves = allowance.waves_with(needed_vgprs);
         // One more, unless the present number is in doubt.
         if (needed_vgprs <= allowance.at(waves).vector) ++waves;
-        if (waves > std::min(few_waves, allowance.max_waves()) && !spills) return false;
+        if (waves > std::min(few_waves, allowance.max_waves()) && !is_spilling) return false;
         Rematerializer values(fn, liveness, fullest);
-        int wanted = needed_vgprs - allowance.at(waves).vector + (spills ? latency_headroom / 2 : 0);
+        int wanted = needed_vgprs - allowance.at(waves).vector + (is_spilling ? latency_headroom / 2 : 0);
         if (values.most_freed() <= 0) return false;
-        if (!spills &&
+        if (!is_spilling &&
             (values.most_freed() < wanted || values.cost_of(wanted) * instructions_per_copy > loop_size(fullest)))
             return false;
         values.free(wanted);
@@ -115,21 +112,36 @@ public:
         for (BlockId block : fn.blocks.ids()) {
             if (fn.blocks[block].instrs.size() < least_block_size) continue;
             graph.build(block);
-            order.run(limit);
-            fn.blocks[block].instrs.swap(progress.order);
+            order.run(limit, spills(peaks[block]));
+            progress.apply_to(fn.blocks[block]);
         }
     }
 
 private:
     void reorder_for_pressure(BlockId block, Registers limit) {
         graph.build(block);
+        progress.order.resize(graph.size());
+        std::iota(progress.order.begin(), progress.order.end(), 0);
+        int least_cost = cost(peaks[block], limit);
         for (auto order : {order_by_demand, order_bottom_up}) {
-            if (peaks[block].fits_in(limit)) return;
+            if (least_cost == 0) return;
             order(graph, progress);
-            if (cost(progress.peak, limit) >= cost(peaks[block], limit)) continue;
+            int new_cost = cost(progress.peak, limit);
+            if (new_cost >= least_cost) continue;
+            least_cost = new_cost;
             peaks[block] = progress.peak;
-            fn.blocks[block].instrs.swap(progress.order);
+            progress.apply_to(fn.blocks[block]);
         }
+    }
+
+    bool spills(Registers peak) const { return peak.vector > allowance.most_vgprs(); }
+
+    // Of the order in `progress`. A spilled scalar costs two instructions; a vector register too many may cost a
+    // wave, or a trip to memory.
+    int cost(Registers peak, Registers limit) const {
+        int vectors = std::max(peak.vector - limit.vector, 0);
+        if (spills(peak)) vectors += static_cast<int>(estimate_reloads(graph, progress.order, allowance.at(1).vector));
+        return 4 * vectors + std::max(peak.scalar - limit.scalar, 0);
     }
 
     // Of the outermost loop around the block.
