@@ -38,6 +38,7 @@ constexpr Pass passes[] = {
     REQUIRED(lay_out_frame),
     REQUIRED(lower_helper_lanes),
     REQUIRED(plan_wave),
+    OPTIONAL(flatten_branches),
     OPTIONAL(reduce_atomics),
     REQUIRED(insert_waterfalls),
     OPTIONAL(refine_vector_ops),

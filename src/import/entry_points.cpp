@@ -16,6 +16,11 @@ Operand& slot_of(Importer& im, uint32_t input) {
     return im.inputs[std::countr_zero(input)];
 }
 
+unsigned workitem_limit(const Importer& im, unsigned dimension) {
+    std::vector<uint32_t> required = numeric_metadata(im.source, "reqd_work_group_size");
+    return required.size() == 3 && required[dimension] != 0 ? required[dimension] : im.fn.limits.max_workgroup_size;
+}
+
 class KernelEntry {
 public:
     explicit KernelEntry(Importer& importer) : im(importer), info(im.kernel) {}
@@ -28,7 +33,10 @@ public:
         for (uint32_t id : {input::workgroup_id_x, input::workgroup_id_y, input::workgroup_id_z})
             receive_input(id, Width::b32);
         if ((info.inputs & workitem_ids) != 0) slot_of(im, input::workitem_id_x) = receive(Width::b32, vgpr(0));
-        im.e.emit(Op::entry, registers, {});
+        Instr* entry = im.e.emit(Op::entry, registers, {});
+        // The hardware leaves the fields of ids that are not enabled clear.
+        if ((info.inputs & workitem_ids) == input::workitem_id_x)
+            entry->aux = std::bit_width(workitem_limit(im, 0) - 1);
 
         if ((info.inputs & input::implicit_arguments) != 0)
             slot_of(im, input::implicit_arguments) =
@@ -143,11 +151,6 @@ struct ShaderRegisters {
         return is_scalar ? sgpr(sgprs++) : vgpr(vgprs++);
     }
 };
-
-unsigned workitem_limit(const Importer& im, unsigned dimension) {
-    std::vector<uint32_t> required = numeric_metadata(im.source, "reqd_work_group_size");
-    return required.size() == 3 && required[dimension] != 0 ? required[dimension] : im.fn.limits.max_workgroup_size;
-}
 
 } // namespace
 

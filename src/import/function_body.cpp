@@ -109,7 +109,10 @@ private:
             uint64_t number = next.getCaseValue()->getZExtValue();
             cases.push_back({number, number, block_of(next.getCaseSuccessor())});
         }
-        emit_switch(e, im.integers.extended(value), std::move(cases), block_of(choice.getDefaultDest()));
+        // Where no other value can occur, the last case needs no compare.
+        bool is_complete = !cases.empty() && choice.defaultDestUnreachable() && !im.fn.module->options.trap_unreachable;
+        BlockId otherwise = is_complete ? cases.back().target : block_of(choice.getDefaultDest());
+        emit_switch(e, im.integers.extended(value), std::move(cases), otherwise);
     }
 
     void import_return(const llvm::Value* result) {

@@ -129,6 +129,9 @@ void KnownBits::update(const Instr& instr) {
     if (instr.num_defs == 0 || !instr.def().is_value() || instr.def().size != 1) return;
     if (instr.def().bits >= table.size()) table.resize(fn.values.size() + 256, Known::nothing(0));
     table[instr.def().value()] = compute(instr);
+    // An entry's aux, unless it is 0, is the width of its last result: a work-item id with no others above it.
+    if (instr.op == Op::entry && instr.aux != 0)
+        table[instr.defs().back().value()] = Known::from_masks(~low_bits(instr.aux), 0, 32);
 }
 
 bool KnownBits::adds_without_unsigned_wrap(const Instr& add) const {

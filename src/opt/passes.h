@@ -38,6 +38,11 @@ void hoist_invariants(Function& fn);
 // Needs:      Stage::ordered.
 void sink_instructions(Function& fn);
 
+// Replaces divergent branches round a few cheap instructions with selects.
+// Needs:      Stage::planned.
+// Guarantees: Stage::planned.
+void flatten_branches(Function& fn);
+
 // Rewrites that pay only for divergent values: byte shuffles become v_perm_b32, and uniform terms are combined first.
 // Needs:      Stage::planned.
 // Guarantees: Stage::planned, with no dead code.

@@ -62,6 +62,8 @@ private:
                     if (definer != block && fn.leaves_divergent_loop(definer, block)) plan[value].escapes = true;
                 });
                 note_scalar_sources(*instr);
+                if (instr->op == Op::pack16 && instr->use(1).is_value() && fn.def_of(instr->use(1))->block == block)
+                    plan[instr->use(1).value()].low_half = instr->use(0).value();
             }
         }
     }

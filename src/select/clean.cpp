@@ -1,6 +1,7 @@
 #include "select/clean.h"
 
 #include "ir/dead_code.h"
+#include "opt/motion.h"
 #include "select/passes.h"
 
 namespace swell {
@@ -17,6 +18,7 @@ bool is_assembled(const Function& fn, const Operand& use) {
 UseCounts::UseCounts(const Function& function) : fn(function), table(function.values.size()) {
     for (const Block& block : fn.blocks) {
         for (const Instr* instr : block.instrs) {
+            if (instr->num_defs == 0) writes_mode |= writes_float_mode(*instr);
             for (const Operand& use : instr->uses()) {
                 bool is_placed =
                     is_assembled(fn, use) || use.is_fixed() || use.has(constraint::tied) || instr->is_phi();
@@ -39,11 +41,14 @@ Instr* UseCounts::feeder(const Instr& user, unsigned index) const {
 
 void clean(Function& fn) {
     UseCounts uses(fn);
+    // Every step moves or merges instructions, which must not cross a change of rounding or denormals.
+    if (uses.has_float_mode_writes()) return;
     fuse_instructions(fn, uses);
     if (fn.target.has_sdwa) fold_sdwa(fn, uses);
     remove_dead_code(fn);
     share_results(fn, uses);
     pair_lds_accesses(fn, uses);
+    share_initial_values(fn);
 }
 
 } // namespace swell

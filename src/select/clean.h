@@ -13,6 +13,7 @@ public:
     uint32_t count(ValueId value) const { return value.index < table.size() ? table[value].count : 0; }
     // Whether a use cares which register the value is in: as a tuple's member, a phi's source, or tied or fixed.
     bool is_placed(ValueId value) const { return value.index < table.size() && table[value].is_placed; }
+    bool has_float_mode_writes() const { return writes_mode; }
 
     // The instruction that computes source `index`, if it is in the user's block and mode and has one plain result.
     Instr* feeder(const Instr& user, unsigned index) const;
@@ -30,6 +31,7 @@ private:
 
     const Function& fn;
     IdVector<ValueId, Entry> table;
+    bool writes_mode = false;
 };
 
 // These three leave dead instructions behind.
@@ -39,6 +41,7 @@ void fold_sdwa(Function& fn, const UseCounts& uses);
 void fold_dpp(Function& fn, const UseCounts& uses, Instr*& user);
 
 void share_results(Function& fn, const UseCounts& uses);
+void share_initial_values(Function& fn);
 void pair_lds_accesses(Function& fn, const UseCounts& uses);
 
 // An estimate of the registers that could be kept busy without costing occupancy or a spill.

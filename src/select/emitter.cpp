@@ -185,7 +185,7 @@ Operand Emitter::move(Bank bank, const Operand& source) {
 }
 
 Operand Emitter::move_once(Bank bank, const Operand& source) {
-    if (!source.is_value() && !source.is_constant()) return move(bank, source);
+    if ((!source.is_value() && !source.is_constant()) || has_modes) return move(bank, source);
     uint64_t hash = (source.bits * 2 + (bank == Bank::vector ? 1 : 0)) * 0x9e3779b97f4a7c15;
     Moved& entry = moved[(hash >> 32) % moved.size()];
     if (entry.block == block && entry.bits == source.bits && entry.kind == source.kind && entry.size == source.size &&
@@ -196,12 +196,14 @@ Operand Emitter::move_once(Bank bank, const Operand& source) {
     return result;
 }
 
-// A value can sit next to only one set of neighbours, so each tuple has copies of its own. They are labelled with the
-// tuple and their place in it, which lets equal tuples share them later.
+uint32_t Emitter::tuple_label(const Operand& tuple, unsigned index) {
+    uint32_t label = 0;
+    for (unsigned i = 0; i < tuple.size; ++i) label = label * 0x9e3779b1 + static_cast<uint32_t>(tuple.part(i).bits);
+    return label * max_tuple_dwords + index + 1;
+}
+
 Operand Emitter::move_all(Bank bank, const Operand& operand) {
     if (!operand.is_tuple()) return in_place_of(operand, move_once(bank, operand));
-    uint32_t label = 0;
-    for (const Operand& element : operand.elements()) label = label * 0x9e3779b1 + static_cast<uint32_t>(element.bits);
     bool is_overwritten = operand.is_fixed() || operand.has(constraint::tied);
 
     Operand dwords[max_tuple_dwords];
@@ -209,7 +211,7 @@ Operand Emitter::move_all(Bank bank, const Operand& operand) {
         dwords[i] = operand.part(i);
         if (can_stay(bank, operand, i)) continue;
         dwords[i] = move(bank, dwords[i]);
-        if (!is_overwritten && out->back()->op == Op::copy) out->back()->aux = label * max_tuple_dwords + i + 1;
+        if (!is_overwritten && out->back()->op == Op::copy) out->back()->aux = tuple_label(operand, i);
     }
     return in_place_of(operand, join({dwords, operand.size}));
 }

@@ -39,6 +39,9 @@ public:
     // These keep the operand's modifiers and constraints, and leave no constant in it.
     Operand to_vector(const Operand& operand);
     Operand to_scalar(const Operand& operand, Bank bank = Bank::scalar);
+    // A value can sit next to only one set of neighbours, so each tuple has copies of its own. This goes in their aux,
+    // which lets `clean` share them among equal tuples and no others.
+    static uint32_t tuple_label(const Operand& tuple, unsigned index);
     // Leaves at most one literal among two sources of a scalar instruction.
     void legalise_scalar_pair(Operand& first, Operand& second);
 
@@ -53,6 +56,9 @@ public:
     bool has(Op opcode) const { return has_op(fn.target, opcode); }
     // The opcode that works on a whole Mask.
     Op for_mask(Op narrow, Op wide) const { return fn.target.wave_size == 32 ? narrow : wide; }
+
+    // Whether some instructions will run for lanes that are inactive at others: whole-wave or whole-quad mode.
+    bool has_modes = false;
 
 private:
     // A value or constant that this block has already moved to another bank.

@@ -139,7 +139,7 @@ bool strip_not(const Selector& s, Operand& condition) {
 // Whether the Mask is known to have no bit set for a lane that is inactive in the current block.
 bool is_within_exec(const Selector& s, const Operand& mask, unsigned depth = 2) {
     const Instr* def = s.fn.def_of(mask);
-    if (!def || def->block != s.block || !s.compares_follow_exec) return false;
+    if (!def || def->block != s.block || s.has_modes) return false;
     if (def->info().format == Format::vopc) return true;
     if (depth == 0) return false;
     auto source = [&](unsigned index) { return is_within_exec(s, def->use(index), depth - 1); };

@@ -26,18 +26,6 @@ uint64_t sign_bit(Type type) {
     return uint64_t{1} << (type == Type::f16 ? 15 : type == Type::f32 ? 31 : 63);
 }
 
-// Moves the negations and absolute values that define a generic source into modifiers, which are returned.
-uint8_t strip_signs(const Selector& s, Operand& source, Type type, uint8_t mods = 0) {
-    constexpr unsigned max_depth = 3;
-    for (unsigned depth = 0; depth < max_depth; ++depth) {
-        const Instr* def = s.definition(source);
-        if (!def || def->type != type || (def->op != Op::fneg && def->op != Op::fabs)) break;
-        if ((mods & mod::abs) == 0) mods ^= def->op == Op::fneg ? mod::neg : mod::abs;
-        source = def->use(0);
-    }
-    return mods;
-}
-
 // Applies a bitwise operation to the dword that holds the sign.
 Operand change_sign(Selector& s, Op bitwise, Operand number, Type type) {
     uint64_t sign = type == Type::f64 ? sign_bit(Type::f32) : sign_bit(type);
@@ -81,18 +69,6 @@ void move_negation(Operand& a, Operand& b, Type type) {
     a.mods ^= mod::neg;
 }
 
-// A source of v_fma_mix, which can widen either half of a register.
-Operand mixed_source(Selector& s, Operand source) {
-    uint8_t mods = strip_signs(s, source, Type::f32);
-    const Instr* widen = s.match(source, Op::v_cvt_f32_f16);
-    if (!widen || widen->flags != 0 || widen->use(0).mods != 0 || !widen->use(0).is_value())
-        return with_mods(s.get(source), mods);
-    source = widen->use(0);
-    mods = strip_signs(s, source, Type::f16, mods);
-    Half half = find_half(s, source);
-    return with_mods(s.get(half.dword), mods | mod::half | (half.is_high ? mod::high : 0));
-}
-
 // v_fmaak and v_fmamk carry a literal where v_fma cannot. Returns none if they do not apply.
 Operand select_literal_fma(Selector& s, const Operand& a, const Operand& b, const Operand& c) {
     if (s.target.has_vop3_literal || (a.mods | b.mods | c.mods) != 0 || !s.is_vector(a)) return {};
@@ -108,11 +84,6 @@ Operand select_literal_fma(Selector& s, const Operand& a, const Operand& b, cons
 }
 
 Operand select_fma(Selector& s, const Instr& instr) {
-    if (instr.type == Type::f32) {
-        Operand mixed[] = {mixed_source(s, instr.use(0)), mixed_source(s, instr.use(1)), mixed_source(s, instr.use(2))};
-        if (((mixed[0].mods | mixed[1].mods | mixed[2].mods) & mod::half) != 0)
-            return s.op(Op::v_fma_mix_f32, {mixed[0], mixed[1], mixed[2]});
-    }
     Operand a = float_source(s, instr.use(0), instr.type);
     Operand b = float_source(s, instr.use(1), instr.type);
     Operand c = float_source(s, instr.use(2), instr.type);
@@ -123,6 +94,17 @@ Operand select_fma(Selector& s, const Instr& instr) {
 }
 
 } // namespace
+
+uint8_t strip_signs(const Selector& s, Operand& source, Type type, uint8_t mods) {
+    constexpr unsigned max_depth = 3;
+    for (unsigned depth = 0; depth < max_depth; ++depth) {
+        const Instr* def = s.definition(source);
+        if (!def || def->type != type || (def->op != Op::fneg && def->op != Op::fabs)) break;
+        if ((mods & mod::abs) == 0) mods ^= def->op == Op::fneg ? mod::neg : mod::abs;
+        source = def->use(0);
+    }
+    return mods;
+}
 
 Operand float_source(Selector& s, Operand source, Type type) {
     uint8_t mods = strip_signs(s, source, type, source.mods & (mod::neg | mod::abs));
@@ -136,6 +118,8 @@ Operand float_source(Selector& s, Operand source, Type type) {
 
 Operand select_float(Selector& s, const Instr& instr) {
     Type type = instr.type;
+    if (type == Type::f32)
+        if (Operand mixed = select_widening(s, instr); !mixed.is_none()) return mixed;
     switch (instr.op) {
     case Op::fneg:
         if (const Instr* inner = s.match(instr.use(0), Op::fabs); inner && inner->type == type)

@@ -106,6 +106,7 @@ Operand constrained_source(Selector& s, const Instr& instr, const Operand& sourc
 
 void select_machine(Selector& s, const Instr& instr) {
     if (instr.op == Op::v_writelane_b32) return select_write_lane(s, instr);
+    if (Operand converted = select_conversion(s, instr); !converted.is_none()) return s.set(instr.def(), converted);
     const OpInfo& info = instr.info();
     Instr* machine = clone(s, instr);
     for (unsigned i = 0; i < instr.num_uses; ++i) machine->use(i) = machine_source(s, instr, i);

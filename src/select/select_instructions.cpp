@@ -1,4 +1,5 @@
 #include "ir/dead_code.h"
+#include "opt/motion.h"
 #include "select/passes.h"
 #include "select/selector.h"
 
@@ -11,21 +12,13 @@ public:
         : fn(function), s(function), selected(function.blocks.size()), edge_positions(function.blocks.size()) {}
 
     void run() {
-        s.compares_follow_exec = fn.convention != Convention::pixel_shader && !has_whole_wave_code();
+        s.has_modes = fn.convention == Convention::pixel_shader || has_strict_modes(fn);
         for (BlockId block : fn.blocks.ids()) create_phis(block);
         for (BlockId block : fn.blocks.ids()) select_block(block);
         for (BlockId block : fn.blocks.ids()) fn.blocks[block].instrs.swap(selected[block]);
     }
 
 private:
-    bool has_whole_wave_code() const {
-        for (const Block& block : fn.blocks)
-            for (const Instr* instr : block.instrs)
-                if (instr->op == Op::strict_wwm || instr->op == Op::set_inactive || instr->op == Op::strict_quad)
-                    return true;
-        return false;
-    }
-
     void enter(BlockId block) { s.start_block(block, selected[block]); }
 
     // Phis exist from the start, so that each predecessor can fill in its source as it ends.

@@ -66,6 +66,14 @@ Operand shift_count(Selector& s, const Operand& count) {
     return s.get(count);
 }
 
+// A 24-bit multiply does its own extension.
+Operand factor24(Selector& s, const Operand& source, Op extension) {
+    const Instr* def = s.definition(source);
+    bool is_extension = def && def->op == extension && def->use(1).is_constant(0) && def->use(2).is_constant(24);
+    bool is_masked = def && def->op == Op::bit_and && def->use(1).is_constant(low_bits(24));
+    return s.low(is_extension || is_masked ? def->use(0) : source);
+}
+
 Operand select_mul_high(Selector& s, const Instr& instr) {
     Operand a = s.get(instr.use(0));
     Operand b = s.get(instr.use(1));
@@ -145,8 +153,10 @@ Operand select_mul32(Selector& s, const Operand& a, const Operand& b) {
     Operand right = s.low(b);
     if (s.is_scalar(left, right) || (right.is_constant() && std::popcount(right.bits) <= 1))
         return emit_int32(s, Op::mul, left, right);
-    if (s.known(a).fits_unsigned(24) && s.known(b).fits_unsigned(24)) return s.op(Op::v_mul_u32_u24, {left, right});
-    if (s.known(a).fits_signed(24) && s.known(b).fits_signed(24)) return s.op(Op::v_mul_i32_i24, {left, right});
+    if (s.known(a).fits_unsigned(24) && s.known(b).fits_unsigned(24))
+        return s.op(Op::v_mul_u32_u24, {factor24(s, a, Op::uextract), factor24(s, b, Op::uextract)});
+    if (s.known(a).fits_signed(24) && s.known(b).fits_signed(24))
+        return s.op(Op::v_mul_i32_i24, {factor24(s, a, Op::sextract), factor24(s, b, Op::sextract)});
     if (right.is_constant() && std::has_single_bit(right.bits - 1))
         return s.op(Op::v_lshl_add_u32, {left, imm(std::countr_zero(right.bits - 1)), left});
     return emit_int32(s, Op::mul, left, right);

@@ -37,14 +37,15 @@ Operand select_leave_loop(Selector& s, const Instr& instr) {
 Operand select_mode_change(Selector& s, const Instr& instr) {
     SWELL_CHECK(instr.def().width != Width::b1);
     Operand active = s.get(instr.use(0));
+    bool is_scalar = instr.op == Op::strict_wwm && active.is_value() && s.is_scalar(active);
     Operand results[max_tuple_dwords];
     for (unsigned i = 0; i < active.size; ++i) {
         Operand sources[2];
         for (unsigned j = 0; j < instr.num_uses; ++j) {
             sources[j] = s.get(instr.use(j)).part(i);
-            if (j == 0 && !s.is_vector(sources[j])) sources[j] = s.copy(Bank::vector, sources[j]);
+            if (j == 0 && !is_scalar && !s.is_vector(sources[j])) sources[j] = s.copy(Bank::vector, sources[j]);
         }
-        results[i] = s.fn.new_value(Bank::vector);
+        results[i] = s.fn.new_value(is_scalar ? Bank::scalar : Bank::vector);
         s.append(s.fn.recreate(instr, {&results[i], 1}, {sources, instr.num_uses}));
     }
     return s.join({results, active.size});

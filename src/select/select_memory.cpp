@@ -36,6 +36,10 @@ constexpr MemoryRow narrow_loads[2][2] = {
     {ACCESS(load_ubyte, ds_read_u8), ACCESS(load_sbyte, ds_read_i8)},
     {ACCESS(load_ushort, ds_read_u16), ACCESS(load_sshort, ds_read_i16)},
 };
+constexpr MemoryRow high_half_loads[2][2] = {
+    {ACCESS(load_ubyte_d16_hi, ds_read_u8_d16_hi), ACCESS(load_sbyte_d16_hi, ds_read_i8_d16_hi)},
+    {ACCESS(load_short_d16_hi, ds_read_u16_d16_hi), ACCESS(load_short_d16_hi, ds_read_u16_d16_hi)},
+};
 // By bytes, then by whether the data is in the high half.
 constexpr MemoryRow narrow_stores[2][2] = {
     {ACCESS(store_byte, ds_write_b8), ACCESS(store_byte_d16_hi, ds_write_b8_d16_hi)},
@@ -134,7 +138,8 @@ public:
         return data.is_none() ? s.join({results, dwords}) : Operand();
     }
 
-    void emit(Op op, const Operand& result, Operands data, unsigned first_byte, unsigned bytes) {
+    void emit(Op op, const Operand& result, Operands data, unsigned first_byte, unsigned bytes,
+              const Operand& kept = {}) {
         Operand uses[4];
         Operand* next = uses;
         if (space != AddressSpace::buffer) *next++ = address.vector;
@@ -144,6 +149,7 @@ public:
             *next++ = descriptor;
         }
         if (space != AddressSpace::lds && space != AddressSpace::flat) *next++ = address.scalar;
+        if (!kept.is_none()) *next++ = kept.with(constraint::tied);
         s.finish(s.fn.recreate(model(op, first_byte, bytes), {&result, result.is_none() ? 0U : 1U}, {uses, next}));
     }
 
@@ -206,6 +212,15 @@ Op atomic_op(const Selector& s, const Instr& instr, AddressSpace space, unsigned
     return op;
 }
 
+// If a load is only packed above a value that exists already and has no other use, that value's register. Else none.
+Operand low_half_to_keep(Selector& s, const Operand& loaded) {
+    // With SRAM ECC, a load of half a register overwrites the rest.
+    const ValuePlan& plan = s.plan_of(loaded);
+    if (s.target.sramecc != TargetSetting::unsupported || plan.uses != 1 || !plan.low_half) return {};
+    Operand low = Operand::of(plan.low_half);
+    return s.plan_of(low).uses == 1 && !plan.wants_scalar && s.is_vector(s.get(low)) ? s.get(low) : Operand();
+}
+
 Operand concatenate(const Selector& s, const Operand& first, const Operand& second) {
     if (first.size == 1) return s.join(first, second);
     return s.join(std::array{first.part(0), first.part(1), second.part(0), second.part(1)});
@@ -226,7 +241,10 @@ void select_load(Selector& s, const Instr& instr) {
     access.select_address(bytes);
     if (bytes >= 4) return s.set(instr.def(), access.transfer_dwords(bytes / 4, {}));
     Operand result = s.fn.new_value(Bank::vector);
-    access.emit(narrow_loads[bytes - 1][is_signed ? 1 : 0].in(access.kind()), result, {}, 0, bytes);
+    Operand low = low_half_to_keep(s, instr.def());
+    if (!low.is_none()) s.note_loaded_in_place(instr.def());
+    const auto& rows = low.is_none() ? narrow_loads : high_half_loads;
+    access.emit(rows[bytes - 1][is_signed ? 1 : 0].in(access.kind()), result, {}, 0, bytes, low);
     s.set(instr.def(), result);
 }
 

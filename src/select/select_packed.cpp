@@ -1,4 +1,4 @@
-// Operations on pairs of numbers, and the packing of 16-bit halves.
+// Operations on two 16-bit numbers in one dword, and the packing of such halves.
 #include "select/selector.h"
 
 #include <utility>
@@ -15,9 +15,6 @@ struct PackedRow {
 };
 
 constexpr PackedRow packed_rows[] = {
-    {Op::fma, Type::v2f32, Op::v_pk_fma_f32},
-    {Op::fmul, Type::v2f32, Op::v_pk_mul_f32},
-    {Op::fadd, Type::v2f32, Op::v_pk_add_f32},
     {Op::fma, Type::v2f16, Op::v_pk_fma_f16},
     {Op::fmul, Type::v2f16, Op::v_pk_mul_f16},
     {Op::fadd, Type::v2f16, Op::v_pk_add_f16},
@@ -59,11 +56,16 @@ uint8_t strip_negations(const Selector& s, Operand& low, Operand& high, Type typ
     return strip_negation(s, high, type) ? mods | mod::neg_high : mods;
 }
 
+const Instr* match_pack(const Selector& s, const Operand& source) {
+    const Instr* pack = s.match(source, Op::pack16);
+    return pack && !(pack->use(1).is_value() && s.is_loaded_in_place(pack->use(1))) ? pack : nullptr;
+}
+
 // Either lane can read either half of one register.
 Operand source_of_halves(Selector& s, const Operand& source, Type type) {
     if (source.is_constant() && source.bits >> 16 == (source.bits & UINT16_MAX))
         return with_mods(imm(source.bits & UINT16_MAX), mod::high_from_low);
-    if (const Instr* pack = s.match(source, Op::pack16)) {
+    if (const Instr* pack = match_pack(s, source)) {
         Operand first = pack->use(0);
         Operand second = pack->use(1);
         uint8_t mods = type == Type::v2f16 ? strip_negations(s, first, second, Type::f16) : 0;
@@ -76,40 +78,9 @@ Operand source_of_halves(Selector& s, const Operand& source, Type type) {
     return s.get(source);
 }
 
-// Whether the value is the second of an aligned pair in the result that it belongs to.
-bool is_odd_result(const Selector& s, const Operand& dword) {
-    const Instr* def = s.fn.def_of(dword);
-    return def && def->num_defs == 1 && (dword.bits - def->def().bits) % 2 == 1;
-}
-
-Operand source_of_dwords(Selector& s, const Operand& source) {
-    Operand both = s.get(source);
-    Operand low = both.part(0);
-    Operand high = both.part(1);
-    uint8_t mods = 0;
-    if (const Instr* pair = s.match(source, Op::pair)) {
-        Operand first = pair->use(0);
-        Operand second = pair->use(1);
-        mods = strip_negations(s, first, second, Type::f32);
-        low = s.get(first);
-        high = s.get(second);
-    }
-    if (low.same_source(high) || high.is_undef()) {
-        if (low.is_constant() && !is_literal(low, Type::f32))
-            return with_mods(imm(low.bits, 2), mods | mod::high_from_low);
-        if (is_odd_result(s, low)) return with_mods(s.join(Operand::undef(), low), mods | mod::high);
-        return with_mods(s.join(low, Operand::undef()), mods | mod::high_from_low);
-    }
-    if (high.is_value() && is_odd_result(s, low) && low.bits == high.bits + 1)
-        return with_mods(s.join(high, low), mods | mod::high | mod::high_from_low);
-    // An inline constant would fill only the low lane.
-    both = s.join(low, high);
-    return with_mods(both.is_constant() ? s.to_scalar(both) : both, mods);
-}
-
 Operand packed_source(Selector& s, Operand source, Type type) {
     bool is_negated = type != Type::v2i16 && strip_negation(s, source, type);
-    Operand machine = type == Type::v2f32 ? source_of_dwords(s, source) : source_of_halves(s, source, type);
+    Operand machine = source_of_halves(s, source, type);
     if (is_negated) machine.mods ^= mod::neg | mod::neg_high;
     return machine;
 }
@@ -141,7 +112,7 @@ Half find_half(const Selector& s, Operand source) {
         bool is_extract = (def->op == Op::uextract || def->op == Op::sextract) && def->use(2).bits >= 16;
         if ((is_extract || def->op == Op::lshr || def->op == Op::ashr) && def->use(1).is_constant(16))
             return {def->use(0), true};
-        bool keeps_low_half = def->op == Op::pack16 || (is_extract && def->use(1).is_constant(0)) ||
+        bool keeps_low_half = match_pack(s, source) || (is_extract && def->use(1).is_constant(0)) ||
                               (def->op == Op::bit_and && def->use(1).is_constant(UINT16_MAX));
         if (!keeps_low_half) break;
         source = def->use(0);
@@ -150,6 +121,8 @@ Half find_half(const Selector& s, Operand source) {
 }
 
 Operand select_pack(Selector& s, const Instr& instr) {
+    if (instr.use(1).is_value() && s.is_loaded_in_place(instr.use(1))) return s.get(instr.use(1));
+    if (Operand narrowed = select_narrowing_pack(s, instr); !narrowed.is_none()) return narrowed;
     Half low = find_half(s, instr.use(0));
     Half high = find_half(s, instr.use(1));
     Operand a = s.get(low.dword);
@@ -169,6 +142,7 @@ Operand select_pack(Selector& s, const Instr& instr) {
 
 Operand select_packed(Selector& s, const Instr& instr) {
     if (instr.op == Op::fneg || instr.op == Op::fabs) return select_signs(s, instr);
+    if (instr.type == Type::v2f32) return select_float_pair(s, instr);
     const PackedRow& row = row_for(instr);
     Operand a = packed_source(s, instr.use(0), instr.type);
     Operand b = instr.num_uses > 1 ? packed_source(s, instr.use(1), instr.type) : a;

@@ -42,9 +42,13 @@ public:
     }
     Known known(const Operand& source) const { return known_bits.of(source); }
 
+    // Whether the value is a load that went straight to the high half of the pack16 that uses it, which is its home.
+    bool is_loaded_in_place(const Operand& value) const { return plan[value.value()].is_loaded_in_place; }
+    void note_loaded_in_place(const Operand& value) { plan[value.value()].is_loaded_in_place = true; }
+
     const Target& target;
-    // False where a compare may run for lanes that are inactive at its uses: whole-wave or whole-quad mode.
-    bool compares_follow_exec = true;
+    // For a machine value, the two-dword source of packed arithmetic that it has been made part of.
+    IdVector<ValueId, Operand> chosen_pairs;
 
 private:
     Operand settle(ValueId value, Operand home);
@@ -90,9 +94,20 @@ Operand select_choice(Selector& s, const Instr& instr);
 
 // ---- select_float.cpp
 
+// Moves the negations and absolute values that define a source into modifiers, which are returned.
+uint8_t strip_signs(const Selector& s, Operand& source, Type type, uint8_t mods = 0);
 // The source with the negations and absolute values of this type that define it turned into modifiers.
 Operand float_source(Selector& s, Operand source, Type type);
 Operand select_float(Selector& s, const Instr& instr);
+
+// ---- select_conversions.cpp. Each returns none if the instruction is better selected in the usual way.
+
+// Arithmetic on f32 that can widen its own f16 sources.
+Operand select_widening(Selector& s, const Instr& instr);
+// A conversion that can absorb the instruction before it.
+Operand select_conversion(Selector& s, const Instr& instr);
+// A pack16 whose high half can be rounded into place.
+Operand select_narrowing_pack(Selector& s, const Instr& instr);
 
 // ---- select_packed.cpp
 
@@ -105,6 +120,10 @@ struct Half {
 Half find_half(const Selector& s, Operand source);
 Operand select_pack(Selector& s, const Instr& instr);
 Operand select_packed(Selector& s, const Instr& instr);
+
+// ---- select_float_pairs.cpp
+
+Operand select_float_pair(Selector& s, const Instr& instr);
 
 // ---- select_address.cpp
 

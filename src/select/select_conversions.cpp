@@ -1,0 +1,113 @@
+// Conversions that merge with their neighbours: mixed-precision arithmetic, and bytes to floats.
+#include "select/selector.h"
+
+namespace swell {
+namespace {
+
+using MixedSources = std::array<Operand, 3>;
+
+const Operand one = imm(0x3f800000);
+// Adding it changes nothing, not even the sign of a zero.
+const Operand negative_zero = with_mods(imm(0), mod::neg);
+
+const Instr* match_conversion(const Selector& s, const Operand& source, Op op) {
+    const Instr* def = s.match(source, op);
+    return def && !def->has(vector_flags) && def->use(0).mods == 0 && def->use(0).is_value() ? def : nullptr;
+}
+
+Operand half_source(Selector& s, Operand source, uint8_t mods) {
+    mods = strip_signs(s, source, Type::f16, mods);
+    Half half = find_half(s, source);
+    return with_mods(s.get(half.dword), mods | mod::half | (half.is_high ? mod::high : 0));
+}
+
+// A source of v_fma_mix, which can widen either half of a register.
+Operand mixed_source(Selector& s, Operand source) {
+    uint8_t mods = strip_signs(s, source, Type::f32);
+    const Instr* widen = match_conversion(s, source, Op::v_cvt_f32_f16);
+    return widen ? half_source(s, widen->use(0), mods) : with_mods(s.get(source), mods);
+}
+
+bool is_arithmetic(const Instr& instr) {
+    return instr.type == Type::f32 && (instr.op == Op::fma || instr.op == Op::fmul || instr.op == Op::fadd);
+}
+
+// An addition or a multiplication is an fma with a constant.
+MixedSources mixed_sources(Selector& s, const Instr& instr) {
+    Operand a = mixed_source(s, instr.use(0));
+    Operand b = mixed_source(s, instr.use(1));
+    if (instr.op == Op::fma) return {a, b, mixed_source(s, instr.use(2))};
+    return instr.op == Op::fmul ? MixedSources{a, b, negative_zero} : MixedSources{a, one, b};
+}
+
+// Whether a source would need a register that the plain instruction does without.
+bool needs_literal(const Selector& s, const Instr& instr) {
+    for (const Operand& source : instr.uses())
+        if (!s.target.has_vop3_literal && source.is_constant() && !is_inline_constant(source.bits, Type::f32))
+            return true;
+    return false;
+}
+
+// The arithmetic whose only use is to be rounded to f16 by this conversion.
+const Instr* match_narrowed(const Selector& s, const Instr& narrow) {
+    const Instr* def = s.definition(narrow.use(0));
+    if (!def || !is_arithmetic(*def) || narrow.has(vector_flags) || narrow.use(0).mods != 0) return nullptr;
+    return def->block == s.block && s.match_only_use(narrow.use(0), def->op) && !needs_literal(s, *def) ? def : nullptr;
+}
+
+Operand select_byte_to_float(Selector& s, const Operand& source) {
+    if (!s.known(source).fits_unsigned(8)) return {};
+    const Instr* def = s.definition(source);
+    if (!def || def->type != Type::i32 || def->num_uses < 2 || !def->use(1).is_constant()) return {};
+    uint64_t first_bit = def->op == Op::bit_and ? 0 : def->use(1).bits;
+    bool is_byte = (def->op == Op::bit_and && def->use(1).bits == UINT8_MAX) || def->op == Op::lshr ||
+                   (def->op == Op::uextract && def->use(2).is_constant(8));
+    if (!is_byte || first_bit % 8 != 0 || first_bit >= 32) return {};
+    return s.op(Op(static_cast<unsigned>(Op::v_cvt_f32_ubyte0) + first_bit / 8), {s.get(def->use(0))});
+}
+
+} // namespace
+
+Operand select_widening(Selector& s, const Instr& instr) {
+    if (!is_arithmetic(instr)) return {};
+    bool saves_conversion = false;
+    for (Operand source : instr.uses()) {
+        strip_signs(s, source, Type::f32);
+        if (match_conversion(s, source, Op::v_cvt_f32_f16))
+            saves_conversion |= instr.op == Op::fma || s.plan_of(source).uses == 1;
+    }
+    if (!saves_conversion) return {};
+    auto [a, b, c] = mixed_sources(s, instr);
+    return s.op(Op::v_fma_mix_f32, {a, b, c});
+}
+
+Operand select_conversion(Selector& s, const Instr& instr) {
+    if (instr.has(vector_flags) || instr.num_uses != 1 || instr.use(0).mods != 0) return {};
+    switch (instr.op) {
+    case Op::v_cvt_f32_u32:
+    case Op::v_cvt_f32_i32: return select_byte_to_float(s, instr.use(0));
+    case Op::v_cvt_f32_f16:
+        if (s.target.has_sdwa || !find_half(s, instr.use(0)).is_high) return {};
+        return s.op(Op::v_fma_mix_f32, {half_source(s, instr.use(0), 0), one, negative_zero});
+    case Op::v_cvt_f16_f32: {
+        const Instr* arithmetic = match_narrowed(s, instr);
+        if (!arithmetic) return {};
+        auto [a, b, c] = mixed_sources(s, *arithmetic);
+        return s.op(Op::v_fma_mixlo_f16, {a, b, c});
+    }
+    default: return {};
+    }
+}
+
+Operand select_narrowing_pack(Selector& s, const Instr& instr) {
+    const Instr* narrow = s.match_only_use(instr.use(1), Op::v_cvt_f16_f32);
+    if (!narrow || narrow->has(vector_flags) || !instr.use(0).is_value() || s.plan_of(instr.use(0)).uses != 1 ||
+        find_half(s, instr.use(0)).is_high || !s.is_vector(s.get(instr.use(0))))
+        return {};
+    const Instr* arithmetic = match_narrowed(s, *narrow);
+    if (!arithmetic) return {};
+    auto [a, b, c] = mixed_sources(s, *arithmetic);
+    return s.op(Op::v_fma_mixhi_f16, {a, b, c, s.get(instr.use(0)).with(constraint::tied)});
+}
+
+} // namespace swell
