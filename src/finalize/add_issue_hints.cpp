@@ -22,8 +22,8 @@ class DelayPlanner {
 public:
     explicit DelayPlanner(const Function& fn) : fn(fn) {}
 
-    void begin_block() {
-        finish_all();
+    void begin_block(bool follows_only_predecessor) {
+        if (!follows_only_predecessor) finish_all();
         has_open_delay = false;
     }
 
@@ -63,14 +63,17 @@ private:
     }
 
     void wait_for_sources(std::span<Instr* const> instrs, uint32_t position, std::vector<Insertion>& hints) {
-        uint32_t needed[2] = {};
+        uint32_t needed[2] = {}, ready_cycle = cycle;
         auto need = [&](Reg first, unsigned size) {
-            for (const Write& write : std::span(writes + first, size))
+            for (const Write& write : std::span(writes + first, size)) {
                 if (write.ready_cycle > cycle) needed[write.pipeline] = std::max(needed[write.pipeline], write.number);
+                ready_cycle = std::max(ready_cycle, write.ready_cycle);
+            }
         };
         // Matrix instructions accumulate without a stall.
         for (const Instr* instr : instrs)
             if (!instr->info().has(trait::matrix)) for_each_read(fn, *instr, need);
+        cycle = ready_cycle;
         unsigned codes[2] = {}, count = 0;
         for (unsigned i = 0; i < 2; ++i) {
             Pipeline& pipeline = pipelines[i];
@@ -129,9 +132,10 @@ void add_issue_hints(Function& fn) {
     bool frees_vgprs = should_free_vgprs(fn);
     DelayPlanner delays(fn);
     std::vector<Insertion> hints;
-    for (Block& block : fn.blocks) {
+    for (BlockId id : fn.blocks.ids()) {
+        Block& block = fn.blocks[id];
         hints.clear();
-        delays.begin_block();
+        delays.begin_block(block.wave.preds.size() == 1 && block.wave.preds[0] + 1 == id);
         uint32_t clause_end = 0;
         for (uint32_t i = 0; i < block.instrs.size();) {
             std::span<Instr* const> rest = std::span(block.instrs).subspan(i);

@@ -1,139 +1,17 @@
-// Each counter numbers its operations. A register waits for the operation that last made it busy, and in-order
-// counters allow a wait for just that one: until no more are unfinished than were issued after it.
 #include "finalize/passes.h"
 #include "finalize/physical.h"
-#include "target/waits.h"
+#include "finalize/scoreboard.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace swell {
 namespace {
 
-constexpr Counter counters[] = {vector_counter, lgkm_counter, export_counter, store_counter};
 // Numbers that no operand has. One stands for LDS while loads into it are unfinished, and the other for memory that
 // a scalar load is reading and a later store, which takes another path, might change.
 constexpr Reg lds_contents = reg::first_vgpr - 1;
 constexpr Reg scalar_loaded_memory = reg::first_vgpr - 2;
-constexpr unsigned oldest_age = 63;
-
-// What may be unfinished on one counter.
-namespace activity {
-enum : uint8_t {
-    any = 1 << 0,
-    out_of_order = 1 << 1, // only a wait for zero says anything
-    sampling = 1 << 2,     // samples and other loads may write their registers in either order
-    other_loads = 1 << 3,
-};
-} // namespace activity
-
-struct BusyRegister {
-    Reg reg;
-    Counter counter;
-    uint8_t age; // how many operations were issued after its own
-
-    auto operator<=>(const BusyRegister&) const = default;
-};
-
-// The state between blocks.
-struct Unfinished {
-    std::vector<BusyRegister> registers; // sorted
-    uint8_t activities[counter_count] = {};
-
-    bool merge(const Unfinished& other) {
-        bool changed = false;
-        for (Counter counter : counters) {
-            changed |= (other.activities[counter] & ~activities[counter]) != 0;
-            activities[counter] |= other.activities[counter];
-        }
-        if (other.registers.empty()) return changed;
-        std::vector<BusyRegister> both(registers.size() + other.registers.size());
-        std::ranges::merge(registers, other.registers, both.begin());
-        keep_youngest(both);
-        changed |= both != registers;
-        registers.swap(both);
-        return changed;
-    }
-
-    static void keep_youngest(std::vector<BusyRegister>& sorted) {
-        auto same = [](BusyRegister a, BusyRegister b) { return a.reg == b.reg && a.counter == b.counter; };
-        sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
-    }
-};
-
-// The state within a block.
-class Scoreboard {
-public:
-    explicit Scoreboard(const Target& target) : target(target) {}
-
-    void load(const Unfinished& state) {
-        touched.clear();
-        for (Counter counter : counters) {
-            finished[counter] = issued[counter];
-            issued[counter] += oldest_age + 1;
-            activities[counter] = state.activities[counter];
-        }
-        for (BusyRegister busy : state.registers) {
-            stamps[busy.reg][busy.counter] = issued[busy.counter] - busy.age;
-            touched.push_back({busy.reg, busy.counter});
-        }
-    }
-
-    void save(Unfinished& state) const {
-        state.registers.clear();
-        for (BusyRegister busy : touched) {
-            uint32_t stamp = stamps[busy.reg][busy.counter];
-            busy.age = static_cast<uint8_t>(std::min(issued[busy.counter] - stamp, oldest_age));
-            if (stamp > finished[busy.counter]) state.registers.push_back(busy);
-        }
-        std::ranges::sort(state.registers);
-        Unfinished::keep_youngest(state.registers);
-        std::ranges::copy(activities, state.activities);
-    }
-
-    uint8_t activity_of(Counter counter) const { return activities[counter]; }
-    bool is_idle() const {
-        return (activities[vector_counter] | activities[lgkm_counter] | activities[export_counter]) == 0;
-    }
-
-    void note(Counter counter, uint8_t more = 0) { activities[counter] |= activity::any | more; }
-    void issue(Counter counter, uint8_t more = 0) {
-        ++issued[counter];
-        note(counter, more);
-    }
-    // Until the operation just issued is finished.
-    void mark_busy(Counter counter, Reg first, unsigned size) {
-        for (Reg r = first; r < first + size; ++r) {
-            if (stamps[r][counter] <= finished[counter]) touched.push_back({r, counter});
-            stamps[r][counter] = issued[counter];
-        }
-    }
-
-    void require(Wait& wait, Counter counter, Reg first, unsigned size) const {
-        if (activities[counter] == 0) return;
-        uint32_t latest = 0;
-        for (Reg r = first; r < first + size; ++r) latest = std::max(latest, stamps[r][counter]);
-        if (latest <= finished[counter]) return;
-        bool is_ordered = (activities[counter] & activity::out_of_order) == 0;
-        wait.limit(counter, is_ordered ? std::min(issued[counter] - latest, counter_limit(target, counter) - 1) : 0);
-    }
-
-    void apply(Wait wait) {
-        for (Counter counter : counters) {
-            unsigned left = wait.counts[counter];
-            if (left == 0) activities[counter] = 0;
-            if (left != Wait::any && (activities[counter] & activity::out_of_order) == 0)
-                finished[counter] = std::max(finished[counter], issued[counter] - left);
-        }
-    }
-
-private:
-    const Target& target;
-    uint32_t issued[counter_count] = {};
-    uint32_t finished[counter_count] = {};
-    uint8_t activities[counter_count] = {};
-    uint32_t stamps[reg::count][store_counter] = {}; // stores make no register busy
-    std::vector<BusyRegister> touched;
-};
 
 Wait wait_for_all_results() {
     return {{0, 0, 0, Wait::any}};
@@ -146,6 +24,60 @@ bool is_wait(const Instr* instr) {
 uint8_t load_kind(const OpInfo& info) {
     return info.format == Format::mimg && info.uses[2].dwords == 4 ? activity::sampling : activity::other_loads;
 }
+
+// The registers that an innermost loop beginning at `header` uses and never loads. Nothing if there is no such loop.
+RegSet registers_from_before_loop(const Function& fn, BlockId header) {
+    auto last_predecessor = [&](BlockId block) {
+        const std::vector<BlockId>& preds = fn.blocks[block].wave.preds;
+        return preds.empty() ? BlockId(0) : std::ranges::max(preds);
+    };
+    RegSet used, loaded;
+    for (BlockId block = header, latch = last_predecessor(header); block <= latch; ++block) {
+        if (block != header && last_predecessor(block) >= block) return {};
+        for (const Instr* instr : fn.blocks[block].instrs) {
+            for_each_read(fn, *instr, [&](Reg first, unsigned size) { used.insert(first, size); });
+            if (instr->info().has(trait::loads))
+                for_each_write(fn, *instr, [&](Reg first, unsigned size) { loaded.insert(first, size); });
+        }
+    }
+    return used - loaded;
+}
+
+// One block's waits. A wait joins the one before it if that holds up only a little arithmetic: the wave would soon
+// have stopped anyway, and each wait takes an issue slot.
+class WaitList {
+public:
+    WaitList(const Target& target, std::vector<Insertion>& list) : target(target), list(list) { list.clear(); }
+
+    void add(uint32_t position, Wait wait) {
+        if (std::exchange(wait.counts[store_counter], Wait::any) != Wait::any)
+            list.push_back({position, Op::s_waitcnt_vscnt, 0});
+        if (wait == Wait()) return;
+        if (!is_open || list.back().op != Op::s_waitcnt || position - last_needed > most_between ||
+            position - list.back().position > most_held_up) {
+            list.push_back({position, Op::s_waitcnt});
+            joined = {};
+        }
+        for (Counter counter : counters) joined.limit(counter, wait.counts[counter]);
+        list.back().immediate = encode_wait(target, joined);
+        last_needed = position;
+        is_open = true;
+    }
+
+    void pass(const OpInfo& info) {
+        is_open &=
+            (info.is_valu() || info.is_salu()) && !info.has(trait::side_effects | trait::matrix | trait::terminator);
+    }
+
+private:
+    static constexpr uint32_t most_between = 2, most_held_up = 8;
+
+    const Target& target;
+    std::vector<Insertion>& list;
+    Wait joined;
+    uint32_t last_needed = 0;
+    bool is_open = false;
+};
 
 class WaitInserter {
 public:
@@ -167,18 +99,13 @@ public:
 private:
     const Unfinished& visit(BlockId id, const Unfinished& on_entry) {
         const Block& block = fn.blocks[id];
-        std::vector<Insertion>& list = insertions[id];
-        list.clear();
+        WaitList list(target, insertions[id]);
         board.load(on_entry);
         Wait wait = id == BlockId(0) && !is_entry_point(fn.convention) ? wait_for_all_results() : Wait();
         auto flush = [&](uint32_t position) {
             drop_needless(wait);
-            if (wait == Wait()) return;
             board.apply(wait);
-            if (wait.counts[store_counter] != Wait::any) list.push_back({position, Op::s_waitcnt_vscnt, 0});
-            wait.counts[store_counter] = Wait::any;
-            if (wait != Wait()) list.push_back({position, Op::s_waitcnt, encode_wait(target, wait)});
-            wait = {};
+            list.add(position, std::exchange(wait, {}));
         };
         for (uint32_t i = 0; i < block.instrs.size(); ++i) {
             Instr& instr = *block.instrs[i];
@@ -189,11 +116,25 @@ private:
             if (!board.is_idle()) require_operands(instr, wait);
             if (instr.info().format == Format::vinterp) use_own_wait_field(instr, wait);
             if (wait != Wait()) flush(i);
+            list.pass(instr.info());
             record(instr);
         }
+        if (!board.is_idle() && falls_into_next(block)) require_before_loop(id + 1, wait);
         flush(static_cast<uint32_t>(block.instrs.size()));
         board.save(on_exit);
         return on_exit;
+    }
+
+    static bool falls_into_next(const Block& block) {
+        return block.wave.succs[0] && (block.instrs.empty() || !block.instrs.back()->info().has(trait::terminator));
+    }
+
+    // A wait inside the loop would run in every iteration, and for the loop's own accesses too.
+    void require_before_loop(BlockId header, Wait& wait) const {
+        for (Reg r : registers_from_before_loop(fn, header)) {
+            board.require(wait, vector_counter, r, 1);
+            board.require(wait, lgkm_counter, r, 1);
+        }
     }
 
     void drop_needless(Wait& wait) const {
