@@ -38,7 +38,7 @@ const FunctionFacts* known_callee(const ModuleFacts& facts, const llvm::CallBase
                                                                                     : nullptr;
 }
 
-void scan_function(const ModuleFacts& facts, FunctionFacts& function) {
+void scan_function(ModuleFacts& facts, FunctionFacts& function) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function.source)) {
         const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
         if (!call || call->isInlineAsm()) continue;
@@ -46,6 +46,12 @@ void scan_function(const ModuleFacts& facts, FunctionFacts& function) {
         if (callee && callee->isIntrinsic()) {
             function.inputs |= input_of_intrinsic(callee->getIntrinsicID());
             continue;
+        }
+        if (call->isMustTailCall()) {
+            // Results and arguments leave through one exit, so they may not be masks that share registers.
+            function.has_required_tail_calls = true;
+            function.has_private_convention = false;
+            if (callee) facts.functions[facts.symbol_of(*callee)].has_private_convention = false;
         }
         function.inputs |= inputs_of_call(facts, *call);
         if (callee)

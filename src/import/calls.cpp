@@ -166,6 +166,11 @@ private:
     Parts registers;
 };
 
+void emit_tail_call(Importer& im, Parts sources) {
+    sources.push_back(im.return_address.fixed(reg::return_address));
+    im.e.emit(Op::tail_call, {}, sources)->aux = static_cast<uint32_t>(im.fn.convention);
+}
+
 class CallSite {
 public:
     CallSite(Importer& importer, const llvm::CallInst& instruction)
@@ -179,12 +184,11 @@ public:
 
     bool run(bool is_in_only_exit) {
         pass_arguments();
-        if (is_in_only_exit && can_be_tail_call()) {
-            sources.push_back(im.return_address.fixed(reg::return_address));
-            e.emit(Op::tail_call, {}, sources)->aux = static_cast<uint32_t>(convention);
+        if (is_in_only_exit && callee && can_be_tail_call()) {
+            emit_tail_call(im, sources);
             return true;
         }
-        if (call.isMustTailCall()) fail_unsupported("a musttail call that is indirect, conditional or uses the stack");
+        if (call.isMustTailCall()) leave_if_all_lanes_agree();
         im.fn.frame.has_calls = true;
         emit_call();
         return false;
@@ -217,7 +221,7 @@ private:
     void pass(Operand value, Place place) {
         if (value.is_undef()) return;
         if (place.reg == reg::none) return store_bytes(im, outgoing(place), 0, 4, value);
-        if (is_sgpr(place.reg) && value.is_value()) value = e.compute(Op::read_first_lane, Type::i32, {value});
+        if (is_sgpr(place.reg)) value = e.read_first_lane(value);
         sources.push_back(value.fixed(place.reg));
     }
 
@@ -258,8 +262,7 @@ private:
 
     bool can_be_tail_call() const {
         const auto* ret = llvm::dyn_cast<llvm::ReturnInst>(call.getNextNode());
-        if (!ret || !call.isTailCall() || !callee || convention != Convention::c || im.fn.convention != convention)
-            return false;
+        if (!ret || !call.isTailCall() || convention != Convention::c || im.fn.convention != convention) return false;
         if (assigner.stack_bytes != 0 || call.getFunctionType()->isVarArg() || result_kind == ResultKind::memory)
             return false;
         if (!ret->getReturnValue()) return true;
@@ -268,6 +271,20 @@ private:
         };
         return ret->getReturnValue() == &call && own_assigner(im).result_kind(im, call.getType()) == result_kind &&
                extends_alike(llvm::Attribute::ZExt) && extends_alike(llvm::Attribute::SExt);
+    }
+
+    // The wave can jump away only with all the lanes that entered the function. Otherwise it makes an ordinary
+    // call, which has fewer lanes, so the stack grows at most once for each.
+    void leave_if_all_lanes_agree() {
+        if (!can_be_tail_call()) fail_unsupported("a musttail call that is amdgpu_gfx or uses the stack");
+        Parts exit = sources;
+        if (callee) exit[0] = im.scalar(call.getCalledOperand());
+        Operand agrees = callee ? imm_bool(true) : e.icmp(Predicate::eq, exit[0], e.read_first_lane(exit[0]));
+        BlockId jumps = e.new_block(), calls = e.new_block();
+        e.branch(e.icmp(Predicate::eq, e.ballot(agrees), im.entering_lanes), jumps, calls);
+        e.continue_in(jumps);
+        im.exits.emplace_back(jumps, exit);
+        e.continue_in(calls);
     }
 
     void emit_call() {
@@ -354,6 +371,7 @@ Parts from_registers(Importer& im, llvm::Type* type, PartsRef registers) {
 
 void enter_function(Importer& im) {
     FunctionEntry(im).run();
+    if (im.facts.has_required_tail_calls) im.entering_lanes = im.e.ballot(imm_bool(true));
 }
 
 void return_from_function(Importer& im, const llvm::Value* result) {
@@ -367,7 +385,42 @@ void return_from_function(Importer& im, const llvm::Value* result) {
         for (Operand dword : to_registers(im, result, im.source.getAttributes().getRetAttrs()))
             sources.push_back(dword.fixed(vgpr(sources.size() - 1)));
     }
-    im.e.builder.emit(Op::ret, {}, sources);
+    if (im.facts.has_required_tail_calls)
+        im.exits.emplace_back(im.e.current_block(), sources);
+    else
+        im.e.builder.emit(Op::ret, {}, sources);
+}
+
+void join_exits(Importer& im) {
+    Emitter& e = im.e;
+    BlockId exit = e.new_block();
+    RegSet registers;
+    for (auto& [block, sources] : im.exits) {
+        e.continue_in(block);
+        e.jump(exit);
+        for (const Operand& source : PartsRef(sources).drop_front()) registers.insert(source.reg);
+    }
+    e.continue_in(exit);
+    auto join = [&](auto source_in) {
+        Parts incoming;
+        for (const auto& [block, sources] : im.exits) incoming.push_back(source_in(sources).fixed(reg::none));
+        Width width = std::ranges::max(incoming, {}, [](const Operand& each) { return each.width; }).width;
+        for (Operand& each : incoming) each.width = width;
+        Operand result = im.fn.new_value(width);
+        e.builder.emit(Op::phi, std::span(&result, 1), incoming);
+        return result;
+    };
+    Parts joined = {join([](PartsRef sources) { return sources[0]; })};
+    for (Reg reg : registers) {
+        joined.push_back(join([&](PartsRef sources) {
+                             const Operand* found =
+                                 llvm::find_if(sources, [&](const Operand& source) { return source.reg == reg; });
+                             return found != sources.end() ? *found : Operand::undef();
+                         }).fixed(reg));
+    }
+    for (Operand& source : joined)
+        if (!is_vgpr(source.reg)) source = e.read_first_lane(source.part(0)).fixed(source.reg);
+    emit_tail_call(im, joined);
 }
 
 bool import_call(Importer& im, const llvm::CallInst& call, bool is_in_only_exit) {

@@ -195,7 +195,7 @@ void return_from_shader(Importer& im, const llvm::Value* result) {
         for (const Leaf& leaf : im.leaves(result->getType())) {
             bool is_scalar = leaf.shape.number == Type::none || leaf.shape.number == Type::f64;
             for (unsigned i = register_count(leaf.shape); i > 0; --i, ++value) {
-                if (is_scalar && value->is_value()) *value = im.e.compute(Op::read_first_lane, Type::i32, {*value});
+                if (is_scalar) *value = im.e.read_first_lane(*value);
                 *value = value->fixed(next.take(is_scalar));
             }
         }

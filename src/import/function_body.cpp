@@ -48,6 +48,7 @@ public:
             import_block(*block);
             source_blocks.resize(im.fn.blocks.size(), block);
         }
+        if (!im.exits.empty()) join_exits(im);
         incoming.resize(first_blocks.size());
         for (const llvm::BasicBlock* block : order)
             for (const llvm::PHINode& phi : block->phis()) complete_phi(phi);
@@ -123,7 +124,10 @@ private:
         const auto* last = llvm::dyn_cast_or_null<llvm::CallInst>(instruction.getPrevNode());
         bool has_trapped = last && last->getIntrinsicID() == llvm::Intrinsic::trap;
         if (im.module.module.options.trap_unreachable && !has_trapped) emit_trap(im);
-        e.emit(Op::unreachable, {}, {});
+        if (im.facts.has_required_tail_calls)
+            im.exits.emplace_back(e.current_block(), Parts{im.return_address});
+        else
+            e.emit(Op::unreachable, {}, {});
     }
 
     // The instructions are made later, when the block's predecessors are known.

@@ -70,6 +70,10 @@ public:
     // Set on entry.
     Operand inputs[std::bit_width(uint32_t{input::all})]; // by bit number; all work-item ids share the first's
     Operand return_address, result_address, variadic_arguments;
+    // A function with musttail calls has one exit, which jumps to a callee or to the return address. Each block that
+    // goes there has that address, and then the sources with their registers.
+    Operand entering_lanes;
+    std::vector<std::pair<BlockId, Parts>> exits;
 
     // ---- Reading values. A constant is built where it is read.
     PartsRef parts(const llvm::Value* value);
@@ -235,6 +239,7 @@ Parts to_registers(Importer& im, const llvm::Value* value, llvm::AttributeSet at
 Parts from_registers(Importer& im, llvm::Type* type, PartsRef registers);
 void enter_function(Importer& im);
 void return_from_function(Importer& im, const llvm::Value* result);
+void join_exits(Importer& im);
 // Returns whether it became a tail call, which ends the block.
 bool import_call(Importer& im, const llvm::CallInst& call, bool is_in_only_exit);
 

@@ -211,7 +211,7 @@ void import_read_register(Importer& im, const llvm::CallInst& call) {
     Operand named = name ? parse_register(name->getString(), im.fn.target) : Operand();
     if (named.reg != reg::exec && named.reg != reg::exec_hi)
         fail_unsupported("llvm.read_register of anything but exec");
-    Operand exec = im.e.compute(Op::ballot, im.fn.target.wave_size == 64 ? Type::i64 : Type::i32, {imm_bool(true)});
+    Operand exec = im.e.ballot(imm_bool(true));
     Number all = im.integers.resize({im.fn.target.wave_size, exec}, 64);
     if (named.reg == reg::exec_hi) all = {32, im.e.high(all.value)};
     im.define(&call, im.integers.resize(all, shape_of(&call).bits));
@@ -245,8 +245,7 @@ bool import_runtime_intrinsic(Importer& im, const llvm::CallInst& call) {
     case id::stackrestore:
         if (shape_of(call.getOperand(0)).bits != 32) return false;
         im.fn.frame.has_dynamic_objects = true;
-        im.e.emit(Op::write_stack_pointer, {},
-                  {im.e.compute(Op::read_first_lane, Type::i32, {im.scalar(call.getOperand(0))})});
+        im.e.emit(Op::write_stack_pointer, {}, {im.e.read_first_lane(im.scalar(call.getOperand(0)))});
         break;
     case id::returnaddress:
         im.define(&call, immediate(call, 0) != 0 || im.return_address.is_none() ? imm64(0) : im.return_address);

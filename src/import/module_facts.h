@@ -25,6 +25,7 @@ struct FunctionFacts {
     uint32_t inputs = 0;                    // its own and its callees'
     std::vector<SymbolId> callees;
     bool has_indirect_calls = false;
+    bool has_required_tail_calls = false;
     bool has_private_convention = false; // every caller is known, and compiled with it
 
     // Entry points only.

@@ -155,6 +155,15 @@ private:
         return define(e.mul(first, factor(1)));
     }
 
+    bool import_bit_field(bool is_signed) {
+        Parts s = first_sources(3);
+        if (!is_dword_result()) return false;
+        if (s[1].is_constant() && s[2].is_constant() && s[2].bits % 32 != 0)
+            return define(e.extract(s[0], s[1].bits % 32, std::min(s[2].bits % 32, 32 - s[1].bits % 32), is_signed));
+        emit(is_signed ? Op::v_bfe_i32 : Op::v_bfe_u32, s);
+        return true;
+    }
+
     bool import_clamped_root() {
         Type type = float_type();
         if (type != Type::f32 && type != Type::f64) return false;
@@ -167,6 +176,8 @@ private:
         switch (call.getIntrinsicID()) {
         case id::amdgcn_mul_i24: return import_multiply24(true);
         case id::amdgcn_mul_u24: return import_multiply24(false);
+        case id::amdgcn_ubfe: return import_bit_field(false);
+        case id::amdgcn_sbfe: return import_bit_field(true);
         case id::amdgcn_rsq_clamp: return import_clamped_root();
         case id::amdgcn_fdiv_fast: {
             Parts sources = first_sources(2);
@@ -201,8 +212,7 @@ private:
     bool is_dword_result() const { return shape_of(&call).bits == 32; }
 
     void import_set_register() {
-        Operand value = source(1);
-        if (value.is_value()) value = e.compute(Op::read_first_lane, Type::i32, {value});
+        Operand value = e.read_first_lane(source(1));
         emit(value.is_value() ? Op::s_setreg_b32 : Op::s_setreg_imm32_b32, value)->offset =
             immediate(call, 0) & UINT16_MAX;
     }

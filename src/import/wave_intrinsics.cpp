@@ -9,10 +9,6 @@ namespace {
 
 namespace id = llvm::Intrinsic;
 
-Operand ballot(Emitter& e, Operand condition) {
-    return e.compute(Op::ballot, e.fn.target.wave_size == 64 ? Type::i64 : Type::i32, {condition});
-}
-
 bool has_dpp_control(const Target& target, uint64_t control) {
     constexpr uint64_t first_wave_shift = 0x130, row_mirror = 0x140, row_half_mirror = 0x141, row_broadcast31 = 0x143;
     constexpr uint64_t first_row_share = 0x150, first_row_xmask = 0x160, end = 0x170;
@@ -33,9 +29,7 @@ public:
         case id::amdgcn_fcmp: return import_comparison(false);
         case id::amdgcn_inverse_ballot: return import_inverse_ballot();
         case id::amdgcn_readfirstlane:
-            return map_dwords(0, 0, [&](Operand a, Operand) {
-                return a.is_value() ? e.compute(Op::read_first_lane, Type::i32, {a}) : a;
-            });
+            return map_dwords(0, 0, [&](Operand a, Operand) { return e.read_first_lane(a); });
         case id::amdgcn_readlane:
             return map_dwords(0, 0, [&](Operand a, Operand) { return e.machine(Op::v_readlane_b32, {a, scalar(1)}); });
         case id::amdgcn_writelane:
@@ -102,7 +96,7 @@ private:
 
     bool import_quad_vote() {
         Op spread = im.fn.target.wave_size == 64 ? Op::s_wqm_b64 : Op::s_wqm_b32;
-        im.define(&call, e.compute(Op::inverse_ballot, Type::i1, {e.machine(spread, {ballot(e, scalar(0))})}));
+        im.define(&call, e.compute(Op::inverse_ballot, Type::i1, {e.machine(spread, {e.ballot(scalar(0))})}));
         return true;
     }
 
@@ -128,7 +122,7 @@ private:
     }
 
     bool define_ballot(Operand condition) {
-        im.define(&call, im.integers.resize({im.fn.target.wave_size, ballot(e, condition)}, shape_of(&call).bits));
+        im.define(&call, im.integers.resize({im.fn.target.wave_size, e.ballot(condition)}, shape_of(&call).bits));
         return true;
     }
 
@@ -211,7 +205,7 @@ Number reduce_over_wave(Importer& im, Op op, const Number& value) {
     Number start = Number::constant(value.bits, op == Op::bit_and || op == Op::umin || op == Op::smin ? -1 : 0);
     if (op == Op::smin) start.value.bits >>= 1;
     if (op == Op::smax) start.value.bits = uint64_t{1} << (value.bits - 1);
-    Operand total = e.repeat({start.value, ballot(e, imm_bool(true))}, [&](Emitter::Values& state) {
+    Operand total = e.repeat({start.value, e.ballot(imm_bool(true))}, [&](Emitter::Values& state) {
         Operand lanes = state[1];
         Operand lane = integers.count_bits(Op::trailing_zeros, {im.fn.target.wave_size, lanes}, false);
         Parts dwords;

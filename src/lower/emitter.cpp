@@ -217,6 +217,13 @@ Operand Emitter::pack8(std::span<const Operand, 4> bytes) {
     return pack16(low_half, pack_two(2));
 }
 
+Operand Emitter::read_first_lane(Operand a) {
+    if (!a.is_value()) return a;
+    if (a.width == Width::b32) return compute(Op::read_first_lane, Type::i32, {a});
+    Operand low_half = read_first_lane(low(a));
+    return pair(low_half, read_first_lane(high(a)));
+}
+
 Operand Emitter::fneg(Type type, Operand a) {
     if (!a.is_value() || is_bfloat(type)) return bit_xor(a, imm_like(a, sign_bits(type)));
     return compute(Op::fneg, type, {a});

@@ -124,6 +124,12 @@ public:
     // The bits of `dword` from `first_bit` up, with anything above the element that starts there.
     Operand unpack(Operand dword, unsigned first_bit) { return dword.is_undef() ? dword : lshr(dword, first_bit); }
 
+    // ---- Lanes.
+    Operand ballot(Operand condition) {
+        return compute(Op::ballot, fn.target.wave_size == 64 ? Type::i64 : Type::i32, {condition});
+    }
+    Operand read_first_lane(Operand a);
+
     // ---- Floating point.
     Operand fadd(Type type, Operand a, Operand b) { return compute(Op::fadd, type, {a, b}); }
     Operand fsub(Type type, Operand a, Operand b) { return fadd(type, a, fneg(type, b)); }

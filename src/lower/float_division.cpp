@@ -154,7 +154,7 @@ Operand divide_floats(Emitter& e, Type type, Operand a, Operand b, const FloatRu
 
 Operand float_remainder(Emitter& e, Type type, Operand a, Operand b, const FloatRules& rules) {
     if (rules.approximate) {
-        Operand whole = e.machine(float_op::trunc[type], {divide_floats(e, type, a, b, rules)});
+        Operand whole = e.machine(float_op::trunc[type], {divide_floats(e, type, a, b, {})});
         return e.fma(type, e.fneg(type, whole), b, a);
     }
     if (type == Type::f16) {

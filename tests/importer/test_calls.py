@@ -93,3 +93,18 @@ def test_tail_call_needs_no_frame(program):
     program.check()
     assert program.compile("-filetype=asm").returncode == 0
     assert (program.folder / "module.co").read_text().count("s_swappc_b64") == 1
+
+
+@pytest.mark.parametrize("target", ["@odd", "%next"])
+def test_musttail_recursion_keeps_the_stack_small(program, target):
+    """Lanes leave at different depths, long after ordinary calls would have run out of stack."""
+    program.add("@pointer = addrspace(1) global ptr @odd")
+    for name, other, step in (("even", target, 1), ("odd", "@even", 3)):
+        program.add(define(f"i32 @{name}(i32 %n, i32 %sum)",
+                           "%done = icmp eq i32 %n, 0; br i1 %done, label %end, label %more; end:; ret i32 %sum; "
+                           f"more:; %m = sub i32 %n, 1; %s = add i32 %sum, {step}; "
+                           "%next = load ptr, ptr addrspace(1) @pointer; "
+                           f"%r = musttail call i32 {other}(i32 %m, i32 %s); ret i32 %r", "internal"))
+    depths = [0, 2, 3000, 3000, 3002, 4000]
+    program.mapping("main", "i32", "%r = call i32 @even(i32 %x, i32 0)", depths, [2 * n for n in depths])
+    program.check()
