@@ -1,6 +1,6 @@
 #pragma once
 
-#include "regalloc/lifetimes.h"
+#include "regalloc/segments.h"
 
 namespace swell {
 
@@ -11,16 +11,17 @@ inline unsigned run_alignment(const Target& target, Bank file, unsigned dwords) 
     return target.aligned_vgpr_tuples ? 2 : 1;
 }
 
-// Values that want to be in the same or neighbouring registers: tuples, phi webs, tied operands and copies.
-// A group is a wish, not a constraint: its members may interfere, and then cost a move.
+// Groups of values that need no moves if they share a run of registers: tuples, phi webs, tied operands and copies.
+// Members at one offset are never live at once. A group is a wish: the assigner may still place a member elsewhere.
 class Affinity {
 public:
     struct Group {
-        Reg base = reg::none; // where it should go, or last went
+        uint32_t first_list;  // of the segments in which each offset is needed
+        Reg base = reg::none; // where it is
+        Reg wish = reg::none; // where an operand wants it
         uint8_t width = 1;
         bool crosses_call = false;
-        Position last_birth = 0;
-        Position pinned_until = 0; // a loop's header phi holds `base` until the loop's end
+        bool is_booked = false;
     };
     struct Place {
         Group& group;
@@ -33,6 +34,11 @@ public:
         auto [root, offset] = find(value.index);
         return {nodes[root].group, offset};
     }
+    std::span<const Segment> segments_of(const Group& group, unsigned offset) const {
+        return lists[group.first_list + offset];
+    }
+    // One member of each group that some instruction needs in VCC.
+    std::span<const ValueId> vcc_users() const { return wanted_in_vcc; }
 
 private:
     struct Node {
@@ -41,17 +47,20 @@ private:
         Group group;
     };
 
+    void find_segments();
     std::pair<uint32_t, unsigned> find(uint32_t node);
-    void unite(uint32_t a, unsigned offset_in_a, uint32_t b, Bank file);
-    void gather(const Operand& operand, Position now);
+    bool unite(uint32_t a, unsigned offset_in_a, uint32_t b, Bank file);
+    bool is_gathered(const Operand& operand);
+    uint64_t gather(const Operand& operand, uint64_t members, Position now);
+    void note_constraints(const Operand& operand, Position now);
     void relate(const Instr& instr, Position now);
     void relate_phis(BlockId id);
 
     const Function& fn;
     const Lifetimes& lifetimes;
-    IdVector<ValueId, Position> death; // in the block being scanned
-    std::vector<Node> nodes;           // the values, then one for each tuple
-    IdVector<ValueId, BlockId> outlives_edge_to;
+    std::vector<Node> nodes; // the values, then one for each tuple
+    SegmentLists lists;
+    std::vector<ValueId> wanted_in_vcc;
 };
 
 // The source that a result should overwrite if it can: an accumulator, or the addend of a two-address form.

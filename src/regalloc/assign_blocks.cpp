@@ -154,10 +154,8 @@ void Assigner::place_phis(BlockId id, unsigned primary_index) {
         occupy(r, value);
         locked.insert(r);
         ever_used.insert(r);
-        Affinity::Group& group = affinity.place_of(value).group;
-        if (is_header) group.pinned_until = group.width == 1 ? 0 : group.pinned_until;
-        settle_group(value, r);
-        if (is_header) group.pinned_until = std::max(group.pinned_until, lifetimes.end_of(fn.loops[block.loop].latch));
+        // What the latch passes back must follow, wherever the group was before the loop.
+        settle_group(value, r, is_header);
     };
 
     // First those that can stay where their source is.
@@ -170,8 +168,10 @@ void Assigner::place_phis(BlockId id, unsigned primary_index) {
         auto [group, offset] = affinity.place_of(phi->def().value());
         if (occupied.contains(r) || !allowed.contains(r) || (group.crosses_call && !survives_calls.contains(r)))
             return false;
-        bool must_follow_group = group.width > 1 || (group.pinned_until > now && !occupied.contains(group.base));
-        if (must_follow_group && r != group.base + offset) return false;
+        const bool group_has_place =
+            group.base != reg::none && !occupied.contains(static_cast<Reg>(group.base + offset));
+        if ((group.width > 1 || group_has_place) && r != group.base + offset) return false;
+        if (group.base == reg::none && !suits_group(group, r, allowed)) return false;
         give(phi, r);
         return true;
     });
@@ -190,25 +190,24 @@ void Assigner::place_phis(BlockId id, unsigned primary_index) {
 Reg Assigner::pick_for_phi(const Instr& phi) {
     const ValueId value = phi.def().value();
     auto [group, offset] = affinity.place_of(value);
-    // Nothing is lost by moving live values out of a tuple's way here, and much by assembling it in the loop.
-    if (group.width > 1 && !group.crosses_call && fn.blocks[phi.block].loop &&
-        fn.loops[fn.blocks[phi.block].loop].header == phi.block) {
-        bool has_place = group.base != reg::none && free_registers().contains(static_cast<Reg>(group.base + offset)) &&
-                         (group.pinned_until > now || fits(free_registers(), group.base, group.width));
-        if (!has_place && group.pinned_until <= now) {
-            Reg base = first_run((free_registers() & preferred) - locked, group.width, false);
-            if (base == reg::none && (allowed - locked).size() >= 2U * group.width)
-                base = pick_crowded(phi.def(), group.width, allowed - locked, false);
-            if (base != reg::none) {
-                locked.insert(base, group.width);
-                for (unsigned i = 0; i < group.width; ++i) vacate(static_cast<Reg>(base + i));
-                return static_cast<Reg>(base + offset);
-            }
+    if (group.base != reg::none && free_registers().contains(static_cast<Reg>(group.base + offset)))
+        return static_cast<Reg>(group.base + offset);
+    const RegSet pool = free_registers() - locked;
+    Reg r = pick_free(value, 1, pool);
+    // Little is lost by moving live values out of a tuple's way here, and much by assembling it in the loop.
+    const LoopId loop = fn.blocks[phi.block].loop;
+    const bool has_room = r != reg::none && r >= offset &&
+                          (fits(pool, static_cast<Reg>(r - offset), group.width) ||
+                           suits_group(group, static_cast<Reg>(r - offset), allowed));
+    if (!has_room && group.width > 1 && !group.crosses_call && loop && fn.loops[loop].header == phi.block &&
+        (allowed - locked).size() >= 2U * group.width) {
+        if (Reg base = pick_crowded(phi.def(), group.width, allowed - locked, false); base != reg::none) {
+            locked.insert(base, group.width);
+            for (unsigned i = 0; i < group.width; ++i) vacate(static_cast<Reg>(base + i));
+            return static_cast<Reg>(base + offset);
         }
-        if (has_place) return static_cast<Reg>(group.base + offset);
     }
-    RegSet pool = free_registers() - locked;
-    if (Reg r = pick_free(value, 1, pool); r != reg::none) return r;
+    if (r != reg::none) return r;
     if (pool.empty()) make_room(1, allowed - locked);
     return (free_registers() - locked).first();
 }

@@ -160,7 +160,7 @@ void Assigner::place_source(Operand& source, bool pack) {
         bool is_absent = true;
         source.for_each_value([&](ValueId value) { is_absent &= values[value].reg == reg::none; });
         if (pack)
-            base = first_run(pool, source.size, false);
+            base = first_run(pool, source.size);
         else if (source.value() && (is_absent || source.size == 1))
             base = pick_free(source.value(), source.size, pool - occupied);
         if (base == reg::none) base = pick_crowded(source, source.size, pool, true);
@@ -247,10 +247,13 @@ Reg Assigner::pick_result(const Instr& instr, const Operand& def) {
     RegSet pool = allowed - claimed;
     const bool is_early = is_early_clobber(instr, def);
     const Affinity::Group& group = affinity.place_of(value).group;
-    const bool is_unrelated = group.base == reg::none && !group.crosses_call && group.width == def.size;
+    const bool is_unrelated =
+        group.base == reg::none && !group.crosses_call && group.width == def.size && group.wish == reg::none;
+    auto suits = [&](Reg r) { return suits_group(group, r, RegSet::range(r, def.size)); };
 
     const Operand* accumulator = accumulator_of(instr);
-    if (accumulator && is_mine(*accumulator) && accumulator->size == def.size && (def.size > 1 || is_unrelated)) {
+    if (accumulator && is_mine(*accumulator) && accumulator->size == def.size &&
+        (def.size > 1 || (is_unrelated && suits(accumulator->reg)))) {
         RegSet others;
         for (const Operand& use : instr.uses())
             if (is_early && &use != accumulator && is_mine(use)) others.insert(use.reg, use.size);
@@ -263,10 +266,11 @@ Reg Assigner::pick_result(const Instr& instr, const Operand& def) {
         constexpr Position short_life = 24;
         bool is_brief = lifetimes.death_at_home[value] - now <= short_life;
         RegSet vcc = RegSet::range(reg::vcc, def.size);
-        if ((group.base == reg::vcc || (is_brief && is_unrelated)) && (vcc & (occupied | claimed)).empty() &&
-            (!is_early || (vcc & locked).empty()))
+        if ((group.base == reg::vcc || (is_brief && is_unrelated && suits(reg::vcc))) &&
+            (vcc & (occupied | claimed)).empty() && (!is_early || (vcc & locked).empty()))
             return reg::vcc;
     }
+    if (group.base == reg::vcc && !is_early) pool |= RegSet::range(reg::vcc, def.size) - claimed - occupied;
     Reg r = pick_free(value, def.size, pool - occupied);
     return r != reg::none ? r : pick_crowded(def, def.size, pool, false);
 }

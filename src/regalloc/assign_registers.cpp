@@ -11,6 +11,8 @@ Assigner::Assigner(Function& fn, const Lifetimes& lifetimes, Affinity& affinity,
       values(fn.values.size()), builder{fn} {
     survives_calls = callee_saved_registers(Convention::c) - RegSet::range(reg::return_address, 2);
     builder.mode = file == Bank::wave ? Mode::whole_wave : Mode::any;
+    for (ValueId value : affinity.vcc_users())
+        if (file == Bank::scalar) settle_group(value, reg::vcc);
 }
 
 bool Assigner::is_mine(const Operand& operand) const {
@@ -40,59 +42,94 @@ bool Assigner::fits(const RegSet& pool, Reg base, unsigned size) const {
     return true;
 }
 
-Reg Assigner::first_run(const RegSet& pool, unsigned size, bool avoid_reserved) const {
-    const unsigned alignment = run_alignment(fn.target, file, size);
-    for (unsigned base = pool.first(); base != reg::none;) {
-        base = (base + alignment - 1) & ~(alignment - 1);
-        unsigned end = base;
-        auto is_usable = [&](Reg r) {
-            return pool.contains(r) && !(avoid_reserved && (reserved_until[r] > now || clause_sources.contains(r)));
-        };
-        while (end < base + size && end < reg::count && is_usable(static_cast<Reg>(end))) ++end;
-        if (end == base + size) return static_cast<Reg>(base);
-        base = pool.first(end + 1);
-    }
+Reg Assigner::first_run(const RegSet& pool, unsigned size) const {
+    for (Reg base : pool)
+        if (fits(pool, base, size)) return base;
     return reg::none;
 }
 
 // A run for `value` and those after it, within a pool of free registers; none if that would cost a wave.
 Reg Assigner::pick_free(ValueId value, unsigned size, const RegSet& pool) {
     auto [group, offset] = affinity.place_of(value);
-    Reg wanted = group.base == reg::none ? reg::none : static_cast<Reg>(group.base + offset);
-    bool has_wanted = wanted != reg::none && fits(pool, wanted, size);
+    if (group.base != reg::none && fits(pool, static_cast<Reg>(group.base + offset), size))
+        return static_cast<Reg>(group.base + offset);
     if (group.crosses_call) {
-        if (has_wanted && survives_calls.contains(wanted)) return wanted;
-        if (Reg r = pick_in(value, size, pool & survives_calls); r != reg::none) return r;
+        if (Reg r = pick_in(value, size, pool, allowed & survives_calls); r != reg::none) return r;
+    } else if (group.base == reg::none && group.wish != reg::none) {
+        const auto wish = static_cast<Reg>(group.wish + offset);
+        if (fits(pool, wish, size) && suits_group(group, group.wish, allowed)) return wish;
     }
-    if (has_wanted) return wanted;
-    RegSet cheap = pool & preferred;
+    // A function pays for each callee-saved register with a store and a load, and with scratch memory.
     if (!is_entry_point(fn.convention))
-        if (Reg r = pick_in(value, size, cheap - (costs_a_save - changed)); r != reg::none) return r;
-    return pick_in(value, size, cheap);
+        if (Reg r = pick_in(value, size, pool, allowed - (costs_a_save - changed)); r != reg::none) return r;
+    return pick_in(value, size, pool, preferred);
 }
 
-// Leaves room for the rest of the value's group if it can.
-Reg Assigner::pick_in(ValueId value, unsigned size, const RegSet& pool) {
-    auto [group, offset] = affinity.place_of(value);
-    if (group.width > size && group.pinned_until <= now && offset % run_alignment(fn.target, file, size) == 0 &&
-        offset + size <= group.width) {
-        for (bool avoid_reserved : {true, false})
-            if (Reg base = first_run(pool, group.width, avoid_reserved); base != reg::none)
-                return static_cast<Reg>(base + offset);
+// Whether every member of the group, now and later, would find its register free with the group at `base`.
+bool Assigner::suits_group(const Affinity::Group& group, Reg base, const RegSet& range) {
+    if (!fits(range, base, group.width)) return false;
+    for (unsigned i = 0; i < group.width; ++i) {
+        std::span<const Segment> segments = affinity.segments_of(group, i);
+        const auto r = static_cast<Reg>(base + i);
+        if (!bookings.is_clear(r, segments, moment())) return false;
+        if (segments.empty() || segments.back().end <= moment() || !occupant[r]) continue;
+        const Position death = values[occupant[r]].death;
+        if (death == never || Segment::write_moment(death) > segments.front().start) return false;
     }
-    Reg r = first_run(pool, size, true);
-    return r != reg::none ? r : first_run(pool, size, false);
+    return true;
 }
 
-// Makes the rest of the value's group follow it to `r`.
-void Assigner::settle_group(ValueId value, Reg r) {
+// The lowest place that suits the value's whole group; failing that, the one that stays free for longest.
+Reg Assigner::pick_in(ValueId value, unsigned size, const RegSet& pool, const RegSet& range) {
     auto [group, offset] = affinity.place_of(value);
-    if (group.pinned_until > now || r < offset) return;
-    auto base = static_cast<Reg>(r - offset);
-    if (base + group.width > reg::count || base % run_alignment(fn.target, file, group.width) != 0) return;
+    const RegSet candidates = pool & range;
+    const bool places_group = group.base == reg::none;
+    const Position death = lifetimes.birth[value] >= now ? lifetimes.death_at_home[value] : values[value].death;
+    const uint32_t needed_until = Segment::write_moment(std::min(death, lifetimes.end_of(builder.block)));
+    Reg best = reg::none;
+    uint64_t best_score = 0;
+    for (Reg r : candidates) {
+        if (size > 1 && !fits(candidates, r, size)) continue;
+        uint32_t free_until = UINT32_MAX;
+        bool joins_clause = true;
+        for (unsigned i = 0; i < size; ++i) {
+            free_until = std::min(free_until, bookings.next_start(static_cast<Reg>(r + i), moment()));
+            joins_clause &= !clause_sources.contains(static_cast<Reg>(r + i));
+        }
+        const auto base = static_cast<Reg>(r - offset);
+        const bool lasts = free_until >= needed_until;
+        const bool suits = lasts && (!places_group || (r >= offset && suits_group(group, base, range)));
+        if (suits && joins_clause) return r;
+        const bool has_room = !suits && group.width > size && r >= offset && fits(candidates, base, group.width);
+        const uint64_t score =
+            1 + (uint64_t{suits} << 34 | uint64_t{has_room} << 33 | std::min(free_until, needed_until));
+        if (score > best_score) {
+            best = r;
+            best_score = score;
+        }
+    }
+    return best;
+}
+
+// The first member to get a register places its group, and books the registers for the others.
+void Assigner::settle_group(ValueId value, Reg r, bool overrules) {
+    auto [group, offset] = affinity.place_of(value);
+    if (r < offset || (group.is_booked && !overrules) || (group.crosses_call && !survives_calls.contains(r))) return;
+    const auto base = static_cast<Reg>(r - offset);
+    if (base == group.base || base + group.width > reg::count ||
+        base % run_alignment(fn.target, file, group.width) != 0)
+        return;
     group.base = base;
-    if (group.last_birth <= now) return;
-    for (unsigned i = 0; i < group.width; ++i) reserved_until[base + i] = group.last_birth;
+    // Occupying its register is enough for a value that is alone, in one block.
+    if (group.width == 1 && lifetimes.death_at_home[value] != never &&
+        affinity.segments_of(group, 0).back().end <= Segment::write_moment(lifetimes.death_at_home[value]) + 1)
+        return;
+    group.is_booked = overrules;
+    for (unsigned i = 0; i < group.width; ++i)
+        if (!bookings.is_clear(static_cast<Reg>(base + i), affinity.segments_of(group, i), moment())) return;
+    for (unsigned i = 0; i < group.width; ++i)
+        bookings.book(static_cast<Reg>(base + i), affinity.segments_of(group, i), moment());
+    group.is_booked = true;
 }
 
 // The run in `pool` that takes the fewest moves to clear and, for a source, to fill.
@@ -160,7 +197,7 @@ void Assigner::vacate(Reg r) {
     emit_move(Operand::physical(to), Operand::physical(r));
     release(value);
     occupy(to, value);
-    if (claimed.contains(r) && affinity.place_of(value).group.crosses_call) settle_group(value, to);
+    if (affinity.place_of(value).group.base == reg::none) settle_group(value, to);
 }
 
 void Assigner::spill(ValueId value) {

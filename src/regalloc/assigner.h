@@ -61,11 +61,13 @@ private:
     RegSet free_registers() const { return allowed - occupied; }
     void occupy(Reg r, ValueId value);
     void release(ValueId value);
-    Reg first_run(const RegSet& pool, unsigned size, bool avoid_reserved) const;
+    Reg first_run(const RegSet& pool, unsigned size) const;
+    uint32_t moment() const { return at_block_entry ? Segment::read_moment(now) : Segment::write_moment(now); }
+    bool suits_group(const Affinity::Group& group, Reg base, const RegSet& range);
     bool fits(const RegSet& pool, Reg base, unsigned size) const;
     Reg pick_free(ValueId value, unsigned size, const RegSet& pool);
-    Reg pick_in(ValueId value, unsigned size, const RegSet& pool);
-    void settle_group(ValueId value, Reg r);
+    Reg pick_in(ValueId value, unsigned size, const RegSet& pool, const RegSet& range);
+    void settle_group(ValueId value, Reg r, bool overrules = false);
     Reg pick_crowded(const Operand& operand, unsigned size, const RegSet& pool, bool is_source);
     void make_room(unsigned size, const RegSet& pool);
     void vacate(Reg r);
@@ -116,7 +118,7 @@ private:
 
     IdVector<ValueId, ValueState> values;
     std::array<ValueId, reg::count> occupant;
-    std::array<Position, reg::count> reserved_until = {}; // for a group's members that are still to be born
+    Bookings bookings;
     RegSet occupied, changed, ever_used;
     bool spills = false;
 

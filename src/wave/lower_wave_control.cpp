@@ -123,7 +123,12 @@ private:
         } else if (!rejoin.restores) {
             WaveVariable parked{rejoin.origin, rejoin.head, no_lanes(fn.target), fn.blocks[id].thread.preds};
             std::ranges::sort(parked.updated_in);
-            trace(parked, [&](const Builder& builder, Operand old) { return park(builder, id, old); });
+            // Cleared once, rather than on every edge that skips the blocks which park lanes.
+            if (parked.updated_in[0] != rejoin.origin)
+                parked.initial = copy_of(at_bottom(rejoin.origin), Bank::mask, parked.initial);
+            trace(parked, [&](const Builder& builder, Operand old) {
+                return park(builder, id, old.same_source(parked.initial) ? no_lanes(fn.target) : old);
+            });
             lanes = states[rejoin.head].at_start;
         } else if (states[rejoin.origin].terminator->op == Op::split) {
             lanes = Operand::of(states[rejoin.origin].terminator->def().value(), Width::b32, fn.target.mask_dwords());
