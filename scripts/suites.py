@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpuslib import launch, wave_cases
+from corpuslib import launch, pixel_shaders, wave_cases
 from corpuslib.cache import DEVICE_LIBS
 from corpuslib.target import Target
 
@@ -17,7 +17,7 @@ from . import packages, paths
 from .build import positive
 from .process import DevError, run, say
 
-SUITES = ("piglit", "apps", "wave-cases", "triton", "llvm-tests")
+SUITES = ("piglit", "apps", "wave-cases", "pixel-shaders", "triton", "llvm-tests")
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,11 @@ def load(suite: str, target: Target, corpus: Path, jobs: int) -> list[Module]:
         directory = paths.BUILD / "wave-cases" / str(target)
         wave_cases.write(target, directory)
         return [Module(suite, path) for path in sorted(directory.glob("*.ll"))]
+    if suite == "pixel-shaders":
+        return pixel_shader_modules(target)
     if target.wave64:
-        raise DevError(f"the {suite} suite is built for the chip's default wave size; --wave64 suits wave-cases only")
+        raise DevError(f"the {suite} suite is built for the chip's default wave size; "
+                       "--wave64 suits wave-cases and pixel-shaders only")
     if suite == "triton":
         return triton_modules(target)
     directory = corpus / target.mcpu / suite
@@ -83,6 +86,15 @@ def load(suite: str, target: Target, corpus: Path, jobs: int) -> list[Module]:
     records = json.loads((directory / "manifest.json").read_text())["modules"]
     return [Module(suite, directory / f"{name}.bc", features=tuple(record["features"]))
             for name, record in sorted(records.items())]
+
+
+def pixel_shader_modules(target: Target) -> list[Module]:
+    """Shaders are loaded as relocatable objects."""
+    if not target.is_rdna:
+        raise DevError(f"{target.mcpu} runs no pixel shaders")
+    directory = paths.BUILD / "pixel-shaders" / str(target)
+    pixel_shaders.write(target, directory)
+    return [Module("pixel-shaders", path, ("-filetype=obj",)) for path in sorted(directory.glob("*.ll"))]
 
 
 def triton_modules(target: Target) -> list[Module]:

@@ -46,8 +46,8 @@ def link(objects: Sequence[Path], output: Path) -> Outcome:
 
 def make_code_object(compiler: str, target: Target, source: Path, output: Path, flags: Sequence[str] = (),
                      timeout_seconds: float = 120) -> Outcome:
-    """Compile to a loadable code object."""
-    compiled = output if compiler == "swell" else output.with_suffix(".o")
+    """Compile to a loadable code object or, with -filetype=obj, to a shader's relocatable one."""
+    compiled = output if compiler == "swell" or "-filetype=obj" in flags else output.with_suffix(".o")
     outcome = capture(compile_command(compiler, target, source, compiled, flags), timeout_seconds)
     return link([compiled], output) if outcome.ok and compiled != output else outcome
 
