@@ -18,13 +18,13 @@ bool is_saved_agpr(unsigned number) {
     return number >= 32;
 }
 
-// The stack, frame and base pointers are s32 to s34.
+// In both conventions, s32 and s33 are the stack and frame pointers.
 bool c_saves_sgpr(unsigned number) {
     return (number >= 32 && number < 40) || (number >= 48 && number / 8 % 2 == 0) || number >= 96;
 }
 
 bool gfx_saves_sgpr(unsigned number) {
-    return (number >= 4 && number < 30) || (number >= 32 && number <= 34) || number >= 64;
+    return (number >= 4 && number < 30) || number == 32 || number == 33 || number >= 64;
 }
 
 } // namespace

@@ -65,10 +65,11 @@ double cosine_of_turns(double turns) {
 }
 
 // The double-precision estimates are good to about single precision only, so code must refine them.
+// The last bit is kept: refinement cannot find it when the divisor's significand is all ones.
 template <class T>
 T estimate(double exact) {
     if (!std::is_same_v<T, double> || !std::isnormal(exact)) return static_cast<Host<T>>(exact);
-    return static_cast<Host<T>>(std::bit_cast<double>(std::bit_cast<u64>(exact) & ~low_bits(26)));
+    return static_cast<Host<T>>(std::bit_cast<double>(std::bit_cast<u64>(exact) & ~(low_bits(25) << 1)));
 }
 
 // DirectX 9's product, in which zero beats infinities and NaNs.

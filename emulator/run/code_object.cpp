@@ -73,6 +73,7 @@ private:
         if (!object_.target.chip)
             bad_input(format("it is for an unknown chip (0x%x); the emulator has %s",
                              header.e_flags & elf::EF_AMDGPU_MACH, known_chips().c_str()));
+        object_.is_for_mesa = header.e_ident[elf::EI_OSABI] == elf::ELFOSABI_AMDGPU_MESA3D;
         if (header.e_ident[elf::EI_OSABI] != elf::ELFOSABI_AMDGPU_HSA) return;
         if (!linked_) bad_input("it is not a shared object: link it first, with `ld.lld -shared`");
         const u8 version = header.e_ident[elf::EI_ABIVERSION];
@@ -167,12 +168,13 @@ private:
 
     void read_notes(const Section& section) {
         llvm::Error error = llvm::Error::success();
-        std::string_view metadata;
+        std::vector<std::string_view> notes; // one for each object that was linked in
         for (const File::Elf_Note& note : file_.notes(section, error))
             if (note.getType() == elf::NT_AMDGPU_METADATA && note.getName() == "AMDGPU")
-                metadata = note.getDescAsStringRef(4);
+                notes.push_back(note.getDescAsStringRef(4));
         if (error) bad_input("corrupt ELF file: " + llvm::toString(std::move(error)));
-        if (!metadata.empty()) object_.kernels = parse_metadata(metadata);
+        for (const std::string_view note : notes)
+            std::ranges::move(parse_metadata(note), std::back_inserter(object_.kernels));
     }
 
     void read_config(const Section& section) {

@@ -55,6 +55,7 @@ struct CodeObject {
     Range writable;
     std::vector<Symbol> symbols;
     std::vector<KernelInfo> kernels;
+    bool is_for_mesa = false;
     // For shaders: the .AMDGPU.config section, as pairs of a register and its value.
     std::vector<std::array<u32, 2>> config;
 

@@ -83,6 +83,8 @@ private:
     }
 
     void bind_arguments() {
+        // With Mesa's triple, LLVM keeps the first two SGPRs for a pointer to the driver's table of buffers.
+        if (loaded_.object().is_for_mesa) user_sgprs_ = {0, 0};
         for (const Argument& argument : launch_.arguments) {
             u64& address = addresses_.emplace_back();
             const size_t first = user_sgprs_.size();

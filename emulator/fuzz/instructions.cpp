@@ -1,0 +1,32 @@
+// libFuzzer target: any bytes, run as code, end or fault. The first byte chooses the chip and the wave size.
+#include "run/launch.h"
+
+#include <algorithm>
+
+using namespace emu;
+
+extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
+    if (size < 5) return 0;
+    constexpr u8 gfx942 = 0x4c;
+    constexpr u8 gfx1100 = 0x41;
+    const Chip* chip = find_chip(bit(data[0], 0) ? gfx1100 : gfx942);
+    const unsigned lanes = chip->is_rdna() && bit(data[0], 1) ? 32 : 64;
+    LoadedObject loaded({.target = {chip}, .image = {data + 1, data + size}, .executable = {{0, size - 1}}});
+    Device device = loaded.new_device(0);
+    const u64 buffer = device.memory.add("the buffer", std::vector<u8>(4096), true);
+    const WaveSetup setup{GlobalMemory::image_base, lanes, {96, 256, chip->is_cdna() ? 256U : 0}, {}, 4096, 4096};
+    Executor executor(loaded.program(lanes), device, setup, {.timing = true, .max_instructions = 16});
+    executor.begin_workgroup({});
+
+    // Small vector values and valid scalar addresses, so that memory instructions get past their bounds checks.
+    Wave& wave = executor.add_wave();
+    wave.set_exec(wave.all_lanes());
+    if (bit(data[0], 2)) std::ranges::fill(wave.vectors, VectorRegister{});
+    for (unsigned id = 0; id < setup.limits.sgprs; id += 4) wave.write(Operand::implicit_scalar(id, 2), buffer);
+    try {
+        executor.run_workgroup();
+    } catch (const RunFailure&) {
+        return 0;
+    }
+    return 0;
+}
