@@ -1,17 +1,15 @@
-"""Builds small kernels, compiles them and runs them in the emulator."""
-
-import subprocess
+"""Modules of many small kernels, each with its own launch case."""
 
 import pytest
+
 from corpuslib import launch
-from scripts import paths
 
 
 class Program:
     """Kernels that each read `in[id]` as %x and write %r to `out[id]`."""
 
-    def __init__(self, folder, chip):
-        self.folder, self.chip, self.text, self.cases = folder, chip, ['target triple = "amdgcn-amd-amdhsa"'], []
+    def __init__(self, gpu):
+        self.gpu, self.text, self.cases = gpu, ['target triple = "amdgcn-amd-amdhsa"'], []
 
     def add(self, text):
         self.text.append(text)
@@ -32,21 +30,10 @@ class Program:
                     [launch.output_buffer(element, expected, **comparison), launch.input_buffer(element, inputs)],
                     len(inputs), attributes=attributes)
 
-    def compile(self, *flags):
-        source = self.folder / "module.ll"
-        source.write_text("\n".join(self.text) + "\n")
-        command = [paths.SWELL, f"-mcpu={self.chip}", "--verify-each", *flags, source, "-o", self.folder / "module.co"]
-        return subprocess.run(command, capture_output=True, text=True)
-
-    def check(self, *flags):
-        compiled = self.compile(*flags)
-        assert compiled.returncode == 0, compiled.stderr
-        cases = launch.write_cases(self.folder / "module.ll", self.cases)
-        run = subprocess.run([paths.SWELL_RUN, self.folder / "module.co", "--cases", cases],
-                             capture_output=True, text=True)
-        assert run.stdout.endswith(f"{len(self.cases)} passed, 0 failed\n"), run.stdout + run.stderr
+    def check(self):
+        self.gpu.run("\n".join(self.text), self.cases)
 
 
-@pytest.fixture(params=["gfx942", "gfx1100"])
-def program(request, tmp_path):
-    return Program(tmp_path, request.param)
+@pytest.fixture
+def program(gpu):
+    return Program(gpu)
