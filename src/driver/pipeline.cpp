@@ -27,6 +27,7 @@ namespace {
 
 constexpr Pass passes[] = {
     // clang-format off
+    OPTIONAL(prune_flow),
     REQUIRED(order_blocks),
     OPTIONAL(promote_allocas),
     OPTIONAL(mark_unclobbered),

@@ -121,6 +121,18 @@ private:
 
 } // namespace
 
+void drop_detached_predecessors(Function& fn, BlockId id) {
+    Block& block = fn.blocks[id];
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < block.thread.preds.size(); ++i) {
+        if (std::ranges::count(fn.blocks[block.thread.preds[i]].thread.succs, id) == 0) continue;
+        for (Instr* phi : block.phis()) phi->use(kept) = phi->use(i);
+        block.thread.preds[kept++] = block.thread.preds[i];
+    }
+    block.thread.preds.resize(kept);
+    for (Instr* phi : block.phis()) phi->num_uses = kept;
+}
+
 BlockId funnel(Function& fn, std::span<const IncomingEdges> groups) {
     return Funnel(fn, groups).build();
 }

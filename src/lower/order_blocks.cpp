@@ -9,21 +9,9 @@ namespace swell {
 namespace {
 
 void detach_unreachable_blocks(Function& fn, const FlowStructure& flow) {
-    for (BlockId id : fn.blocks.ids()) {
-        Block& block = fn.blocks[id];
-        if (!flow.is_reachable(id)) {
-            block = {};
-            continue;
-        }
-        uint32_t kept = 0;
-        for (uint32_t i = 0; i < block.thread.preds.size(); ++i) {
-            if (!flow.is_reachable(block.thread.preds[i])) continue;
-            for (Instr* phi : block.phis()) phi->use(kept) = phi->use(i);
-            block.thread.preds[kept++] = block.thread.preds[i];
-        }
-        block.thread.preds.resize(kept);
-        for (Instr* phi : block.phis()) phi->num_uses = kept;
-    }
+    for (BlockId id : fn.blocks.ids())
+        if (!flow.is_reachable(id)) fn.blocks[id] = {};
+    for (BlockId id : flow.order) drop_detached_predecessors(fn, id);
 }
 
 // Marks the header of each outermost loop that has no way out.

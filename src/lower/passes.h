@@ -4,6 +4,12 @@
 
 namespace swell {
 
+// Removes edges that no lane can take, such as a switch's unreachable default, and joins blocks that always follow
+// each other.
+// Needs:      Stage::generic.
+// Guarantees: Stage::generic, perhaps with unreachable blocks.
+void prune_flow(Function& fn);
+
 // Puts the blocks in the order in which a wave visits them.
 // Needs:      generic SSA with any control flow. It may be run again after blocks are added.
 // Guarantees: Stage::ordered. Each loop has one header, a preheader just before it, and one latch, which is its

@@ -49,6 +49,10 @@ void Assigner::assign(Instr& instr) {
             store_at_birth(value, builder.block);
         if (dies_here(value)) release(value);
     });
+    if (instr.op != Op::entry && instr.op != Op::call) return;
+    instr.for_each_defined_value([&](ValueId value) {
+        if (is_mine(value)) rejoin_group(value);
+    });
 }
 
 RegSet Assigner::clobbers_of(const Instr& instr) const {

@@ -144,7 +144,11 @@ Reg Assigner::pick_crowded(const Operand& operand, unsigned size, const RegSet& 
     make_room(missing, pool);
 
     // Beyond the preferred registers only if no shuffling can keep within them.
-    const unsigned beyond_cost = ((pool & preferred) - occupied).size() >= missing ? 4 * size : 0;
+    const RegSet unsaved = costs_a_save - changed;
+    constexpr uint32_t near_future = 32;
+    const unsigned beyond_cost = !is_entry_point(fn.convention)                      ? 0
+                                 : ((pool & preferred) - occupied).size() >= missing ? 4 * size
+                                                                                     : 0;
     Reg best = reg::none;
     unsigned best_cost = UINT32_MAX;
     for (Reg base : pool) {
@@ -154,7 +158,9 @@ Reg Assigner::pick_crowded(const Operand& operand, unsigned size, const RegSet& 
             ValueId wanted = is_source ? operand.value(i) : ValueId(), there = occupant[base + i];
             if (is_source && !wanted) continue;
             if (there && there == wanted && (dies_here(there) || !operand.has(constraint::tied))) continue;
-            cost += (is_source ? 2 : 0) + (there ? 3 : 0);
+            const auto r = static_cast<Reg>(base + i);
+            cost += (is_source ? 2 : 0) + (there ? 3 : 0) + (unsaved.contains(r) ? 8 : 0);
+            cost += !there && bookings.next_start(r, moment()) <= moment() + near_future ? 1 : 0;
         }
         if (cost < best_cost) {
             best = base;
@@ -198,6 +204,20 @@ void Assigner::vacate(Reg r) {
     release(value);
     occupy(to, value);
     if (affinity.place_of(value).group.base == reg::none) settle_group(value, to);
+}
+
+// The convention chose this register, which may not suit the value's group: it may be misaligned, or lost in a call.
+void Assigner::rejoin_group(ValueId value) {
+    auto [group, offset] = affinity.place_of(value);
+    const Reg from = values[value].reg;
+    if (from == reg::none || (group.width == 1 && !group.crosses_call) || group.base + offset == from) return;
+    if (lifetimes.death_at_home[value] != never) return;
+    const Reg to = pick_free(value, 1, free_registers());
+    if (to == reg::none || (group.crosses_call && !survives_calls.contains(to))) return;
+    emit_move(Operand::physical(to), Operand::physical(from));
+    release(value);
+    occupy(to, value);
+    settle_group(value, to);
 }
 
 void Assigner::spill(ValueId value) {

@@ -71,6 +71,7 @@ private:
     Reg pick_crowded(const Operand& operand, unsigned size, const RegSet& pool, bool is_source);
     void make_room(unsigned size, const RegSet& pool);
     void vacate(Reg r);
+    void rejoin_group(ValueId value);
     void spill(ValueId value);
     bool store_at_birth(ValueId value, BlockId needed_in);
     Operand constant_of(ValueId value) const;
