@@ -1,7 +1,9 @@
 """The command line of ./dev bench."""
 
 import argparse
+import contextlib
 import dataclasses
+import io
 import json
 import shlex
 from collections.abc import Callable, Sequence
@@ -12,7 +14,7 @@ from corpuslib.target import Target
 
 from .. import build, packages, report, suites, toolchain
 from ..process import say
-from . import baseline, growth, passes, plots, quality, speed, timing
+from . import baseline, growth, manual, passes, plots, quality, speed, timing
 from .common import Survey
 from .shapes import SHAPES
 
@@ -37,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="take the median of N timings (default: %(default)s)")
     parser.add_argument("--worst", type=build.positive, default=5, metavar="N", help="list the N worst modules")
     parser.add_argument("--json", type=Path, metavar="FILE", help="default: build/bench/CHIP/results.json")
-    parser.add_argument("--plots", type=Path, metavar="DIR", help="default: build/bench/CHIP")
+    parser.add_argument("--publish", action="store_true", help="put the tables and plots into docs/figures.md")
     parser.add_argument("--baseline", choices=("check", "update"),
                         help="only compare the instruction counts of a fixed sample with the recorded ones")
 
@@ -51,35 +53,46 @@ def main(options: argparse.Namespace) -> int:
         action = baseline.check if options.baseline == "check" else baseline.update
         return action(target, baseline.count(target, options.jobs))
 
-    results: Results = {"failures": {}}
-    if set(sections) != {"growth"}:
-        results = _measure_modules(options, sections, target)
-    if "growth" in sections:
-        compilers = ["swell"] if options.no_llc_growth else toolchain.COMPILERS
-        results["growth"] = growth.measure(options.shape or list(SHAPES), compilers, target, options.repeats,
-                                           results["failures"])
-        growth.print_report(results["growth"])
-    _write_files(options, results, target)
-    report.print_grouped(f"{len(results['failures'])} failed and are left out of the figures", results["failures"])
-    return 1 if results["failures"] else 0
-
-
-def _measure_modules(options: argparse.Namespace, sections: Sequence[str], target: Target) -> Results:
-    survey = Survey(suites.select(options, target), options.jobs)
+    survey = Survey([] if set(sections) == {"growth"} else suites.select(options, target), options.jobs)
     results: Results = {"failures": survey.failures}
-    if "speed" in sections:
-        results["speed"] = survey.collect(
-            "compile time", lambda module: timing.measure_both(target, module.source, module.flags, options.repeats),
+    reports = {}
+    for section in sorted(set(sections), key=SECTIONS.index):
+        results[section] = _measure(section, options, target, survey)
+        with contextlib.redirect_stdout(io.StringIO()) as text:
+            _print_report(section, results, options.worst)
+        reports[section] = text.getvalue()
+        print(reports[section], end="", flush=True)
+    _write_files(options, results, target)
+    report.print_grouped(f"{len(survey.failures)} failed and are left out of the figures", survey.failures)
+    if options.publish:
+        for section, table in reports.items():
+            left_out = f"These failed and are left out: {', '.join(survey.failures)}.\n\n" if survey.failures else ""
+            manual.publish(section, str(target), table + left_out)
+    return 1 if survey.failures else 0
+
+
+def _measure(section: str, options: argparse.Namespace, target: Target, survey: Survey) -> Any:
+    if section == "speed":
+        return survey.collect(
+            section, lambda module: timing.measure_both(target, module.source, module.flags, options.repeats),
             serial=True)
-        speed.print_report(results["speed"], options.worst)
-    if "passes" in sections:
-        results["passes"] = survey.collect("passes", lambda module: passes.measure(module, target), serial=True)
-        passes.print_report(results["passes"], results.get("speed", {}))
-    if "quality" in sections:
-        results["quality"] = survey.collect(
-            "code quality", lambda module: quality.measure_both(module, target, shlex.split(options.flags)))
-        quality.print_report(results["quality"], options.worst)
-    return results
+    if section == "passes":
+        return survey.collect(section, lambda module: passes.measure(module, target), serial=True)
+    if section == "quality":
+        return survey.collect(section, lambda module: quality.measure_both(module, target, shlex.split(options.flags)))
+    compilers = ["swell"] if options.no_llc_growth else toolchain.COMPILERS
+    return growth.measure(options.shape or list(SHAPES), compilers, target, options.repeats, survey.failures)
+
+
+def _print_report(section: str, results: Results, worst: int) -> None:
+    if section == "speed":
+        speed.print_report(results[section], worst)
+    elif section == "passes":
+        passes.print_report(results[section], results.get("speed", {}))
+    elif section == "quality":
+        quality.print_report(results[section], worst)
+    else:
+        growth.print_report(results[section])
 
 
 def _write_files(options: argparse.Namespace, results: Results, target: Target) -> None:
@@ -91,7 +104,7 @@ def _write_files(options: argparse.Namespace, results: Results, target: Target) 
     for section, draw in PLOTS.items():
         if results.get(section):
             packages.require(packages.PLOTS)
-            path = (options.plots or directory) / f"{section}-{target}.png"
+            path = (manual.IMAGES if options.publish else directory) / f"{section}-{target}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
             draw(results[section], str(target), path)
             say(f"wrote {path}")

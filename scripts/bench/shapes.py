@@ -1,4 +1,8 @@
-"""Kernels of any size, in the shapes that make compilers take more than linear time."""
+"""Kernels of any size, in the shapes that make compilers take more than linear time.
+
+A work-item has at most 128 KiB of scratch memory. Shapes that keep a value for each repetition spend several
+instructions on it, so that their values still fit at 200,000 instructions.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,6 +35,13 @@ def _repeat(count: int, template: str, backwards: bool = False) -> str:
     return "".join(template.format(k=k, n=k + 1) + "\n" for k in order)
 
 
+def _stir(source: str, result: str, rounds: int) -> str:
+    """A template of 2 * rounds instructions that no compiler can shorten."""
+    names = [source, *(f"{result}.{step}" for step in range(1, rounds)), result]
+    return "\n".join(f"  {after}.m = mul i32 {before}, {before}\n  {after} = add i32 {after}.m, {{n}}"
+                     for before, after in zip(names, names[1:]))
+
+
 def _kernel(body: str, result: str) -> str:
     return f"{_ENTRY}{body}  store i32 {result}, ptr addrspace(1) %dst\n  ret void\n}}\n"
 
@@ -45,7 +56,7 @@ def _aliasing_accesses(count: int) -> str:
 
 
 def _live_values(count: int) -> str:
-    forwards = _repeat(count, "  %m{k} = mul i32 %x{k}, %x{k}\n  %x{n} = add i32 %m{k}, {n}")
+    forwards = _repeat(count, _stir("%x{k}", "%x{n}", 3))
     backwards = _repeat(count, "  %t{k} = mul i32 %s{n}, %x{k}\n  %s{k} = xor i32 %t{k}, {n}", backwards=True)
     return _kernel(f"{forwards}  %s{count} = add i32 %x{count}, 1\n{backwards}", "%s0")
 
@@ -94,15 +105,14 @@ def _switch_cases(count: int) -> str:
 
 def _phis(count: int) -> str:
     phis = _repeat(count, "  %p{k} = phi i32 [ {k}, %entry ], [ %x{n}, %b0 ]")
-    updates = _repeat(count, "  %m{k} = mul i32 %p{k}, %x{k}\n  %x{n} = add i32 %m{k}, %u")
+    updates = _repeat(count, "  %m{k} = xor i32 %p{k}, %x{k}\n" + _stir("%m{k}", "%x{n}", 6))
     latch = f"  %again = icmp ult i32 %x{count}, %u\n  br i1 %again, label %b0, label %done\ndone:\n"
     return _kernel(phis + updates + latch, f"%x{count}")
 
 
 def _loop_nest(count: int) -> str:
     headers = _repeat(count, "  br label %b{n}\nb{n}:\n  %x{n} = phi i32 [ %x{k}, %b{k} ], [ %y{k}, %l{n} ]")
-    latches = _repeat(count, """\
-  %y{k} = mul i32 %y{n}, %u
+    latches = _repeat(count, _stir("%y{n}", "%y{k}", 5) + """
   %c{k} = icmp ult i32 %y{k}, {n}
   br i1 %c{k}, label %b{n}, label %l{k}
 l{k}:""", backwards=True)
@@ -111,16 +121,15 @@ l{k}:""", backwards=True)
 
 
 def _allocas(count: int) -> str:
-    """Promotable, since that many arrays would not fit in a work-item's scratch memory."""
-    allocas = _repeat(count, "  %a{k} = alloca [2 x i32], addrspace(5)")
+    allocas = _repeat(count, "  %a{k} = alloca [4 x i8], align 4, addrspace(5)")
     uses = _repeat(count, """\
   store i32 %x{k}, ptr addrspace(5) %a{k}
-  %second{k} = getelementptr i32, ptr addrspace(5) %a{k}, i32 1
-  store i32 {k}, ptr addrspace(5) %second{k}
-  %i{k} = and i32 %x{k}, 1
-  %p{k} = getelementptr i32, ptr addrspace(5) %a{k}, i32 %i{k}
-  %v{k} = load i32, ptr addrspace(5) %p{k}
-  %x{n} = add i32 %v{k}, %u""")
+  %i{k} = and i32 %x{k}, 3
+  %p{k} = getelementptr i8, ptr addrspace(5) %a{k}, i32 %i{k}
+  %byte{k} = load i8, ptr addrspace(5) %p{k}
+  %v{k} = zext i8 %byte{k} to i32
+  %m{k} = mul i32 %v{k}, %x{k}
+  %x{n} = add i32 %m{k}, %u""")
     return _kernel(uses, f"%x{count}").replace("entry:\n", f"entry:\n{allocas}")
 
 
@@ -137,13 +146,13 @@ define internal fastcc i32 @f{k}(i32 %a, i32 %b) noinline {{
 
 SHAPES = {
     "aliasing-accesses": Shape(5, _aliasing_accesses),
-    "live-values": Shape(4, _live_values),
+    "live-values": Shape(8, _live_values),
     "divergent-branches": Shape(6, _divergent_branches),
     "early-exits": Shape(6, _early_exits),
     "loop-exits": Shape(6, _loop_exits),
     "switch-cases": Shape(3, _switch_cases),
-    "phis": Shape(3, _phis),
-    "loop-nest": Shape(5, _loop_nest),
+    "phis": Shape(14, _phis),
+    "loop-nest": Shape(14, _loop_nest),
     "allocas": Shape(8, _allocas),
     "functions": Shape(5, _functions),
 }
