@@ -10,41 +10,68 @@ bool is_root(const Instr& instr) {
     return instr.has_effects() || instr.num_defs == 0;
 }
 
+// One sweep backwards meets most users before their sources. Only a source that it has passed already, as those of
+// a loop's phis, must be followed at once.
 class DeadCodeRemover {
 public:
-    explicit DeadCodeRemover(Function& fn) : fn(fn), live(fn.values.size()) {}
+    explicit DeadCodeRemover(Function& fn) : fn(fn), states(fn.values.size()) {}
 
     void run() {
-        for (const Block& block : fn.blocks)
-            for (const Instr* instr : block.instrs)
-                if (is_root(*instr)) keep(*instr);
-        for (Block& block : fn.blocks) std::erase_if(block.instrs, [&](Instr* instr) { return drop_if_dead(*instr); });
+        std::vector<Block*> doubtful;
+        for (auto block = fn.blocks.rbegin(); block != fn.blocks.rend(); ++block)
+            if (!sweep(*block)) doubtful.push_back(&*block);
+        for (Block* block : doubtful) std::erase_if(block->instrs, [&](Instr* instr) { return drop_if_dead(*instr); });
     }
 
 private:
-    void mark_results(const Instr& instr) {
-        instr.for_each_defined_value([&](ValueId value) { live[value] = true; });
+    enum class State : uint8_t { unseen, live, passed };
+
+    // Returns whether all of the block is live.
+    bool sweep(const Block& block) {
+        bool is_all_live = true;
+        for (size_t index = block.instrs.size(); index-- > 0;) {
+            const Instr& instr = *block.instrs[index];
+            if (is_needed(instr)) {
+                keep(instr);
+            } else {
+                set_results(instr, State::passed);
+                is_all_live = false;
+            }
+        }
+        return is_all_live;
+    }
+
+    bool is_needed(const Instr& instr) const {
+        bool is_used = false;
+        instr.for_each_defined_value([&](ValueId value) { is_used |= states[value] == State::live; });
+        return is_used || is_root(instr);
+    }
+
+    void set_results(const Instr& instr, State state) {
+        instr.for_each_defined_value([&](ValueId value) { states[value] = state; });
+    }
+
+    void mark_sources(const Instr& instr) {
+        instr.for_each_used_value([&](ValueId value) {
+            if (states[value] == State::passed) {
+                set_results(*fn.values[value].def, State::live);
+                revived.push_back(fn.values[value].def);
+            }
+            states[value] = State::live;
+        });
     }
 
     void keep(const Instr& root) {
-        mark_results(root);
-        pending.push_back(&root);
-        while (!pending.empty()) {
-            const Instr* instr = pending.back();
-            pending.pop_back();
-            instr->for_each_used_value([&](ValueId value) {
-                const Instr* def = live[value] ? nullptr : fn.values[value].def;
-                if (def == nullptr) return;
-                mark_results(*def);
-                pending.push_back(def);
-            });
+        mark_sources(root);
+        while (!revived.empty()) {
+            const Instr* instr = revived.back();
+            revived.pop_back();
+            mark_sources(*instr);
         }
     }
 
     bool drop_if_dead(const Instr& instr) {
-        bool is_live = false;
-        instr.for_each_defined_value([&](ValueId value) { is_live |= live[value] != 0; });
-        if (is_live || is_root(instr)) return false;
+        if (is_needed(instr)) return false;
         instr.for_each_defined_value([&](ValueId value) {
             if (fn.values[value].def == &instr) fn.values[value].def = nullptr;
         });
@@ -52,8 +79,8 @@ private:
     }
 
     Function& fn;
-    IdVector<ValueId, uint8_t> live;
-    std::vector<const Instr*> pending;
+    IdVector<ValueId, State> states;
+    std::vector<const Instr*> revived;
 };
 
 } // namespace

@@ -89,7 +89,7 @@ void refine_vector_ops(Function& fn) {
         Operand reduced = instr.op == Op::mul || instr.op == Op::add ? chains.reduce(instr) : Operand();
         return reduced.is_none() ? refine(rw, instr) : reduced;
     });
-    remove_dead_code(fn);
+    if (rw.has_replaced()) remove_dead_code(fn);
 }
 
 } // namespace swell

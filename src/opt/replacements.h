@@ -18,6 +18,7 @@ public:
         for (unsigned i = 0; i < old.size; ++i) set(old.value(i), replacement.part(i));
     }
     Operand resolve(ValueId value) const { return is_replaced(value) ? table[value] : Operand::of(value); }
+    bool empty() const { return table.empty(); }
     void apply(Instr& instr);
     // For a sweep in block order, which meets a loop's phis before their sources.
     void apply_to_phis();

@@ -24,8 +24,9 @@ size_t count_instrs(const Function& fn) {
 } // namespace
 
 Rewriter::Rewriter(Function& fn)
-    : fn(fn), bits(fn, KnownBits::Empty{}), uses(count_uses(fn)), replacements(fn), numbering(count_instrs(fn)),
-      keeps_to_blocks(has_strict_modes(fn)), sees_only_near(keeps_to_blocks || fn.stage >= Stage::planned) {}
+    : fn(fn), bits(fn, KnownBits::Empty{}), uses(count_uses(fn)), replacements(fn),
+      numbering(fn.stage < Stage::planned ? count_instrs(fn) : 0), keeps_to_blocks(has_strict_modes(fn)),
+      sees_only_near(keeps_to_blocks || fn.stage >= Stage::planned) {}
 
 const std::vector<Instr*>& Rewriter::begin_block(BlockId block) {
     current = block;
@@ -59,6 +60,8 @@ void Rewriter::finish(Instr& instr, const Operand& replacement) {
     if (!replacement.is_none()) {
         replace(instr.def(), replacement);
         release(instr);
+    } else if (fn.stage >= Stage::planned) {
+        fn.blocks[current].instrs.push_back(&instr);
     } else if (Instr* placed = place(instr); placed != &instr) {
         for (unsigned i = 0; i < instr.num_defs; ++i) replace(instr.def(i), placed->def(i));
         release(instr);

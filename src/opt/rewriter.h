@@ -11,6 +11,7 @@ namespace swell {
 // rewritten before their users, equal computations are shared, and known bits are kept current.
 class Rewriter {
 public:
+    // After planning, only what `make` adds is shared: the rest has been through a sweep before.
     explicit Rewriter(Function& fn);
 
     // `rule` takes an Instr& and returns what replaces its result, or none to keep it, perhaps changed in place.
@@ -54,6 +55,7 @@ public:
     Operand resolve(ValueId value) const { return replacements.resolve(value); }
     bool is_used(ValueId value) const { return uses[value] != 0; }
     Known known(const Operand& operand) const { return bits.of(operand); }
+    bool has_replaced() const { return !replacements.empty(); }
     BlockId block() const { return current; }
 
     Function& fn;
