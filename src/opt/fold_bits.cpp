@@ -199,6 +199,7 @@ Operand fold_shift(Rewriter& rw, Instr& instr) {
     if (source.is_undef()) return constant(0);
     if (instr.op == Op::ashr && rw.known(source).is_non_negative())
         return rw.make(Op::lshr, Type::i32, {source, instr.use(1)});
+    if (instr.op == Op::ashr && rw.known(source).fits_signed(1)) return source;
     if (!instr.use(1).is_constant()) {
         demand_bits(rw, instr, 1, 31);
         return {};

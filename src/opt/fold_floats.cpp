@@ -64,7 +64,16 @@ bool is_canonical(const Rewriter& rw, const Operand& operand, Type type, unsigne
     case Op::fabs:
     case Op::fcopysign: return def->type == type && all_canonical(def->uses().first(1), type);
     case Op::select: return all_canonical(def->uses().subspan(1), type);
+    case Op::set_inactive:
+    case Op::strict_wwm:
     case Op::phi: return all_canonical(def->uses(), type);
+    // Lanes that have no source get zero, or the old value. An inactive lane's data could be anything.
+    case Op::v_mov_b32:
+        return def->has(flag::dpp | flag::dpp8) && !def->has(flag::fetch_inactive) &&
+               (def->num_uses == 2 || def->has(flag::bound_control | flag::dpp8)) && all_canonical(def->uses(), type);
+    case Op::read_first_lane:
+    case Op::ds_swizzle_b32: return all_canonical(def->uses(), type);
+    case Op::ds_bpermute_b32: return all_canonical(def->uses().subspan(1), type);
     case Op::pack16: return all_canonical(def->uses(), Type::f16) && type == Type::v2f16;
     case Op::low:
     case Op::high: return type == Type::f32 && all_canonical(def->uses(), Type::v2f32);

@@ -43,7 +43,8 @@ Timing timing_of(const Function& fn, const Instr& instr) {
     const OpInfo& info = instr.info();
     if (info.is_vector_memory()) return memory_timing(chip.vector_memory);
     if (info.format == Format::ds || info.format == Format::ldsdir) return memory_timing(chip.lds);
-    if (info.format == Format::smem) return memory_timing(chip.scalar_memory);
+    // Scalar loads return in any order, so one wait is for all of them: they had better start together.
+    if (info.format == Format::smem) return {.latency = chip.scalar_memory, .lead = chip.vector_memory};
     uint16_t cycles = info.cycles;
     if (info.has(trait::matrix))
         return {.issue = chip.matrix_runs_beside ? uint16_t{1} : cycles,

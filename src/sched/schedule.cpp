@@ -17,6 +17,7 @@ constexpr int scalar_slack = 8;
 constexpr size_t least_block_size = 3;
 // Vector registers for loads in flight, where they are not free for the taking.
 constexpr int latency_headroom = 32;
+constexpr int matrix_margin = 8;
 
 // Up to this many waves, one more is worth an extra instruction for every so many in a loop.
 constexpr unsigned few_waves = 4;
@@ -30,7 +31,10 @@ int vector_slack(int registers) {
 // The registers that each occupancy leaves to the function's values.
 class Allowance {
 public:
-    explicit Allowance(const Function& fn) : target(fn.target), budget(register_budget(fn)) {}
+    explicit Allowance(const Function& fn) : target(fn.target), budget(register_budget(fn)) {
+        for (const Block& block : fn.blocks)
+            for (const Instr* instr : block.instrs) has_matrices |= instr->info().has(trait::matrix);
+    }
 
     unsigned max_waves() const { return budget.max_waves; }
     int most_vgprs() const { return static_cast<int>(budget.vgprs + budget.agprs); }
@@ -47,7 +51,10 @@ public:
 
     // What can be used at no cost in waves, when `vgprs` are needed anyway.
     Registers beside(int vgprs) const {
-        Registers limit = at(waves_with(vgprs));
+        unsigned waves = waves_with(vgprs);
+        // Matrix operands are wide tuples, which a full register file can place only by moving others about.
+        if (has_matrices && vgprs + matrix_margin > at(waves).vector && waves > target.max_waves_per_simd / 2U) --waves;
+        Registers limit = at(waves);
         // Only accumulators are at home in AGPRs.
         int plain = static_cast<int>(budget.vgprs);
         limit.vector = std::min(limit.vector, std::max(plain - vector_slack(plain), vgprs + latency_headroom));
@@ -57,6 +64,7 @@ public:
 private:
     const Target& target;
     RegisterBudget budget;
+    bool has_matrices = false;
 };
 
 // Valid while no value is added to the function.
