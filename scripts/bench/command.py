@@ -6,7 +6,7 @@ import dataclasses
 import io
 import json
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 

@@ -15,6 +15,6 @@ def publish(section: str, chip: str, text: str) -> None:
     if plot.exists():
         text += f"![Plot of {section} for {chip}]({plot.relative_to(PAGE.parent)})\n\n"
     page, found = re.subn(f"(<!-- {section} {chip} -->\n).*?(<!-- end -->)",
-                          lambda match: f"{match[1]}\n{text}{match[2]}", PAGE.read_text(), flags=re.S)
+                          lambda match: match[1] + "\n" + text + match[2], PAGE.read_text(), flags=re.S)
     PAGE.write_text(page)
     say(f"{'updated' if found else 'no place for'} {section} on {chip} in {PAGE.name}")
