@@ -20,7 +20,7 @@ constexpr int latency_headroom = 32;
 constexpr int matrix_margin = 8;
 
 // Up to this many waves, one more is worth an extra instruction for every so many in a loop.
-constexpr unsigned few_waves = 4;
+constexpr unsigned few_waves = 6;
 constexpr size_t instructions_per_copy = 24;
 constexpr unsigned max_rematerializations = 2;
 
@@ -96,22 +96,24 @@ public:
         }
     }
 
-    // Returns whether it changed the function.
+    // Gains waves where that is cheap, and saves spills at any price. Returns whether it changed the function.
     bool rematerialize() {
         if (!fullest || !fn.blocks[fullest].loop) return false;
-        bool is_spilling = needed_vgprs > allowance.at(1).vector;
-        unsigned waves = allowance.waves_with(needed_vgprs);
-        // One more, unless the present number is in doubt.
-        if (needed_vgprs <= allowance.at(waves).vector) ++waves;
-        if (waves > std::min(few_waves, allowance.max_waves()) && !is_spilling) return false;
         Rematerializer values(fn, liveness, fullest);
-        int wanted = needed_vgprs - allowance.at(waves).vector + (is_spilling ? latency_headroom / 2 : 0);
         if (values.most_freed() <= 0) return false;
-        if (!is_spilling &&
-            (values.most_freed() < wanted || values.cost_of(wanted) * instructions_per_copy > loop_size(fullest)))
-            return false;
-        values.free(wanted);
-        return true;
+        int wanted = 0;
+        if (int excess = needed_vgprs - allowance.at(1).vector; excess > 0) wanted = excess + latency_headroom / 2;
+        size_t size = loop_size(fullest);
+        for (unsigned waves = allowance.waves_with(needed_vgprs); waves <= allowance.max_waves(); ++waves) {
+            int excess = needed_vgprs - allowance.at(waves).vector;
+            if (excess <= wanted) continue;
+            // Each further wave hides less.
+            size_t worth = size / (instructions_per_copy * std::max(waves, few_waves) / few_waves);
+            if (excess > values.most_freed() || values.cost_of(excess) > worth) break;
+            wanted = excess;
+        }
+        if (wanted > 0) values.free(wanted);
+        return wanted > 0;
     }
 
     void hide_latency() {
