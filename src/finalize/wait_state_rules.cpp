@@ -284,7 +284,7 @@ unsigned wait_states_between(const RuleSubject& first, const RuleSubject& second
 unsigned RecentInstrs::shortfall(const RuleSubject& next) const {
     // The code on the other side of a call or return may be anything, and starts one wait state later.
     bool leaves = leaves_function(*next.instr);
-    unsigned most = 0;
+    unsigned most = owed;
     for (const Entry& entry : entries) {
         unsigned needed = leaves ? entry.subject.reach - 1 : wait_states_between(entry.subject, next);
         if (needed > entry.age) most = std::max(most, needed - entry.age);
@@ -293,6 +293,7 @@ unsigned RecentInstrs::shortfall(const RuleSubject& next) const {
 }
 
 void RecentInstrs::pass(unsigned wait_states) {
+    owed -= std::min(owed, wait_states);
     auto kept = entries.begin();
     for (Entry& entry : entries)
         if ((entry.age += wait_states) < entry.subject.reach) *kept++ = entry;
@@ -308,14 +309,20 @@ void RecentInstrs::issue(const RuleSubject& subject) {
 }
 
 bool RecentInstrs::merge(const RecentInstrs& other) {
+    unsigned owed_before = owed;
+    owed = std::max(owed, other.owed);
     bool changed = false;
     for (const Entry& entry : other.entries) {
         auto own = std::ranges::find(entries, entry.subject.instr, [](const Entry& e) { return e.subject.instr; });
         if (own != entries.end() && own->age <= entry.age) continue;
+        if (own == entries.end() && entries.size() >= most_merged_entries) {
+            owed = std::max(owed, entry.subject.reach - entry.age);
+            continue;
+        }
         (own == entries.end() ? entries.emplace_back() : *own) = entry;
         changed = true;
     }
-    return changed;
+    return changed || owed != owed_before;
 }
 
 bool ReplayedClause::must_end_before(const Instr& instr) const {

@@ -32,7 +32,10 @@ private:
         RuleSubject subject;
         unsigned age = 0;
     };
+    // A block can have thousands of predecessors. Past this many instructions, the next waits as if it met the rest.
+    static constexpr size_t most_merged_entries = 64;
     std::vector<Entry> entries;
+    unsigned owed = 0;
 };
 
 // With XNACK, a run of neighbouring memory instructions of one kind is replayed from its start after a page fault.

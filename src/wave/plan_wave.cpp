@@ -12,7 +12,7 @@ namespace {
 // analysis advance together, in sweeps over the blocks.
 class Planner {
 public:
-    explicit Planner(Function& fn) : fn(fn), divergence(fn), loops(fn.loops.size()) {}
+    explicit Planner(Function& fn) : fn(fn), divergence(fn), loops(fn.loops.size()), waiting(fn.blocks.size()) {}
 
     void run() {
         for (Block& block : fn.blocks) block.is_waited_at = false;
@@ -29,7 +29,7 @@ public:
 
 private:
     struct LoopState {
-        std::vector<BlockId> exits; // those that leave no loop around this one, latest first
+        std::vector<BlockId> exits; // those that leave no loop around this one
         BlockId last_exit;          // of all
         bool diverges = false;
     };
@@ -46,18 +46,17 @@ private:
                 if (outermost) loops[outermost].exits.push_back(succ);
             }
         }
-        for (LoopState& loop : loops) std::ranges::sort(loop.exits, std::greater());
     }
 
     // Returns whether the plan is settled.
     bool sweep() {
-        for (Block& block : fn.blocks) block.first_waiting = {};
         settled = true;
         for (BlockId id : fn.blocks.ids()) {
             LoopId loop = fn.blocks[id].loop;
             // Lanes that left in an earlier iteration wait all through the next.
             if (loop && fn.loops[loop].header == id && loops[loop].diverges)
                 for (BlockId exit : loops[loop].exits) add_waiting(id, exit);
+            fn.blocks[id].first_waiting = take_first_waiting(id);
             fn.blocks[id].diverges = divergence.branches_apart(id);
             leave_block(id);
         }
@@ -81,13 +80,25 @@ private:
         }
     }
 
-    // Each block keeps only its earliest waiting block, and hands later ones to that: the wave must pass it anyway.
     void add_waiting(BlockId at, BlockId target) {
-        while (target && at != target) {
-            BlockId& first = fn.blocks[at].first_waiting;
-            if (target < first) std::swap(target, first);
-            at = first;
+        if (!target || target == at) return;
+        waiting[at].push_back(target);
+        std::ranges::push_heap(waiting[at], std::greater());
+    }
+
+    // Each block keeps only its earliest waiting block, and hands later ones to that: the wave must pass it anyway.
+    // The shorter heap goes into the longer, so that thousands of exits cost n log n moves.
+    BlockId take_first_waiting(BlockId at) {
+        std::vector<BlockId> later = std::exchange(waiting[at], {});
+        if (later.empty()) return {};
+        BlockId first = later.front();
+        while (!later.empty() && later.front() == first) {
+            std::ranges::pop_heap(later, std::greater());
+            later.pop_back();
         }
+        if (later.size() > waiting[first].size()) later.swap(waiting[first]);
+        for (BlockId target : later) add_waiting(first, target);
+        return first;
     }
 
     void wait_at(BlockId id) {
@@ -108,6 +119,7 @@ private:
     Function& fn;
     Divergence divergence;
     IdVector<LoopId, LoopState> loops;
+    IdVector<BlockId, std::vector<BlockId>> waiting; // heaps, earliest on top; empty between sweeps
     bool settled = true;
 };
 
