@@ -1,5 +1,6 @@
 #include "driver/compile.h"
 
+#include "driver/call_order.h"
 #include "driver/pipeline.h"
 #include "driver/read_input.h"
 #include "import/import.h"
@@ -70,12 +71,22 @@ void compile_functions(const Settings& settings, Compilation& compilation, PassR
     size_t count = compilation.module.definitions.size();
     compilation.code.resize(count);
     std::vector<Error> errors(count);
+    Module& module = compilation.module;
+    const std::vector<size_t> order = order_callees_first(module);
+    std::vector<std::atomic<bool>> is_finished(count);
     std::atomic<size_t> next = 0;
     auto work = [&](PassRunner& own_runner) {
-        for (size_t i = next++; i < count; i = next++) {
-            Definition& definition = compilation.module.definitions[i];
-            errors[i] = error_from([&] { compilation.code[i] = compile_function(definition, settings, own_runner); });
-            if (errors[i].status != Status::ok) next = count;
+        for (size_t rank = next++; rank < count; rank = next++) {
+            Definition& definition = module.definitions[order[rank]];
+            for (SymbolId callee : definition.callees)
+                if (module.symbols[callee].rank < rank) is_finished[module.symbols[callee].rank].wait(false);
+            errors[rank] = error_from([&] {
+                compilation.code[order[rank]] = compile_function(definition, settings, own_runner);
+                record_changed_registers(module, definition);
+            });
+            if (errors[rank].status != Status::ok) next = count;
+            is_finished[rank] = true;
+            is_finished[rank].notify_all();
         }
     };
 

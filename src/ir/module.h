@@ -37,6 +37,9 @@ struct Symbol {
     uint32_t align_bytes = 1;
     std::vector<uint8_t> data; // empty if all zeros
     std::vector<DataRelocation> relocations;
+    // Of a function defined here: its place in the order of compilation, and then what it writes.
+    uint32_t rank = UINT32_MAX;
+    RegSet changed_registers;
 };
 
 struct SourceLocation {

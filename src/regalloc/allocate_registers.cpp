@@ -70,8 +70,7 @@ private:
     // Lanes of a few VGPRs, then the frame.
     std::vector<Operand> scalar_places(uint32_t count) {
         std::vector<Operand> places;
-        RegSet pool = vgprs - named.operands - named.clobbers;
-        if (fn.frame.has_calls) pool &= callee_saved_registers(Convention::c);
+        RegSet pool = (vgprs & lifetimes.survives_calls) - named.operands - named.clobbers;
         unsigned most_registers = fn.module->options.spill_sgprs_to_lanes ? (pool.size() + 3) / 4 : 0;
         for (; places.size() < count && most_registers > 0; --most_registers) {
             Reg holder = take_wave_register(pool);

@@ -1,4 +1,5 @@
 // How the assigner meets one instruction's constraints.
+#include "ir/call_effects.h"
 #include "regalloc/assigner.h"
 
 #include <algorithm>
@@ -22,7 +23,7 @@ void Assigner::assign(Instr& instr) {
     claimed = {};
     forbidden = {};
     if (instr.op == Op::call || instr.op == Op::inline_asm) {
-        claimed = clobbers_of(instr);
+        claimed = clobbers_of(fn, instr);
         changed |= claimed;
         if (instr.op == Op::inline_asm) forbidden = claimed;
     }
@@ -53,13 +54,6 @@ void Assigner::assign(Instr& instr) {
     instr.for_each_defined_value([&](ValueId value) {
         if (is_mine(value)) rejoin_group(value);
     });
-}
-
-RegSet Assigner::clobbers_of(const Instr& instr) const {
-    if (instr.op == Op::inline_asm) return fn.inline_asm[instr.aux].clobbers;
-    constexpr RegSet everything = all_sgprs | RegSet::range(reg::vcc, 2) | all_vgprs | all_agprs;
-    return (everything - callee_saved_registers(static_cast<Convention>(instr.aux))) |
-           RegSet::range(reg::return_address, 2);
 }
 
 // The common case: every source is already where it may be read.

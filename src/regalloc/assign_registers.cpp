@@ -7,9 +7,8 @@ namespace swell {
 
 Assigner::Assigner(Function& fn, const Lifetimes& lifetimes, Affinity& affinity, const RegisterClass& registers)
     : fn(fn), lifetimes(lifetimes), affinity(affinity), file(registers.file), allowed(registers.allowed),
-      preferred(registers.preferred & registers.allowed), costs_a_save(callee_saved_registers(fn.convention)),
-      values(fn.values.size()), builder{fn} {
-    survives_calls = callee_saved_registers(Convention::c) - RegSet::range(reg::return_address, 2);
+      preferred(registers.preferred & registers.allowed), survives_calls(lifetimes.survives_calls),
+      costs_a_save(callee_saved_registers(fn.convention)), values(fn.values.size()), builder{fn} {
     builder.mode = file == Bank::wave ? Mode::whole_wave : Mode::any;
     for (ValueId value : affinity.vcc_users())
         if (file == Bank::scalar) settle_group(value, reg::vcc);
@@ -54,7 +53,9 @@ Reg Assigner::pick_free(ValueId value, unsigned size, const RegSet& pool) {
     if (group.base != reg::none && fits(pool, static_cast<Reg>(group.base + offset), size))
         return static_cast<Reg>(group.base + offset);
     if (group.crosses_call) {
-        if (Reg r = pick_in(value, size, pool, allowed & survives_calls); r != reg::none) return r;
+        const RegSet safe = allowed & survives_calls;
+        for (const RegSet& range : {safe - (costs_a_save - changed), safe})
+            if (Reg r = pick_in(value, size, pool, range); r != reg::none) return r;
     } else if (group.base == reg::none && group.wish != reg::none) {
         const auto wish = static_cast<Reg>(group.wish + offset);
         if (fits(pool, wish, size) && suits_group(group, group.wish, allowed)) return wish;

@@ -90,7 +90,6 @@ private:
     void bring(ValueId value, Reg r, const Operand& source);
     void place_results(Instr& instr);
     Reg pick_result(const Instr& instr, const Operand& def);
-    RegSet clobbers_of(const Instr& instr) const;
 
     // ---- Blocks and edges.
     void assign_block(BlockId id);
@@ -113,7 +112,7 @@ private:
     const Bank file;
     const RegSet allowed;
     RegSet preferred;
-    RegSet survives_calls;
+    const RegSet survives_calls;
     RegSet costs_a_save; // callee-saved, and not written yet
     std::optional<NextUses> lazy_next_uses;
 

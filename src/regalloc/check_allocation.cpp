@@ -1,4 +1,5 @@
 // Knows nothing of how registers were chosen: it only follows what each instruction does to them.
+#include "ir/call_effects.h"
 #include "ir/print.h"
 #include "regalloc/lifetimes.h"
 #include "regalloc/passes.h"
@@ -147,8 +148,7 @@ private:
     }
 
     void run_call(State& state, const Instr& call) const {
-        const RegSet kept =
-            callee_saved_registers(static_cast<Convention>(call.aux)) - RegSet::range(reg::return_address, 2);
+        const RegSet kept = allocatable_registers - clobbers_of(fn, call);
         std::erase_if(state, [&](const auto& fact) {
             constexpr uint32_t lanes_per_key = 64;
             if (fact.first < reg::count) return !kept.contains(static_cast<Reg>(fact.first));

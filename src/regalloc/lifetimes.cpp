@@ -1,12 +1,14 @@
 #include "regalloc/lifetimes.h"
 
+#include "ir/call_effects.h"
+
 #include <algorithm>
 
 namespace swell {
 
 Lifetimes::Lifetimes(const Function& fn)
-    : liveness(fn), pressure(measure_pressure(fn, liveness)), birth(fn.values.size()), death_at_home(fn.values.size()),
-      guest_deaths(fn.blocks.size()), loops(fn.loops.size()) {
+    : liveness(fn), pressure(measure_pressure(fn, liveness)), survives_calls(registers_surviving_calls(fn)),
+      birth(fn.values.size()), death_at_home(fn.values.size()), guest_deaths(fn.blocks.size()), loops(fn.loops.size()) {
     IdVector<ValueId, uint32_t> guest_index(fn.blocks.size() > 1 ? fn.values.size() : 0);
     Position now = 0;
     for (BlockId id : fn.blocks.ids()) {

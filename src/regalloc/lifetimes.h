@@ -38,6 +38,7 @@ struct Lifetimes {
 
     Liveness liveness;
     PressureProfile pressure;
+    RegSet survives_calls;
     IdVector<BlockId, Position> block_start; // one more than there are blocks
     IdVector<ValueId, Position> birth;
     IdVector<ValueId, Position> death_at_home;          // in its own block: `birth` if unused, `never` if it lives on
