@@ -62,10 +62,16 @@ private:
                     if (definer != block && fn.leaves_divergent_loop(definer, block)) plan[value].escapes = true;
                 });
                 note_scalar_sources(*instr);
-                if (instr->op == Op::pack16 && instr->use(1).is_value() && fn.def_of(instr->use(1))->block == block)
-                    plan[instr->use(1).value()].low_half = instr->use(0).value();
+                if (instr->op == Op::pack16) note_halves(*instr);
             }
         }
+    }
+
+    void note_halves(const Instr& pack) {
+        const Instr* low = fn.def_of(pack.use(0));
+        const Instr* high = fn.def_of(pack.use(1));
+        if (low && high && (high->block == pack.block || high->block == low->block))
+            plan[pack.use(1).value()].low_half = pack.use(0).value();
     }
 
     bool want_scalar(const Operand& operand) {

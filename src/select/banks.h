@@ -7,7 +7,7 @@ namespace swell {
 // What selection must know about a generic value before it has seen the value's uses.
 struct ValuePlan {
     uint32_t uses = 0;
-    ValueId low_half; // what a pack16 of the same block puts below it
+    ValueId low_half; // what a pack16 puts below it, if that could be done at its definition
     bool is_loaded_in_place = false;
     bool wants_scalar = false; // uniform, and worth bringing to an SGPR if a vector instruction computes it
     bool per_lane = false;     // expected to be a Vector or a Mask. This binds only phis

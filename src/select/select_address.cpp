@@ -10,6 +10,7 @@ constexpr int64_t max_scalar_offset = (1 << 20) - 1;
 constexpr int64_t max_lds_offset = (1 << 16) - 1;
 constexpr int64_t max_buffer_offset = (1 << 12) - 1;
 constexpr int64_t max_pair_elements = 255;
+constexpr int64_t least_inline_constant = -16;
 
 // A generic address as a base and a constant.
 struct Sum {
@@ -89,7 +90,8 @@ Address lds_address(Selector& s, Sum sum, int64_t most, unsigned span_bytes) {
         sum.offset += static_cast<int32_t>(base.bits);
         base = imm(0);
     }
-    int64_t field = field_part(sum.offset, 0, most, span_bytes);
+    bool is_just_below = sum.offset < 0 && sum.offset >= least_inline_constant;
+    int64_t field = is_just_below ? sum.offset - least_inline_constant : field_part(sum.offset, 0, most, span_bytes);
     return {add_constant(s, base, sum.offset - field), {}, static_cast<int32_t>(field)};
 }
 

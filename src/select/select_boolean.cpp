@@ -9,21 +9,21 @@ namespace {
 
 struct CompareRow {
     Predicate swapped, inverse;
-    Op scalar, vector, vector64;
+    Op scalar, vector16, vector, vector64;
 };
 
 // In the order of Predicate, from `eq`.
 constexpr CompareRow compare_rows[] = {
-    {Predicate::eq, Predicate::ne, Op::s_cmp_eq_u32, Op::v_cmp_eq_u32, Op::v_cmp_eq_u64},
-    {Predicate::ne, Predicate::eq, Op::s_cmp_lg_u32, Op::v_cmp_ne_u32, Op::v_cmp_ne_u64},
-    {Predicate::ult, Predicate::ule, Op::s_cmp_gt_u32, Op::v_cmp_gt_u32, Op::v_cmp_gt_u64},
-    {Predicate::ule, Predicate::ult, Op::s_cmp_ge_u32, Op::v_cmp_ge_u32, Op::v_cmp_ge_u64},
-    {Predicate::ugt, Predicate::uge, Op::s_cmp_lt_u32, Op::v_cmp_lt_u32, Op::v_cmp_lt_u64},
-    {Predicate::uge, Predicate::ugt, Op::s_cmp_le_u32, Op::v_cmp_le_u32, Op::v_cmp_le_u64},
-    {Predicate::slt, Predicate::sle, Op::s_cmp_gt_i32, Op::v_cmp_gt_i32, Op::v_cmp_gt_i64},
-    {Predicate::sle, Predicate::slt, Op::s_cmp_ge_i32, Op::v_cmp_ge_i32, Op::v_cmp_ge_i64},
-    {Predicate::sgt, Predicate::sge, Op::s_cmp_lt_i32, Op::v_cmp_lt_i32, Op::v_cmp_lt_i64},
-    {Predicate::sge, Predicate::sgt, Op::s_cmp_le_i32, Op::v_cmp_le_i32, Op::v_cmp_le_i64},
+    {Predicate::eq, Predicate::ne, Op::s_cmp_eq_u32, Op::v_cmp_eq_u16, Op::v_cmp_eq_u32, Op::v_cmp_eq_u64},
+    {Predicate::ne, Predicate::eq, Op::s_cmp_lg_u32, Op::v_cmp_ne_u16, Op::v_cmp_ne_u32, Op::v_cmp_ne_u64},
+    {Predicate::ult, Predicate::ule, Op::s_cmp_gt_u32, Op::v_cmp_gt_u16, Op::v_cmp_gt_u32, Op::v_cmp_gt_u64},
+    {Predicate::ule, Predicate::ult, Op::s_cmp_ge_u32, Op::v_cmp_ge_u16, Op::v_cmp_ge_u32, Op::v_cmp_ge_u64},
+    {Predicate::ugt, Predicate::uge, Op::s_cmp_lt_u32, Op::v_cmp_lt_u16, Op::v_cmp_lt_u32, Op::v_cmp_lt_u64},
+    {Predicate::uge, Predicate::ugt, Op::s_cmp_le_u32, Op::v_cmp_le_u16, Op::v_cmp_le_u32, Op::v_cmp_le_u64},
+    {Predicate::slt, Predicate::sle, Op::s_cmp_gt_i32, Op::v_cmp_gt_i16, Op::v_cmp_gt_i32, Op::v_cmp_gt_i64},
+    {Predicate::sle, Predicate::slt, Op::s_cmp_ge_i32, Op::v_cmp_ge_i16, Op::v_cmp_ge_i32, Op::v_cmp_ge_i64},
+    {Predicate::sgt, Predicate::sge, Op::s_cmp_lt_i32, Op::v_cmp_lt_i16, Op::v_cmp_lt_i32, Op::v_cmp_lt_i64},
+    {Predicate::sge, Predicate::sgt, Op::s_cmp_le_i32, Op::v_cmp_le_i16, Op::v_cmp_le_i32, Op::v_cmp_le_i64},
 };
 
 const CompareRow& row_for(Predicate predicate) {
@@ -93,10 +93,24 @@ bool should_swap(const Selector& s, const Operand& a, const Operand& b) {
     return s.is_vector(a) && !s.is_vector(b);
 }
 
-Operand emit_integer_compare(Selector& s, Compare compare) {
+Operand emit_integer_compare(Selector& s, Compare compare, bool on_halves = false) {
     if (should_swap(s, compare.a, compare.b)) compare = {row_for(compare.predicate).swapped, compare.b, compare.a};
     const CompareRow& row = row_for(compare.predicate);
-    return s.op(compare.a.size == 1 ? row.vector : row.vector64, {compare.a, compare.b});
+    return s.op(on_halves ? row.vector16 : compare.a.size == 1 ? row.vector : row.vector64, {compare.a, compare.b});
+}
+
+// Sources that were extended from 16 bits alike can be compared as they were. Returns none if that saves nothing.
+Operand select_half_compare(Selector& s, const Instr& icmp, const Compare& compare) {
+    if (icmp.type != Type::i32) return {};
+    Known a = s.known(icmp.use(0));
+    Known b = s.known(icmp.use(1));
+    bool is_unsigned = a.fits_unsigned(16) && b.fits_unsigned(16);
+    if (!is_unsigned && !(a.fits_signed(16) && b.fits_signed(16))) return {};
+    Compare halves = {is_unsigned ? as_unsigned(compare.predicate) : compare.predicate, low_half_of(s, icmp.use(0)),
+                      low_half_of(s, icmp.use(1))};
+    if (halves.a.same_source(compare.a) && halves.b.same_source(compare.b)) return {};
+    if (halves.b.is_constant() && is_literal(halves.b, Type::i16)) halves.b = imm(halves.b.bits & UINT16_MAX);
+    return emit_integer_compare(s, halves, true);
 }
 
 Operand select_float_compare(Selector& s, const Instr& fcmp, bool invert) {
@@ -115,8 +129,10 @@ Operand select_float_compare(Selector& s, const Instr& fcmp, bool invert) {
 Operand select_compare(Selector& s, const Instr& instr, bool invert) {
     if (instr.op == Op::fcmp) return select_float_compare(s, instr, invert);
     Compare compare = integer_compare(s, instr, invert);
-    if (!has_scalar_test(s, compare) || s.is_divergent(instr.def())) return emit_integer_compare(s, compare);
-    return emit_scalar_select(s, Bank::cond, scalar_test(s, instr, invert), imm(1), imm(0));
+    if (has_scalar_test(s, compare) && !s.is_divergent(instr.def()))
+        return emit_scalar_select(s, Bank::cond, scalar_test(s, instr, invert), imm(1), imm(0));
+    Operand mask = select_half_compare(s, instr, compare);
+    return mask.is_none() ? emit_integer_compare(s, compare) : mask;
 }
 
 bool is_mask(Selector& s, const Operand& condition) {

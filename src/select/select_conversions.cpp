@@ -55,6 +55,14 @@ const Instr* match_narrowed(const Selector& s, const Instr& narrow) {
     return def->block == s.block && s.match_only_use(narrow.use(0), def->op) && !needs_literal(s, *def) ? def : nullptr;
 }
 
+// The conversion to f32 before this one to f16, if its source fits 16 bits and so could go there directly.
+const Instr* match_small_integer(const Selector& s, const Instr& narrow) {
+    const Instr* def = match_conversion(s, narrow.use(0), Op::v_cvt_f32_i32);
+    if (def) return s.known(def->use(0)).fits_signed(16) ? def : nullptr;
+    def = match_conversion(s, narrow.use(0), Op::v_cvt_f32_u32);
+    return def && s.known(def->use(0)).fits_unsigned(16) ? def : nullptr;
+}
+
 Operand select_byte_to_float(Selector& s, const Operand& source) {
     if (!s.known(source).fits_unsigned(8)) return {};
     const Instr* def = s.definition(source);
@@ -90,6 +98,9 @@ Operand select_conversion(Selector& s, const Instr& instr) {
         if (s.target.has_sdwa || !find_half(s, instr.use(0)).is_high) return {};
         return s.op(Op::v_fma_mix_f32, {half_source(s, instr.use(0), 0), one, negative_zero});
     case Op::v_cvt_f16_f32: {
+        if (const Instr* integer = match_small_integer(s, instr))
+            return s.op(integer->op == Op::v_cvt_f32_i32 ? Op::v_cvt_f16_i16 : Op::v_cvt_f16_u16,
+                        {low_half_of(s, integer->use(0))});
         const Instr* arithmetic = match_narrowed(s, instr);
         if (!arithmetic) return {};
         auto [a, b, c] = mixed_sources(s, *arithmetic);
@@ -100,13 +111,14 @@ Operand select_conversion(Selector& s, const Instr& instr) {
 }
 
 Operand select_narrowing_pack(Selector& s, const Instr& instr) {
-    const Instr* narrow = s.match_only_use(instr.use(1), Op::v_cvt_f16_f32);
-    if (!narrow || narrow->has(vector_flags) || !instr.use(0).is_value() || s.plan_of(instr.use(0)).uses != 1 ||
-        find_half(s, instr.use(0)).is_high || !s.is_vector(s.get(instr.use(0))))
+    const Instr* narrow = match_conversion(s, instr.use(1), Op::v_cvt_f16_f32);
+    if (!narrow || !s.match_only_use(instr.use(1), narrow->op) || match_small_integer(s, *narrow) ||
+        !instr.use(0).is_value() || s.plan_of(instr.use(0)).uses != 1 || find_half(s, instr.use(0)).is_high ||
+        !s.is_vector(s.get(instr.use(0))))
         return {};
     const Instr* arithmetic = match_narrowed(s, *narrow);
-    if (!arithmetic) return {};
-    auto [a, b, c] = mixed_sources(s, *arithmetic);
+    auto [a, b, c] =
+        arithmetic ? mixed_sources(s, *arithmetic) : MixedSources{mixed_source(s, narrow->use(0)), one, negative_zero};
     return s.op(Op::v_fma_mixhi_f16, {a, b, c, s.get(instr.use(0)).with(constraint::tied)});
 }
 

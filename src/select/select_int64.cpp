@@ -8,6 +8,7 @@ namespace {
 
 // The greatest shift that v_lshl_add_u64 can do.
 constexpr unsigned max_fused_shift = 4;
+constexpr unsigned max_repeated_multiplies = 2;
 
 bool is_u32(const Selector& s, const Operand& source) {
     return s.known(source).fits_unsigned(32);
@@ -72,9 +73,10 @@ Operand select_scaled_add(Selector& s, const Instr& shift, const Operand& base) 
     if (s.is_scalar(s.get(index))) return {};
     if (count <= max_fused_shift && s.has(Op::v_lshl_add_u64))
         return s.op(Op::v_lshl_add_u64, {s.get(index), imm(count), s.get(base)});
-    // Multiplying extends the index for nothing, but is slow: it must replace the shift for every use.
+    // Multiplying extends the index for nothing, but is too slow to repeat for many uses.
     bool is_narrow = count < 31 && (is_u32(s, index) || is_s32(s, index));
-    if (is_narrow && !is_u32(s, shift.def()) && s.match_only_use(shift.def(), Op::shl))
+    if (is_narrow && !is_u32(s, shift.def()) && s.plan_of(shift.def()).uses <= max_repeated_multiplies &&
+        s.fn.blocks[shift.block].loop == s.fn.blocks[s.block].loop)
         return emit_mad(s, !is_u32(s, index), s.low(index), imm(uint64_t{1} << count), s.get(base));
     return {};
 }

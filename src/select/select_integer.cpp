@@ -98,6 +98,21 @@ Operand select_funnel_shift(Selector& s, const Instr& instr) {
     return s.op(Op::s_lshr_b64, {s.join(low, high), emit_int32(s, Op::bit_and, count, imm(31))}).part(0);
 }
 
+// The low bits of a source that has been shifted down by a variable count. Returns none for other sources.
+Operand select_variable_field(Selector& s, const Operand& source, unsigned bits) {
+    const Instr* shift = s.match_only_use(source, Op::lshr);
+    if (!shift) shift = s.match_only_use(source, Op::ashr);
+    if (!shift || shift->type != Type::i32 || bits == 0 || bits >= 32 || s.is_scalar(s.get(source))) return {};
+    if (shift->op == Op::ashr && (s.known(shift->use(1)).maybe_ones() & 31) + bits > 32) return {};
+    return s.op(Op::v_bfe_u32, {s.get(shift->use(0)), shift_count(s, shift->use(1)), imm(bits)});
+}
+
+Operand select_and(Selector& s, const Operand& a, const Operand& b) {
+    if (b.is_constant() && std::has_single_bit(b.bits + 1))
+        if (Operand field = select_variable_field(s, a, std::bit_width(b.bits)); !field.is_none()) return field;
+    return emit_int32(s, Op::bit_and, s.get(a), s.get(b));
+}
+
 Operand select_saturating(Selector& s, Op generic, Operand a, Operand b) {
     if (s.is_scalar(a, b) && generic == Op::uadd_sat)
         return emit_int32(s, Op::add, emit_int32(s, Op::umin, a, emit_int32(s, Op::bit_xor, b, imm(UINT32_MAX))), b);
@@ -173,7 +188,11 @@ Operand select_int32(Selector& s, const Instr& instr) {
     case Op::lshr:
     case Op::ashr: return emit_int32(s, instr.op, a, shift_count(s, instr.use(1)));
     case Op::fshr: return select_funnel_shift(s, instr);
+    case Op::bit_and: return select_and(s, instr.use(0), instr.use(1));
     case Op::uextract:
+        if (instr.use(1).is_constant(0))
+            return select_and(s, instr.use(0), Operand::constant(low_bits(instr.use(2).bits)));
+        [[fallthrough]];
     case Op::sextract: return emit_extract(s, a, instr.use(1).bits, instr.use(2).bits, instr.op == Op::sextract);
     case Op::uadd_sat:
     case Op::usub_sat:

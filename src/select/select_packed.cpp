@@ -120,6 +120,11 @@ Half find_half(const Selector& s, Operand source) {
     return {source};
 }
 
+Operand low_half_of(Selector& s, const Operand& source) {
+    Half half = find_half(s, source);
+    return s.get(half.is_high ? source : half.dword);
+}
+
 Operand select_pack(Selector& s, const Instr& instr) {
     if (instr.use(1).is_value() && s.is_loaded_in_place(instr.use(1))) return s.get(instr.use(1));
     if (Operand narrowed = select_narrowing_pack(s, instr); !narrowed.is_none()) return narrowed;

@@ -118,6 +118,8 @@ struct Half {
 };
 
 Half find_half(const Selector& s, Operand source);
+// A machine operand whose low half is that of the source, without any extension.
+Operand low_half_of(Selector& s, const Operand& source);
 Operand select_pack(Selector& s, const Instr& instr);
 Operand select_packed(Selector& s, const Instr& instr);
 

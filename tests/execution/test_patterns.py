@@ -32,6 +32,8 @@ PATTERNS = {
         sitofp.float(lshr(a,24)) sitofp.float(ashr(a,24)) uitofp.float(u) uitofp.float(lshr(and(a,0xffff),8))
         icmp.ult(s,t) icmp.sgt(s,-7) icmp.eq(s,0x8000) icmp.sle(u,v) icmp.ugt(s,40000) mul(sext.i32(s),sext.i32(t))
         or(shl(zext.i32(s),16),zext.i32(t)) or(shl(a,16),lshr(b,16)) or(and(a,0xffff0000),lshr(b,16))
+        and(lshr(a,b),15) and(ashr(a,b),255) and(ashr(a,and(b,28)),15) and(lshr(a,b),0x7fffffff) icmp.ult(sext.i32(s),sext.i32(t))
+        icmp.slt(zext.i32(s),zext.i32(t)) sitofp.half(ashr(a,16)) uitofp.half(and(a,0xffff)) sitofp.half(and(a,0xffff))
         add(w,shufflevector.reverse(w,w)) select(icmp.ult(s,t),s,t) lshr(s,t) ashr(s,3) add(mul(s,t),s)""",
     "wide": """
         add(shl(A,3),B) add(shl(A,9),B) add(shl(sext.i64(a),2),B) add(shl(zext.i64(a),7),B) add(shl(sext.i64(a),31),B)
@@ -54,6 +56,7 @@ PATTERNS = {
         fma(f,fneg(g),3.25) copysign(fneg(x),y) floor(fneg(fabs(x))) fma(fpext.float(f),fneg(fpext.float(g)),x)
         fmul(fpext.float(fneg(f)),x) fadd(fabs(fpext.float(f)),x) fpext.float(extractelement(l,1))
         fptrunc.half(fmul(x,y)) fptrunc.half(fadd(x,fpext.float(f))) fptrunc.half(fma(x,y,z))
+        insertelement(insertelement(l,0,fptrunc.half(x)),1,fptrunc.half(fneg(y)))
         insertelement(insertelement(l,0,fptrunc.half(fmul(x,y))),1,fptrunc.half(fadd(x,y)))""",
     "packed": """
         fma(p,shufflevector.reverse(q,q),fneg(r)) fmul(p,shufflevector.odd(q,q)) fadd(shufflevector.slide(p,q),r)
