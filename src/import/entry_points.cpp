@@ -161,7 +161,9 @@ void enter_kernel(Importer& im) {
 void enter_shader(Importer& im) {
     bool is_pixel = im.fn.convention == Convention::pixel_shader;
     unsigned forced_vgprs = is_pixel ? choose_pixel_inputs(im) : 0, pixel_input = 0;
-    ShaderRegisters next{.vgprs = forced_vgprs};
+    // With Mesa's own triple, the first two SGPRs point to the driver's table of buffers.
+    im.kernel.user_sgprs = im.source.getParent()->getTargetTriple().getOS() == llvm::Triple::Mesa3D ? 2 : 0;
+    ShaderRegisters next{.sgprs = im.kernel.user_sgprs, .vgprs = forced_vgprs};
     Parts registers, values;
     llvm::SmallVector<const llvm::Argument*> received;
     for (const llvm::Argument& argument : im.source.args()) {
@@ -177,7 +179,6 @@ void enter_shader(Importer& im) {
         im.kernel.pixel_inputs_allocated |= 1;
         im.kernel.pixel_inputs_enabled |= 1;
     }
-    im.kernel.user_sgprs = next.sgprs;
     im.e.emit(Op::entry, registers, {});
     PartsRef rest = values;
     for (const llvm::Argument* argument : received) {

@@ -1,0 +1,26 @@
+; The registers that Mesa programs, the header, and where arguments arrive are llc's.
+; RUN: for chip in gfx1100 gfx942; do
+; RUN:   swell %s -mcpu=$chip -o %t.ours && llc %s -mcpu=$chip -filetype=obj -o %t.theirs
+; RUN:   describe() { llvm-readelf -h -n -x .AMDGPU.config $1 | grep -v -i 'section headers\|string table'; }
+; RUN:   diff <(describe %t.ours) <(describe %t.theirs)
+; RUN:   diff <(llvm-objdump -d - < %t.ours) <(llvm-objdump -d - < %t.theirs)
+; RUN: done
+
+target triple = "amdgcn-mesa-mesa3d"
+
+define amdgpu_ps float @pixel(i32 inreg %mask, <2 x float> %sample, <2 x float> %center) {
+  %x = extractelement <2 x float> %center, i32 0
+  ret float %x
+}
+
+define amdgpu_vs float @vertex(float %x) {
+  ret float %x
+}
+
+define amdgpu_gs float @geometry(float %x) {
+  ret float %x
+}
+
+define amdgpu_cs float @compute(float inreg %x) {
+  ret float %x
+}
