@@ -3,8 +3,10 @@
 #include "driver/compile.h"
 #include "files.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <llvm/Support/ErrorHandling.h>
@@ -51,6 +53,21 @@ void install_handlers() {
 void report_crashes(const char* file_name) {
     if (current_file_name == nullptr) install_handlers();
     current_file_name = file_name;
+}
+
+void limit_memory([[maybe_unused]] size_t input_bytes, [[maybe_unused]] unsigned threads) {
+    // A sanitizer maps terabytes for itself.
+#ifndef SWELL_SANITIZED
+    constexpr size_t base_bytes = size_t{2} << 30, bytes_per_input_byte = 4096, bytes_per_thread = size_t{32} << 20;
+    static const rlimit inherited = [] {
+        rlimit limit = {};
+        getrlimit(RLIMIT_DATA, &limit);
+        return limit;
+    }();
+    size_t wanted = base_bytes + input_bytes * bytes_per_input_byte + threads * bytes_per_thread;
+    rlimit limit = {std::min<rlim_t>(wanted, inherited.rlim_cur), inherited.rlim_max};
+    setrlimit(RLIMIT_DATA, &limit);
+#endif
 }
 
 } // namespace swell

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
@@ -51,11 +52,18 @@ int read_all(int file, std::string& bytes) {
     return 0;
 }
 
+// On ext4, renaming over a file first starts writing the new one to disk, which takes a twentieth of a compilation.
+bool move_into_place(const char* temporary, const char* path) {
+    if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_EXCHANGE) != 0) return rename(temporary, path) == 0;
+    unlink(temporary);
+    return true;
+}
+
 void replace_file(const std::string& path, std::string_view bytes) {
     // The name is short, since that of the output may already be as long as the file system allows.
     std::string temporary = path.substr(0, path.rfind('/') + 1) + ".swell-" + std::to_string(getpid());
     int file = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, 0666);
-    if (write_and_close(file, bytes) && rename(temporary.c_str(), path.c_str()) == 0) return;
+    if (write_and_close(file, bytes) && move_into_place(temporary.c_str(), path.c_str())) return;
     int code = errno;
     unlink(temporary.c_str());
     fail_io("write", path, code);

@@ -42,7 +42,9 @@ Status compile_file(const CommandLine& command, const std::string& input) {
     const char* name = input == "-" ? "<stdin>" : input.c_str();
     report_crashes(name);
     try {
-        Result result = compile(read_file(input), command.settings);
+        std::string bytes = read_file(input);
+        limit_memory(bytes.size(), command.settings.threads);
+        Result result = compile(bytes, command.settings);
         if (!result.succeeded()) throw Error(result.error);
         write_file(output_path(command, input), result.output);
         if (command.settings.debugging.time_passes) print_times(result);
@@ -84,6 +86,9 @@ int main(int argc, char** argv) {
         swell::print_message(swell::describe_error(error, "swell") + "Run swell --help for the flags.\n");
         status = error.status;
     }
+#ifndef __LLVM_INSTR_PROFILE_GENERATE
     // Nothing is buffered, and LLVM's static destructors would only take time.
     _exit(static_cast<int>(status));
+#endif
+    return static_cast<int>(status);
 }

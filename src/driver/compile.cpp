@@ -29,6 +29,7 @@ Error error_from(Work work) {
     } catch (const std::bad_alloc&) {
         return {Status::invalid_input, "out of memory"};
     } catch (const std::exception& exception) {
+        if (current_activity().is_reading_input) return {Status::invalid_input, "the input is corrupt"};
         const char* pass = current_activity().pass;
         return {Status::internal, exception.what(), "", pass != nullptr ? pass : ""};
     }

@@ -2,10 +2,12 @@
 
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/DiagnosticHandler.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/raw_ostream.h>
 #include <llvm/TargetParser/Triple.h>
@@ -19,6 +21,16 @@ constexpr const char* default_triple = "amdgcn-amd-amdhsa";
 struct SilentDiagnostics : llvm::DiagnosticHandler {
     bool handleDiagnostics(const llvm::DiagnosticInfo&) override { return true; }
 };
+
+// Given debug information, LLVM's readers would verify the module themselves, and end the process if it is broken.
+// Only a process-wide option turns that off. Input::verify does the same work, once and with a message.
+void keep_readers_from_verifying() {
+    [[maybe_unused]] static const bool is_done = [] {
+        llvm::cl::Option* option =
+            llvm::cl::SubCommand::getTopLevel().OptionsMap.lookup("disable-auto-upgrade-debug-info");
+        return option != nullptr && !option->addOccurrence(0, option->ArgStr, "true");
+    }();
+}
 
 // The layout is the target's, whatever the module says.
 std::optional<std::string> data_layout(llvm::StringRef, llvm::StringRef) {
@@ -66,6 +78,7 @@ std::string choose_chip(const llvm::Module& module, std::string chip) {
 } // namespace
 
 Input::Input(std::string_view bytes, const std::string& triple) : context(std::make_unique<llvm::LLVMContext>()) {
+    keep_readers_from_verifying();
     context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
     const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
     bool is_bitcode = bytes.size() >= 4 && llvm::isBitcode(first, first + bytes.size());
@@ -76,12 +89,13 @@ Input::Input(std::string_view bytes, const std::string& triple) : context(std::m
 
 Input::~Input() = default;
 
-void Input::verify() const {
+void Input::verify() {
     std::string report;
     llvm::raw_string_ostream stream(report);
     bool has_broken_debug_info = false;
     if (llvm::verifyModule(*source, &stream, &has_broken_debug_info))
         fail_invalid("the IR is not valid: " + llvm::StringRef(report).rtrim().str());
+    if (has_broken_debug_info) llvm::StripDebugInfo(*source);
 }
 
 OperatingSystem Input::operating_system() const {

@@ -21,7 +21,8 @@ public:
     Input(const Input&) = delete;
     Input& operator=(const Input&) = delete;
 
-    void verify() const;
+    // Broken debug information is dropped; anything else is an error.
+    void verify();
     OperatingSystem operating_system() const;
     // The chip and features from the settings and the functions' attributes, which must agree.
     Target target(const Settings& settings) const;

@@ -94,6 +94,8 @@ bool include_callee(Node& caller, const Node& callee) {
     total.sgprs = std::max(total.sgprs, callee.resources.sgprs);
     total.vgprs = std::max(total.vgprs, callee.resources.vgprs);
     total.agprs = std::max(total.agprs, callee.resources.agprs);
+    // Only in a cycle can a callee have more.
+    total.stack_bytes = std::max(total.stack_bytes, callee.resources.stack_bytes);
     total.uses_vcc |= callee.resources.uses_vcc;
     total.has_dynamic_stack |= callee.resources.has_dynamic_stack;
     bool newly_outside = callee.calls_outside && !caller.calls_outside;
