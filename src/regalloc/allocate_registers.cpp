@@ -41,7 +41,7 @@ private:
         Assigner assigner(fn, lifetimes, affinity, registers);
         assigner.run();
         return {assigner.written(), assigner.used(),
-                assigner.has_spills() ? number_spill_slots(fn, registers.file) : 0};
+                assigner.has_spills() ? number_spill_slots(fn, registers.file, assigner.slot_names()) : 0};
     }
 
     // The most waves per SIMD that the pressure allows.

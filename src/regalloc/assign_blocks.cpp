@@ -244,6 +244,12 @@ void Assigner::resolve_edges() {
     }
 }
 
+// Whether, at the end of the block, the value is already where the phi waits.
+bool Assigner::is_in_slot_of(ValueId value, ValueId phi, BlockId id) const {
+    const bool is_stored = values[value].at_edge.block != id || values[value].stored == Stored::at_birth;
+    return is_stored && constant_of(value).is_none() && slot_names().of(value) == slot_names().of(phi);
+}
+
 void Assigner::collect_edge_moves(BlockId id, unsigned slot, std::vector<Move>& moves) {
     moves.clear();
     const BlockId succ = fn.blocks[id].edges(file).succs[slot];
@@ -278,6 +284,7 @@ void Assigner::collect_edge_moves(BlockId id, unsigned slot, std::vector<Move>& 
         if (!is_mine(value)) continue;
         const Operand& source = phi->use(index_in_successor[id][slot]);
         if (source.is_undef()) continue;
+        if (!phi->def().is_fixed() && source.is_value() && is_in_slot_of(source.value(), value, id)) continue;
         add(phi->def().is_fixed() ? Operand::physical(phi->def().reg) : home_of(value),
             source.is_constant() ? source : source_of(source.value()));
     }

@@ -187,7 +187,16 @@ void Assigner::make_room(unsigned size, const RegSet& pool) {
     }
     auto end = candidates.begin() + std::min<ptrdiff_t>(size - available, std::ssize(candidates));
     std::partial_sort(candidates.begin(), end, candidates.end());
-    for (auto candidate = candidates.begin(); candidate != end; ++candidate) spill(occupant[candidate->second]);
+    if (end == candidates.begin()) return;
+    // The rest of a tuple goes too: it would only keep its registers from any other tuple.
+    const uint64_t last_key = end[-1].first;
+    const Affinity::Group* last_group = &affinity.place_of(occupant[end[-1].second]).group;
+    for (auto candidate = candidates.begin(); candidate != candidates.end(); ++candidate) {
+        const ValueId value = occupant[candidate->second];
+        if (candidate < end ||
+            (file != Bank::scalar && candidate->first == last_key && &affinity.place_of(value).group == last_group))
+            spill(value);
+    }
 }
 
 // Moves whatever is in `r` to a register that the current instruction leaves alone, or else to memory.

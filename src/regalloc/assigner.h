@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/builder.h"
-#include "regalloc/affinity.h"
+#include "regalloc/spill_slots.h"
 
 #include <array>
 #include <optional>
@@ -31,6 +31,7 @@ public:
     // Every register that holds one of this file's values.
     const RegSet& used() const { return ever_used; }
     bool has_spills() const { return spills; }
+    SlotNames slot_names() const { return {affinity, lifetimes.liveness, !is_scalar_bank(file)}; }
 
 private:
     enum class Stored : uint8_t { no, on_this_path, at_birth };
@@ -102,6 +103,7 @@ private:
     void place_phis(BlockId id, unsigned primary_index);
     std::vector<Resident> snapshot() const;
     void resolve_edges();
+    bool is_in_slot_of(ValueId value, ValueId phi, BlockId id) const;
     void collect_edge_moves(BlockId id, unsigned slot, std::vector<Move>& moves);
     bool can_precede_branch(BlockId id, unsigned slot, std::span<const Move> moves);
     void insert_stores_at_birth();

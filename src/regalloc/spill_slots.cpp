@@ -21,61 +21,132 @@ void for_each_slot(const Function& fn, Block& block, Bank file, VisitSlot visit_
     }
 }
 
-// From the first touch of a slot to the last, in a numbering of the instructions that touch any.
+// The most dwords that one scratch access moves.
+constexpr unsigned max_run = 4;
+
+// Slots that lie side by side, from the first touch of any to the last, in a numbering of the instructions that touch
+// slots.
 struct Stay {
-    uint32_t name;
     uint32_t first, last;
     BlockId first_block, last_block;
+    uint8_t lowest = max_run, highest = 0; // of the places in the run that are used
+    uint32_t slot = 0;                     // of `lowest`
+
+    unsigned size() const { return highest - lowest + 1U; }
+};
+
+// Runs of slots that nothing holds.
+class VacantSlots {
+public:
+    uint32_t take(unsigned size) {
+        for (unsigned found = size; found <= max_run; ++found) {
+            if (runs[found].empty()) continue;
+            const uint32_t slot = runs[found].back();
+            runs[found].pop_back();
+            if (found > size) give_back(slot + size, found - size);
+            return slot;
+        }
+        return std::exchange(count, count + size);
+    }
+    void give_back(uint32_t slot, unsigned size) { runs[size].push_back(slot); }
+
+    uint32_t count = 0;
+
+private:
+    std::vector<uint32_t> runs[max_run + 1];
+};
+
+class SlotNumbering {
+public:
+    SlotNumbering(Function& fn, Bank file, const SlotNames& names)
+        : fn(fn), file(file), names(names), block_end(fn.blocks.size()) {}
+
+    uint32_t run() {
+        for (BlockId id : fn.blocks.ids()) find_stays(id);
+        const uint32_t count = choose_slots();
+        for (Block& block : fn.blocks) {
+            for_each_slot(
+                fn, block, file, [&](Operand& slot, const Instr&) { slot.bits = slot_of(ValueId(slot.bits)); },
+                [&](Instr& phi) { phi.aux = slot_of(phi.def().value()); });
+        }
+        return count;
+    }
+
+private:
+    uint32_t slot_of(ValueId value) {
+        auto [run, place] = names.of(value);
+        const Stay& stay = stays[stay_of[run]];
+        return stay.slot + place - stay.lowest;
+    }
+
+    Stay& touch(ValueId value, const Instr& instr, BlockId block) {
+        now += std::exchange(current, &instr) == &instr ? 0 : 1;
+        auto [run, place] = names.of(value);
+        if (run >= stay_of.size()) stay_of.resize(run + fn.values.size(), UINT32_MAX);
+        if (stay_of[run] == UINT32_MAX) {
+            stay_of[run] = static_cast<uint32_t>(stays.size());
+            stays.push_back({now, now, block, block});
+        }
+        Stay& stay = stays[stay_of[run]];
+        stay.last = now;
+        stay.last_block = block;
+        stay.lowest = std::min(stay.lowest, place);
+        stay.highest = std::max(stay.highest, place);
+        return stay;
+    }
+
+    void find_stays(BlockId id) {
+        const LoopId loop = fn.blocks[id].loop;
+        for_each_slot(
+            fn, fn.blocks[id], file,
+            [&](const Operand& slot, const Instr& instr) { touch(ValueId(slot.bits), instr, id); },
+            [&](const Instr& phi) {
+                Stay& stay = touch(phi.def().value(), phi, id);
+                // The latch may leave its value in the slot without touching it there.
+                if (loop && fn.loops[loop].header == id) stay.first_block = std::min(stay.first_block, id - 1);
+            });
+        block_end[id] = ++now;
+    }
+
+    uint32_t choose_slots() {
+        using Lease = std::pair<uint32_t, const Stay*>; // by its end
+        std::priority_queue<Lease, std::vector<Lease>, std::greater<>> leases;
+        VacantSlots vacant;
+        for (Stay& stay : stays) {
+            // A slot filled before a loop and read in it is needed all the way round.
+            for (LoopId loop = fn.blocks[stay.last_block].loop; loop && !fn.loops[loop].contains(stay.first_block);
+                 loop = fn.loops[loop].parent)
+                stay.last = block_end[fn.loops[loop].latch];
+            for (; !leases.empty() && leases.top().first < stay.first; leases.pop())
+                vacant.give_back(leases.top().second->slot, leases.top().second->size());
+            stay.slot = vacant.take(stay.size());
+            leases.emplace(stay.last, &stay);
+        }
+        return vacant.count;
+    }
+
+    Function& fn;
+    const Bank file;
+    const SlotNames& names;
+    std::vector<Stay> stays;
+    std::vector<uint32_t> stay_of; // by run
+    IdVector<BlockId, uint32_t> block_end;
+    uint32_t now = 0;
+    const Instr* current = nullptr;
 };
 
 } // namespace
 
-uint32_t number_spill_slots(Function& fn, Bank file) {
-    std::vector<Stay> stays;
-    std::vector<uint32_t> stay_of(fn.values.size(), UINT32_MAX);
-    IdVector<BlockId, uint32_t> block_end(fn.blocks.size());
-    uint32_t now = 0;
-    const Instr* current = nullptr;
-    for (BlockId id : fn.blocks.ids()) {
-        auto touch = [&](uint32_t name, const Instr& instr) {
-            now += std::exchange(current, &instr) == &instr ? 0 : 1;
-            if (stay_of[name] == UINT32_MAX) {
-                stay_of[name] = static_cast<uint32_t>(stays.size());
-                stays.push_back({name, now, now, id, id});
-            }
-            stays[stay_of[name]].last = now;
-            stays[stay_of[name]].last_block = id;
-        };
-        for_each_slot(
-            fn, fn.blocks[id], file,
-            [&](const Operand& slot, const Instr& instr) { touch(static_cast<uint32_t>(slot.bits), instr); },
-            [&](const Instr& phi) { touch(phi.def().value().index, phi); });
-        block_end[id] = ++now;
-    }
+SlotNames::Name SlotNames::of(ValueId value) const {
+    // Nothing is known of when such a value is live.
+    if (liveness.is_untracked(value)) return {2 * value.index + 1, 0};
+    auto [group, offset] = affinity.place_of(value);
+    const unsigned place = forms_runs ? offset % max_run : 0;
+    return {2 * (group.first_list + offset - place), static_cast<uint8_t>(place)};
+}
 
-    using Lease = std::pair<uint32_t, uint32_t>; // its end, and the slot
-    std::priority_queue<Lease, std::vector<Lease>, std::greater<>> leases;
-    std::priority_queue<uint32_t, std::vector<uint32_t>, std::greater<>> vacant;
-    std::vector<uint32_t> slot_of(stays.size());
-    uint32_t count = 0;
-    for (size_t i = 0; i < stays.size(); ++i) {
-        Stay& stay = stays[i];
-        // A slot filled before a loop and read in it is needed all the way round.
-        for (LoopId loop = fn.blocks[stay.last_block].loop; loop && !fn.loops[loop].contains(stay.first_block);
-             loop = fn.loops[loop].parent)
-            stay.last = block_end[fn.loops[loop].latch];
-        for (; !leases.empty() && leases.top().first < stay.first; leases.pop()) vacant.push(leases.top().second);
-        if (vacant.empty()) vacant.push(count++);
-        slot_of[i] = vacant.top();
-        vacant.pop();
-        leases.emplace(stay.last, slot_of[i]);
-    }
-    for (Block& block : fn.blocks) {
-        for_each_slot(
-            fn, block, file, [&](Operand& slot, const Instr&) { slot.bits = slot_of[stay_of[slot.bits]]; },
-            [&](Instr& phi) { phi.aux = slot_of[stay_of[phi.def().value().index]]; });
-    }
-    return count;
+uint32_t number_spill_slots(Function& fn, Bank file, const SlotNames& names) {
+    return SlotNumbering(fn, file, names).run();
 }
 
 void place_spill_slots(Function& fn, Bank file, std::span<const Operand> places) {

@@ -1,12 +1,28 @@
 #pragma once
 
-#include "ir/function.h"
+#include "regalloc/affinity.h"
 
 namespace swell {
 
+// Which values wait in the same slot. Those that should share a register do, so that a phi in memory needs no moves.
+// Members of a vector tuple wait side by side, so that one access moves several.
+struct SlotNames {
+    struct Name {
+        uint32_t run;
+        uint8_t place;
+        bool operator==(const Name&) const = default;
+    };
+
+    Name of(ValueId value) const;
+
+    Affinity& affinity;
+    const Liveness& liveness;
+    bool forms_runs;
+};
+
 // Numbers the spill slots of one register file, which until now are named by their values. Values whose stays in
 // memory do not overlap share a slot. Returns how many there are.
-uint32_t number_spill_slots(Function& fn, Bank file);
+uint32_t number_spill_slots(Function& fn, Bank file, const SlotNames& names);
 
 // Replaces each of that file's slot numbers by the place at that index.
 void place_spill_slots(Function& fn, Bank file, std::span<const Operand> places);
