@@ -79,13 +79,13 @@ Operand frame_address(Importer& im, const FrameObject& object) {
     return im.e.builder.compute(Op::frame_address, Type::i32, Width::b32, {}, im.fn.frame.objects.size() - 1);
 }
 
-Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_bytes) {
+Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_bytes, uint32_t slot) {
     if (size_bytes > max_object_bytes || align_bytes > max_object_bytes) fail_invalid("the stack frame is too large");
     // A kernel's frame starts at 0; a function knows only the stack's alignment.
     uint64_t kept =
         is_entry_point(im.fn.convention) ? align_bytes : std::min<uint64_t>(align_bytes, stack_alignment_bytes);
     Operand address =
-        frame_address(im, {static_cast<uint32_t>(size_bytes + align_bytes - kept), static_cast<uint32_t>(kept)});
+        frame_address(im, {static_cast<uint32_t>(size_bytes + align_bytes - kept), static_cast<uint32_t>(kept), slot});
     return kept == align_bytes ? address : align_address(im.e, address, align_bytes);
 }
 
@@ -100,9 +100,12 @@ void import_alloca(Importer& im, const llvm::AllocaInst& alloca) {
     uint64_t element_bytes = im.layout.getTypeAllocSize(alloca.getAllocatedType()),
              alignment = alloca.getAlign().value();
     Operand count = im.integers.resize(im.lane(alloca.getArraySize()), 32).value;
-    Operand address = alloca.isStaticAlloca() ? allocate_in_frame(im, element_bytes * count.bits, alignment)
-                                              : allocate_on_stack(im, scale(im.e, count, element_bytes, 0), alignment);
-    im.define(&alloca, address, im.new_origin());
+    Origin origin = im.origin(&alloca);
+    if (origin.object == 0) origin = im.new_origin();
+    Operand address = alloca.isStaticAlloca()
+                          ? allocate_in_frame(im, element_bytes * count.bits, alignment, origin.object)
+                          : allocate_on_stack(im, scale(im.e, count, element_bytes, 0), alignment);
+    im.define(&alloca, address, origin);
 }
 
 Number cast_pointer(Importer& im, const Number& pointer, unsigned from, unsigned to, bool may_be_null) {

@@ -60,8 +60,8 @@ public:
     }
 
     // The SGPRs for an argument that is passed as a mask, or none.
-    Reg mask(const llvm::Type* type, llvm::AttributeSet attributes) {
-        if (!passes_masks || !type->isIntegerTy(1) || attributes.hasAttribute(llvm::Attribute::InReg)) return reg::none;
+    Reg mask(const llvm::Type* type, bool wants_sgpr) {
+        if (!passes_masks || !type->isIntegerTy(1) || wants_sgpr) return reg::none;
         for (Reg first : free_sgprs) {
             if (first % mask_dwords != 0 || !free_sgprs.contains(first + mask_dwords - 1)) continue;
             free_sgprs -= RegSet::range(first, mask_dwords);
@@ -70,8 +70,7 @@ public:
         return reg::none;
     }
 
-    Place dword(const llvm::Type* type = nullptr, llvm::AttributeSet attributes = {}) {
-        bool wants_sgpr = attributes.hasAttribute(llvm::Attribute::InReg);
+    Place dword(const llvm::Type* type = nullptr, bool wants_sgpr = false) {
         if (convention == Convention::gfx && type && type->isIntegerTy(1)) return stack(4, slot_alignment);
         if (Reg first = free_sgprs.first(); wants_sgpr && first != reg::none) {
             free_sgprs.erase(first);
@@ -153,11 +152,12 @@ private:
             address = cast_pointer(im, address, unsigned(AddressSpace::scratch), type->getPointerAddressSpace(), false);
             return im.define(&argument, address.value, im.new_origin());
         }
-        if (Reg mask = assigner.mask(type, attributes); mask != reg::none)
+        bool wants_sgpr = argument.hasInRegAttr() || im.facts.is_uniform_parameter(argument.getArgNo());
+        if (Reg mask = assigner.mask(type, wants_sgpr); mask != reg::none)
             return im.define(&argument, receive(Width::b1, mask));
         Parts dwords;
         for (unsigned i = register_count(im, type); i > 0; --i)
-            dwords.push_back(receive(assigner.dword(type, attributes)));
+            dwords.push_back(receive(assigner.dword(type, wants_sgpr)));
         im.define(&argument, from_registers(im, type, dwords), argument.hasNoAliasAttr() ? im.new_origin() : Origin{});
     }
 
@@ -208,7 +208,7 @@ private:
             pass(result_address, assigner.dword());
         }
         unsigned fixed_count = call.getFunctionType()->getNumParams();
-        for (unsigned i = 0; i < fixed_count; ++i) pass_argument(call.getArgOperand(i), call.getParamAttributes(i));
+        for (unsigned i = 0; i < fixed_count; ++i) pass_argument(i);
         if (call.getFunctionType()->isVarArg()) pass_variadic_arguments(fixed_count);
     }
 
@@ -225,17 +225,21 @@ private:
         sources.push_back(value.fixed(place.reg));
     }
 
-    void pass_argument(const llvm::Value* value, llvm::AttributeSet attributes) {
+    void pass_argument(unsigned index) {
+        const llvm::Value* value = call.getArgOperand(index);
+        llvm::AttributeSet attributes = call.getParamAttributes(index);
+        bool wants_sgpr = call.paramHasAttr(index, llvm::Attribute::InReg) ||
+                          (callee && im.module.facts_of(*callee).is_uniform_parameter(index));
         if (llvm::Type* copied = attributes.getByValType()) {
             uint64_t bytes = im.layout.getTypeAllocSize(copied);
             llvm::Align alignment = byval_alignment(im, attributes);
             Pointer slot = outgoing(assigner.stack(bytes, alignment));
             return copy_bytes(im, slot, pointer_to(im, value, alignment), imm(bytes));
         }
-        if (Reg mask = assigner.mask(value->getType(), attributes); mask != reg::none)
+        if (Reg mask = assigner.mask(value->getType(), wants_sgpr); mask != reg::none)
             return sources.push_back(im.scalar(value).fixed(mask));
         for (Operand dword : to_registers(im, value, attributes))
-            pass(dword, assigner.dword(value->getType(), attributes));
+            pass(dword, assigner.dword(value->getType(), wants_sgpr));
     }
 
     // They are packed at dword alignment in the caller's frame, and their flat address is one more argument.

@@ -190,6 +190,7 @@ private:
 void import_body(ModuleFacts& facts, const llvm::Function& source, Definition& definition) {
     Importer im(facts, source, definition);
     im.float_flags = function_float_flags(source, facts.module.options);
+    if (facts.module.options.optimisation_level != 0) share_stack_slots(im);
     BodyImporter(im).run();
 }
 

@@ -45,6 +45,7 @@ void import_module(const llvm::Module& source, Module& module) {
     ModuleFacts facts(source, module);
     import_globals(facts);
     scan_calls(facts);
+    if (module.options.optimisation_level != 0) find_uniform_parameters(facts);
     lay_out_lds(facts);
     for (SymbolId symbol : facts.functions.ids())
         if (facts.functions[symbol].source) module.definitions.push_back(import_definition(facts, symbol));

@@ -189,11 +189,16 @@ void apply_cache_policy(Instr& instr, uint64_t policy);
 // ---- addresses.cpp
 void import_element_pointer(Importer& im, const llvm::GEPOperator& gep);
 void import_alloca(Importer& im, const llvm::AllocaInst& alloca);
-Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_bytes);
+// Objects with the same nonzero `slot` share memory.
+Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_bytes, uint32_t slot = 0);
 Operand frame_address(Importer& im, const FrameObject& object);
 Operand stack_pointer(Importer& im);
 Number cast_pointer(Importer& im, const Number& pointer, unsigned from, unsigned to, bool may_be_null = true);
 Operand points_into(Importer& im, Operand flat_address, AddressSpace space);
+
+// ---- stack_slots.cpp
+// Gives allocas that are never alive together the same origin, before they are imported.
+void share_stack_slots(Importer& im);
 
 // ---- memory.cpp
 Pointer pointer_to(Importer& im, const llvm::Value* address, llvm::Align alignment, bool is_volatile = false);

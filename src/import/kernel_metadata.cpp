@@ -153,6 +153,11 @@ void add_hidden_arguments(const llvm::Function& kernel, const FunctionFacts& fac
     info.kernarg_align_bytes = std::max(info.kernarg_align_bytes, hidden_argument_alignment);
 }
 
+std::vector<uint32_t> workgroup_size(const llvm::Function& kernel, llvm::StringRef name) {
+    std::vector<uint32_t> sizes = numeric_metadata(kernel, name);
+    return sizes.size() == 3 ? sizes : std::vector<uint32_t>();
+}
+
 std::string opencl_scalar_name(const llvm::Type& type, bool is_signed) {
     if (type.isHalfTy()) return "half";
     if (type.isFloatTy()) return "float";
@@ -195,8 +200,8 @@ KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& fa
     else if (!kernel.hasFnAttribute("amdgpu-no-implicitarg-ptr"))
         info.kernarg_bytes = hidden_arguments_offset(kernel, info, module.os) + mesa_hidden_bytes;
     info.kernarg_bytes = align_up(info.kernarg_bytes, 4);
-    info.reqd_workgroup_size = numeric_metadata(kernel, "reqd_work_group_size");
-    info.workgroup_size_hint = numeric_metadata(kernel, "work_group_size_hint");
+    info.reqd_workgroup_size = workgroup_size(kernel, "reqd_work_group_size");
+    info.workgroup_size_hint = workgroup_size(kernel, "work_group_size_hint");
     info.vec_type_hint = vector_type_hint(kernel);
     info.device_enqueue_symbol = kernel.getFnAttribute("runtime-handle").getValueAsString();
     if (kernel.hasFnAttribute("device-init")) info.kind = "init";

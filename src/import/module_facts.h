@@ -27,6 +27,9 @@ struct FunctionFacts {
     bool has_indirect_calls = false;
     bool has_required_tail_calls = false;
     bool has_private_convention = false; // every caller is known, and compiled with it
+    uint64_t uniform_parameters = 0;     // of such a function, a bit for each
+
+    bool is_uniform_parameter(unsigned index) const { return index < 64 && (uniform_parameters >> index & 1) != 0; }
 
     // Entry points only.
     uint32_t lds_bytes = 0;
@@ -64,6 +67,9 @@ const llvm::Function* direct_callee(const llvm::CallBase& call);
 uint32_t inputs_of_call(const ModuleFacts& facts, const llvm::CallBase& call);
 // The implicit input that an intrinsic reads, or 0.
 uint32_t input_of_intrinsic(llvm::Intrinsic::ID intrinsic);
+
+// ---- uniform_parameters.cpp
+void find_uniform_parameters(ModuleFacts& facts);
 
 // ---- lds_layout.cpp
 // Gives each LDS variable its address, and each entry point its LDS size. Needs the call graph.

@@ -18,8 +18,10 @@ void prune_flow(Function& fn);
 void order_blocks(Function& fn);
 
 // Gives the frame's objects their offsets.
-// Needs:      generic code; incoming arguments at the offsets that the convention gives them.
-// Guarantees: each object that a frame_address still names has its own bytes below Frame::size_bytes.
+// Needs:      generic code; incoming arguments at the offsets that the convention gives them. In other objects,
+//             offset_bytes is 0, or a number shared by objects that are never alive together.
+// Guarantees: each object that a frame_address still names has bytes below Frame::size_bytes, which it shares only
+//             with those of its number.
 void lay_out_frame(Function& fn);
 
 } // namespace swell

@@ -31,7 +31,7 @@ class Program:
                     len(inputs), attributes=attributes)
 
     def check(self):
-        self.gpu.run("\n".join(self.text), self.cases)
+        return self.gpu.run("\n".join(self.text), self.cases)
 
 
 @pytest.fixture

@@ -20,3 +20,15 @@ def test_musttail_recursion_keeps_the_stack_small(program, callee):
     depths = [0, 2, 3000, 3000, 3002, 4000]
     program.mapping("main", "i32", "%r = call i32 @even(i32 %x, i32 0)", depths, [2 * n for n in depths])
     program.check()
+
+
+def test_parameters_that_only_look_uniform(program):
+    """The first is uniform at every call. The others come from a divergent loop, or differ at one call."""
+    program.add(define("i32 @mix(i32 %a, i32 %b, i32 %c)",
+                       "%s = mul i32 %a, %b; %r = add i32 %s, %c; ret i32 %r"))
+    body = ("%u = load i32, ptr addrspace(1) %in; br label %loop; loop:; %i = phi i32 [0, %entry], [%n, %loop]; "
+            "%n = add i32 %i, 1; %more = icmp ult i32 %n, %x; br i1 %more, label %loop, label %end; end:; "
+            "%t = call i32 @mix(i32 %u, i32 %n, i32 7); %r = call i32 @mix(i32 1, i32 2, i32 %t)")
+    inputs = [3, 1, 4, 9, 2]
+    program.mapping("main", "i32", body, inputs, [3 * x + 9 for x in inputs])
+    program.check()

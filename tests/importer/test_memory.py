@@ -3,7 +3,9 @@
 import struct
 
 import pytest
+
 from corpuslib import launch
+from scripts import code_object
 
 DATA = [(7 * i + 3) % 251 for i in range(1400)]
 SIZES = [0, 1, 3, 7, 16, 31, 100, 256, 300, 700, 1027]
@@ -116,3 +118,22 @@ def test_buffer_fat_pointers(program):
             "%p = getelementptr i32, ptr addrspace(7) %fat, i32 %x; %r = load i32, ptr addrspace(7) %p")
     program.mapping("lookup", "i32", body, [2, 0, 3, 1], [3, 2, 0, 0])
     program.check()
+
+
+def test_allocas_share_memory_only_when_their_lifetimes_are_apart(program):
+    """%a and %b are apart. %c overlaps both."""
+    def fill(name, value):
+        return (f"call void @llvm.lifetime.start(ptr addrspace(5) %{name}); "
+                f"%{name}.p = getelementptr i32, ptr addrspace(5) %{name}, i32 %x; "
+                f"store volatile i32 {value}, ptr addrspace(5) %{name}.p")
+
+    def drain(name):
+        return (f"%{name}.v = load volatile i32, ptr addrspace(5) %{name}.p; "
+                f"call void @llvm.lifetime.end(ptr addrspace(5) %{name})")
+
+    allocas = "; ".join(f"%{name} = alloca [256 x i32], addrspace(5)" for name in "abc")
+    body = (f"{allocas}; {fill('a', 1)}; br label %next; next:; {fill('c', 20)}; {drain('a')}; {fill('b', 300)}; "
+            f"{drain('b')}; {drain('c')}; %s = add i32 %a.v, %b.v; %r = add i32 %s, %c.v")
+    program.mapping("main", "i32", body, [0, 255], [321, 321])
+    kernel = code_object.read_metadata(program.check())["amdhsa.kernels"][0]
+    assert kernel[".private_segment_fixed_size"] == 2048
