@@ -133,6 +133,20 @@ void drop_detached_predecessors(Function& fn, BlockId id) {
     for (Instr* phi : block.phis()) phi->num_uses = kept;
 }
 
+void bypass_empty_blocks(Function& fn, BlockId target) {
+    for (BlockId& pred : fn.blocks[target].thread.preds) {
+        Block& empty = fn.blocks[pred];
+        if (empty.instrs.size() != 1 || empty.terminator().op != Op::jump || empty.thread.preds.size() != 1) continue;
+        const BlockId source = empty.thread.preds[0];
+        BlockId* succs = fn.blocks[source].thread.succs;
+        if (succs[0] == target || succs[1] == target) continue;
+        succs[succs[0] == pred ? 0 : 1] = target;
+        empty.thread = {};
+        empty.terminator().op = Op::unreachable;
+        pred = source;
+    }
+}
+
 BlockId funnel(Function& fn, std::span<const IncomingEdges> groups) {
     return Funnel(fn, groups).build();
 }

@@ -17,6 +17,10 @@ BlockId funnel(Function& fn, std::span<const IncomingEdges> groups);
 // Removes the predecessors that no longer lead to this block, with their sources in its phis.
 void drop_detached_predecessors(Function& fn, BlockId id);
 
+// Leads edges straight to `target` where they pass through a block that only jumps there: lanes would otherwise
+// wait at that block too. It is left unreachable.
+void bypass_empty_blocks(Function& fn, BlockId target);
+
 // Gives each cycle that has several entries a single dispatching header.
 void make_reducible(Function& fn);
 

@@ -105,6 +105,7 @@ void unify_exits(Function& fn) {
         end.num_uses = 0;
         fn.add_edge(block, exit);
     }
+    bypass_empty_blocks(fn, exit);
 }
 
 // Numbers the dominator tree in preorder, siblings in topological order, and returns the blocks in that order.

@@ -63,6 +63,7 @@ void join_chains(Function& fn) {
 void prune_flow(Function& fn) {
     remove_impossible_edges(fn);
     join_chains(fn);
+    for (BlockId id : fn.blocks.ids()) bypass_empty_blocks(fn, id);
 }
 
 } // namespace swell

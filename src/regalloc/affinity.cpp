@@ -82,6 +82,7 @@ bool Affinity::unite(uint32_t a, unsigned offset_in_a, uint32_t b, Bank file) {
     for (unsigned i = 0; i < joined.width; ++i)
         if (lists.overlap(kept.first_list + offset + i, joined.first_list + i)) return false;
     for (unsigned i = 0; i < joined.width; ++i) lists.merge(kept.first_list + offset + i, joined.first_list + i);
+    nodes[outer].has_members = true;
     nodes[inner].parent = outer;
     nodes[inner].offset = static_cast<uint8_t>(offset);
     kept.crosses_call |= joined.crosses_call;

@@ -38,6 +38,7 @@ void Assigner::assign_block(BlockId id) {
         ++now;
     }
     if (fn.blocks[id].edges(file).succs[0]) exit_states[id] = snapshot();
+    previous_block = id;
 }
 
 std::vector<Assigner::Resident> Assigner::snapshot() const {
@@ -63,8 +64,10 @@ void Assigner::enter_block(BlockId id) {
     const std::vector<BlockId>& preds = block.edges(file).preds;
     const bool is_header = block.loop && fn.loops[block.loop].header == id;
     const BlockId primary = primary_predecessor(id);
-    for (Reg r : RegSet(occupied)) release(occupant[r]);
-    locked = claimed = forbidden = clause_sources = {};
+    // Mostly the registers are already as that predecessor left them.
+    const bool continues = primary == previous_block;
+    if (!continues)
+        for (Reg r : RegSet(occupied)) release(occupant[r]);
 
     auto set_stored = [&](ValueId value, bool is_stored) {
         Stored& stored = values[value].stored;
@@ -77,8 +80,11 @@ void Assigner::enter_block(BlockId id) {
     }
     for (auto [value, position] : lifetimes.guest_deaths[id]) values[value].death = position;
     for (const Resident& resident : exit_states[primary]) {
-        if (values[resident.value].live_in != id) continue;
-        occupy(resident.reg, resident.value);
+        if (values[resident.value].live_in != id) {
+            release(resident.value);
+            continue;
+        }
+        if (!continues) occupy(resident.reg, resident.value);
         set_stored(resident.value, resident.is_stored && (preds.size() == 1 || is_header));
     }
     if (preds.size() == 1 && block.phis().empty()) return;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace swell {
 namespace {
@@ -19,66 +20,110 @@ bool is_early_clobber(const Instr& instr, const Operand& def) {
 } // namespace
 
 void Assigner::assign(Instr& instr) {
-    locked = {};
-    claimed = {};
-    forbidden = {};
-    if (instr.op == Op::call || instr.op == Op::inline_asm) {
+    const bool is_call = instr.op == Op::call;
+    if (is_call || instr.op == Op::inline_asm) {
         claimed = clobbers_of(fn, instr);
         changed |= claimed;
-        if (instr.op == Op::inline_asm) forbidden = claimed;
+        if (!is_call) forbidden = claimed;
     }
     // The epilogue restores these before the jump.
     if (instr.op == Op::tail_call) forbidden = callee_saved_registers(fn.convention);
 
-    if (!read_in_place(instr)) place_sources(instr);
-    bool may_be_replayed = instr.info().has(trait::loads) && instr.info().format != Format::ds &&
-                           fn.target.xnack >= TargetSetting::any && fn.target.xnack != TargetSetting::off;
-    if (may_be_replayed)
-        clause_sources |= locked;
-    else
-        clause_sources = {};
-
-    instr.for_each_used_value([&](ValueId value) {
-        if (is_mine(value) && dies_here(value)) release(value);
-    });
-    place_results(instr);
+    const bool is_plain = (instr.info().is_machine() || instr.op == Op::copy || instr.op == Op::scalar_branch) && read_in_place(instr);
+    if (!is_plain) place_sources(instr);
+    note_clause(instr);
+    for (const Operand& use : instr.uses()) {
+        for (unsigned i = 0; use.is_fixed() && i < use.size; ++i)
+            if (ValueId value = use.value(i); is_mine(value) && dies_here(value)) release(value);
+    }
+    if (!is_plain || !place_plain_result(instr)) {
+        for (const Operand& use : instr.uses())
+            if (is_plain && is_mine(use)) locked.insert(use.reg, use.size);
+        place_results(instr);
+        locked = claimed = forbidden = {};
+    }
     builder.append(&instr);
 
     instr.for_each_defined_value([&](ValueId value) {
         if (!is_mine(value)) return;
-        if (lifetimes.liveness.is_untracked(value) && constant_of(value).is_none())
-            store_at_birth(value, builder.block);
+        if (lifetimes.liveness.is_untracked(value) && constant_of(value).is_none()) store_at_birth(value, builder.block);
         if (dies_here(value)) release(value);
     });
-    if (instr.op != Op::entry && instr.op != Op::call) return;
+    if (instr.op != Op::entry && !is_call) return;
     instr.for_each_defined_value([&](ValueId value) {
         if (is_mine(value)) rejoin_group(value);
     });
 }
 
+void Assigner::note_clause(const Instr& instr) {
+    const bool may_replay = fn.target.xnack == TargetSetting::any || fn.target.xnack == TargetSetting::on;
+    const bool was_in_clause = std::exchange(is_in_clause, may_replay && instr.info().has(trait::loads) && instr.info().format != Format::ds);
+    if (was_in_clause && !is_in_clause) clause_sources = {};
+    for (const Operand& use : instr.uses())
+        if (is_in_clause && is_mine(use)) clause_sources.insert(use.reg, use.size);
+}
+
 // The common case: every source is already where it may be read.
 bool Assigner::read_in_place(Instr& instr) {
-    if (!instr.info().is_machine() && (!forbidden.empty() || std::ranges::any_of(instr.uses(), [&](const Operand& use) {
-            return use.is_fixed() && is_mine(use);
-        })))
-        return false;
     if (instr.num_defs > 0 && is_early_clobber(instr, instr.def()) && is_crowded(instr)) return false;
     std::array<Reg, 8> found;
     if (instr.num_uses > found.size()) return false;
     for (unsigned i = 0; i < instr.num_uses; ++i) {
         const Operand& use = instr.use(i);
-        found[i] = reg::none;
+        found[i] = use.reg;
         if (!is_mine(use)) continue;
         if (use.is_fixed() || use.has(constraint::tied)) return false;
         found[i] = use.size == 1 ? values[use.value()].reg : current_run(use);
         if (found[i] == reg::none) return false;
     }
-    for (unsigned i = 0; i < instr.num_uses; ++i) {
-        if (found[i] == reg::none) continue;
-        instr.use(i).reg = found[i];
-        locked.insert(found[i], instr.use(i).size);
-    }
+    for (unsigned i = 0; i < instr.num_uses; ++i) instr.use(i).reg = found[i];
     return true;
+}
+
+// The common cases, with no sets of registers to work out: no result in this file, a result whose group's place is
+// free, or a lone dword that dies in this block.
+bool Assigner::place_plain_result(Instr& instr) {
+    Operand* result = nullptr;
+    for (Operand& def : instr.defs()) {
+        if (!is_mine(def)) continue;
+        if (result || def.is_fixed() || is_early_clobber(instr, def)) return false;
+        result = &def;
+    }
+    if (!result) return true;
+    const ValueId value = result->value();
+    auto [group, offset] = affinity.place_of(value);
+    Reg chosen = reg::none;
+    if (group.base != reg::none) {
+        chosen = static_cast<Reg>(group.base + offset);
+        if (!fits(allowed, chosen, result->size)) return false;
+        for (unsigned i = 0; i < result->size; ++i)
+            if (occupant[chosen + i]) return false;
+    } else if (affinity.is_alone(value) && !group.crosses_call && group.wish == reg::none && fn.values[value].bank != Bank::mask && !is_in_clause) {
+        const Position death = lifetimes.death_at_home[value];
+        auto lasts = [&](Reg r) { return !occupant[r] && bookings.next_start(r, moment()) >= Segment::write_moment(death); };
+        if (death == never) return false;
+        const Operand* accumulator = accumulator_of(instr);
+        if (accumulator && is_mine(*accumulator) && allowed.contains(accumulator->reg) && lasts(accumulator->reg)) chosen = accumulator->reg;
+        for (size_t i = 0; chosen == reg::none && i < cheapest.size(); ++i)
+            if (lasts(cheapest[i])) chosen = cheapest[i];
+    }
+    if (chosen == reg::none) return false;
+    result->reg = chosen;
+    define(*result, true);
+    return true;
+}
+
+void Assigner::define(const Operand& def, bool is_written) {
+    for (unsigned i = 0; i < def.size; ++i) {
+        const auto r = static_cast<Reg>(def.reg + i);
+        const ValueId value = def.value(i);
+        occupy(r, value);
+        values[value].born_in = r;
+        values[value].death = lifetimes.death_at_home[value];
+        if (!is_written) continue;
+        changed.insert(r);
+        ever_used.insert(r);
+    }
 }
 
 // Whether operands left where they are could cut the file into pieces too small for another.
@@ -98,7 +143,8 @@ bool Assigner::is_crowded(const Instr& instr) const {
 
 // Fixed sources first, then from the widest down, since each has fewer places to go than the next.
 void Assigner::place_sources(Instr& instr) {
-    std::vector<Operand*> sources;
+    std::vector<Operand*>& sources = sources_by_rank;
+    sources.clear();
     for (Operand& use : instr.uses())
         if (is_mine(use)) sources.push_back(&use);
     auto rank = [&](const Operand* source) {
@@ -226,16 +272,7 @@ void Assigner::place_results(Instr& instr) {
     }
     for (const Operand& def : instr.defs()) {
         if (!is_mine(def)) continue;
-        for (unsigned i = 0; i < def.size; ++i) {
-            auto r = static_cast<Reg>(def.reg + i);
-            ValueId value = def.value(i);
-            occupy(r, value);
-            values[value].born_in = r;
-            values[value].death = lifetimes.death_at_home[value];
-            if (instr.op == Op::entry) continue;
-            changed.insert(r);
-            ever_used.insert(r);
-        }
+        define(def, instr.op != Op::entry);
         settle_group(def.value(), def.reg);
     }
 }

@@ -10,14 +10,10 @@ Assigner::Assigner(Function& fn, const Lifetimes& lifetimes, Affinity& affinity,
       preferred(registers.preferred & registers.allowed), survives_calls(lifetimes.survives_calls),
       costs_a_save(callee_saved_registers(fn.convention)), values(fn.values.size()), builder{fn} {
     builder.mode = file == Bank::wave ? Mode::whole_wave : Mode::any;
+    cheapest.reserve(preferred.size());
+    for (Reg r : preferred - costs_a_save) cheapest.push_back(r);
     for (ValueId value : affinity.vcc_users())
         if (file == Bank::scalar) settle_group(value, reg::vcc);
-}
-
-bool Assigner::is_mine(const Operand& operand) const {
-    for (unsigned i = 0; operand.has_values() && i < operand.size; ++i)
-        if (ValueId value = operand.value(i)) return is_mine(value);
-    return false;
 }
 
 void Assigner::occupy(Reg r, ValueId value) {

@@ -57,7 +57,11 @@ private:
 
     // ---- The register file.
     bool is_mine(ValueId value) const { return value && file_of(fn.values[value].bank) == file; }
-    bool is_mine(const Operand& operand) const;
+    bool is_mine(const Operand& operand) const {
+        for (unsigned i = 0; operand.has_values() && i < operand.size; ++i)
+            if (ValueId value = operand.value(i)) return is_mine(value);
+        return false;
+    }
     bool dies_here(ValueId value) const { return values[value].death <= now; }
     RegSet free_registers() const { return allowed - occupied; }
     void occupy(Reg r, ValueId value);
@@ -83,7 +87,10 @@ private:
 
     // ---- One instruction.
     void assign(Instr& instr);
+    void note_clause(const Instr& instr);
     bool read_in_place(Instr& instr);
+    bool place_plain_result(Instr& instr);
+    void define(const Operand& def, bool is_written);
     void place_sources(Instr& instr);
     bool is_crowded(const Instr& instr) const;
     Reg current_run(const Operand& source) const;
@@ -116,6 +123,7 @@ private:
     RegSet preferred;
     const RegSet survives_calls;
     RegSet costs_a_save; // callee-saved, and not written yet
+    std::vector<Reg> cheapest; // the preferred ones that cost no save
     std::optional<NextUses> lazy_next_uses;
 
     IdVector<ValueId, ValueState> values;
@@ -125,6 +133,7 @@ private:
     bool spills = false;
 
     Builder builder;
+    BlockId previous_block;
     Position now = 0;
     bool at_block_entry = false; // values then move for free: the edges make it so
 
@@ -134,6 +143,8 @@ private:
     RegSet claimed;                          // it writes these
     RegSet forbidden;                        // only operands that name them may be here
     RegSet clause_sources;                   // read by the loads just before it, which a replay would read again
+    bool is_in_clause = false;
+    std::vector<Operand*> sources_by_rank;
 
     IdVector<BlockId, std::vector<Resident>> entry_states, exit_states;
     IdVector<BlockId, std::array<uint32_t, 2>> index_in_successor;

@@ -150,20 +150,24 @@ void record_values_leaving_loops(Function& fn) {
         }
     }
 
-    std::vector<Instr*> records;
+    std::vector<Instr*> rewritten;
     for (BlockId id : fn.blocks.ids()) {
         if (!has_records[id]) continue;
-        records.clear();
-        Builder builder{fn, &records, id};
+        rewritten.clear();
+        Builder builder{fn, &rewritten, id};
         std::vector<Instr*>& instrs = fn.blocks[id].instrs;
-        for (const Instr* instr : instrs) {
-            instr->for_each_defined_value([&](ValueId value) {
-                Width width = fn.values[value].width;
-                if (record[value])
-                    builder.emit(Op::leave_loop, {Operand::of(record[value], width)}, {Operand::of(value, width)});
-            });
+        // Each record comes as early as it may, so as not to keep its source alive.
+        size_t unrecorded = 0;
+        for (size_t i = 0; i < instrs.size(); ++i) {
+            for (; !instrs[i]->is_phi() && unrecorded < i; ++unrecorded) {
+                instrs[unrecorded]->for_each_defined_value([&](ValueId value) {
+                    Width width = fn.values[value].width;
+                    if (record[value]) builder.emit(Op::leave_loop, {Operand::of(record[value], width)}, {Operand::of(value, width)});
+                });
+            }
+            builder.append(instrs[i]);
         }
-        instrs.insert(instrs.end() - 1, records.begin(), records.end());
+        instrs.swap(rewritten);
     }
 }
 
