@@ -37,7 +37,9 @@ public:
     std::span<const Segment> segments_of(const Group& group, unsigned offset) const {
         return lists[group.first_list + offset];
     }
-    bool is_alone(ValueId value) const { return nodes[value.index].parent == value.index && !nodes[value.index].has_members; }
+    bool is_alone(ValueId value) const {
+        return nodes[value.index].parent == value.index && !nodes[value.index].has_members;
+    }
     // One member of each group that some instruction needs in VCC.
     std::span<const ValueId> vcc_users() const { return wanted_in_vcc; }
 

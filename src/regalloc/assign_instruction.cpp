@@ -29,7 +29,8 @@ void Assigner::assign(Instr& instr) {
     // The epilogue restores these before the jump.
     if (instr.op == Op::tail_call) forbidden = callee_saved_registers(fn.convention);
 
-    const bool is_plain = (instr.info().is_machine() || instr.op == Op::copy || instr.op == Op::scalar_branch) && read_in_place(instr);
+    const bool is_plain =
+        (instr.info().is_machine() || instr.op == Op::copy || instr.op == Op::scalar_branch) && read_in_place(instr);
     if (!is_plain) place_sources(instr);
     note_clause(instr);
     for (const Operand& use : instr.uses()) {
@@ -46,7 +47,8 @@ void Assigner::assign(Instr& instr) {
 
     instr.for_each_defined_value([&](ValueId value) {
         if (!is_mine(value)) return;
-        if (lifetimes.liveness.is_untracked(value) && constant_of(value).is_none()) store_at_birth(value, builder.block);
+        if (lifetimes.liveness.is_untracked(value) && constant_of(value).is_none())
+            store_at_birth(value, builder.block);
         if (dies_here(value)) release(value);
     });
     if (instr.op != Op::entry && !is_call) return;
@@ -57,7 +59,8 @@ void Assigner::assign(Instr& instr) {
 
 void Assigner::note_clause(const Instr& instr) {
     const bool may_replay = fn.target.xnack == TargetSetting::any || fn.target.xnack == TargetSetting::on;
-    const bool was_in_clause = std::exchange(is_in_clause, may_replay && instr.info().has(trait::loads) && instr.info().format != Format::ds);
+    const bool was_in_clause =
+        std::exchange(is_in_clause, may_replay && instr.info().has(trait::loads) && instr.info().format != Format::ds);
     if (was_in_clause && !is_in_clause) clause_sources = {};
     for (const Operand& use : instr.uses())
         if (is_in_clause && is_mine(use)) clause_sources.insert(use.reg, use.size);
@@ -98,12 +101,16 @@ bool Assigner::place_plain_result(Instr& instr) {
         if (!fits(allowed, chosen, result->size)) return false;
         for (unsigned i = 0; i < result->size; ++i)
             if (occupant[chosen + i]) return false;
-    } else if (affinity.is_alone(value) && !group.crosses_call && group.wish == reg::none && fn.values[value].bank != Bank::mask && !is_in_clause) {
+    } else if (affinity.is_alone(value) && !group.crosses_call && group.wish == reg::none &&
+               fn.values[value].bank != Bank::mask && !is_in_clause) {
         const Position death = lifetimes.death_at_home[value];
-        auto lasts = [&](Reg r) { return !occupant[r] && bookings.next_start(r, moment()) >= Segment::write_moment(death); };
+        auto lasts = [&](Reg r) {
+            return !occupant[r] && bookings.next_start(r, moment()) >= Segment::write_moment(death);
+        };
         if (death == never) return false;
         const Operand* accumulator = accumulator_of(instr);
-        if (accumulator && is_mine(*accumulator) && allowed.contains(accumulator->reg) && lasts(accumulator->reg)) chosen = accumulator->reg;
+        if (accumulator && is_mine(*accumulator) && allowed.contains(accumulator->reg) && lasts(accumulator->reg))
+            chosen = accumulator->reg;
         for (size_t i = 0; chosen == reg::none && i < cheapest.size(); ++i)
             if (lasts(cheapest[i])) chosen = cheapest[i];
     }

@@ -122,7 +122,7 @@ private:
     const RegSet allowed;
     RegSet preferred;
     const RegSet survives_calls;
-    RegSet costs_a_save; // callee-saved, and not written yet
+    RegSet costs_a_save;       // callee-saved, and not written yet
     std::vector<Reg> cheapest; // the preferred ones that cost no save
     std::optional<NextUses> lazy_next_uses;
 

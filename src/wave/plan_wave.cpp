@@ -162,7 +162,8 @@ void record_values_leaving_loops(Function& fn) {
             for (; !instrs[i]->is_phi() && unrecorded < i; ++unrecorded) {
                 instrs[unrecorded]->for_each_defined_value([&](ValueId value) {
                     Width width = fn.values[value].width;
-                    if (record[value]) builder.emit(Op::leave_loop, {Operand::of(record[value], width)}, {Operand::of(value, width)});
+                    if (record[value])
+                        builder.emit(Op::leave_loop, {Operand::of(record[value], width)}, {Operand::of(value, width)});
                 });
             }
             builder.append(instrs[i]);
