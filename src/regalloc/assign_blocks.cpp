@@ -26,15 +26,18 @@ void Assigner::assign_block(BlockId id) {
     builder.block = id;
     now = lifetimes.start_of(id);
     if (id != BlockId(0)) enter_block(id);
-    for (Instr* instr : fn.blocks[id].instrs) {
+    for (std::span<Instr* const> coming = fn.blocks[id].instrs; !coming.empty(); coming = coming.subspan(1)) {
+        Instr* instr = coming[0];
         if (is_allocator_move(*instr)) {
             builder.append(instr);
             continue;
         }
-        if (!instr->is_phi() && (lifetimes.files_at[now] & file_bit(file)) != 0)
+        if (!instr->is_phi() && (lifetimes.files_at[now] & file_bit(file)) != 0) {
+            if (spills) reload_ahead(coming);
             assign(*instr);
-        else
+        } else {
             builder.append(instr);
+        }
         ++now;
     }
     if (fn.blocks[id].edges(file).succs[0]) exit_states[id] = snapshot();

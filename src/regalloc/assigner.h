@@ -19,7 +19,7 @@ struct RegisterClass {
 // whenever its register is needed; each block starts from one predecessor's state, and moves on the other edges
 // make them agree. Slots are left named by their values, for assign_spill_slots.
 //
-// The methods are in three files: assign_registers.cpp (the register file), assign_instruction.cpp and
+// The methods are in assign_registers.cpp (the register file), assign_instruction.cpp, reload_ahead.cpp and
 // assign_blocks.cpp.
 class Assigner {
 public:
@@ -98,6 +98,11 @@ private:
     void bring(ValueId value, Reg r, const Operand& source);
     void place_results(Instr& instr);
     Reg pick_result(const Instr& instr, const Operand& def);
+
+    // ---- Early reloads.
+    bool is_in_memory(const Operand& source) const;
+    void reload_ahead(std::span<Instr* const> coming);
+    bool reload(const Operand& source);
 
     // ---- Blocks and edges.
     void assign_block(BlockId id);
