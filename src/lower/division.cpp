@@ -133,8 +133,28 @@ Operand divide_variable(Emitter& e, Operand a, Operand b, Division kind) {
     return apply_sign(result, e.ashr(kind.wants_remainder ? a : e.bit_xor(a, b), top_bit));
 }
 
+// For a 64-bit dividend whose magnitude is known to fit in 32 bits. A divisor that does not fit is larger.
+Operand divide_short_dividend(Emitter& e, Operand a, Operand b, Division kind) {
+    auto sign_of = [&](Operand value) {
+        return kind.is_signed && !e.known(value).is_non_negative() ? e.ashr(value, 63) : imm64(0);
+    };
+    auto magnitude = [&](Operand value, Operand sign) {
+        if (sign.is_constant() || !e.known(value).fits_signed(32)) return e.sub(e.bit_xor(value, sign), sign);
+        return e.widen(e.compute(Op::abs, Type::i32, {e.low(value)}));
+    };
+    Operand a_sign = sign_of(a), b_sign = sign_of(b);
+    Operand dividend = e.low(magnitude(a, a_sign)), divisor = magnitude(b, b_sign);
+    Operand result = divide_unsigned(e, dividend, e.low(divisor), kind.wants_remainder);
+    Operand fits = e.icmp(Predicate::eq, e.high(divisor), imm(0));
+    result = e.widen(e.select(fits, result, kind.wants_remainder ? dividend : imm(0)));
+    Operand sign = kind.wants_remainder ? a_sign : e.bit_xor(a_sign, b_sign);
+    return e.sub(e.bit_xor(result, sign), sign);
+}
+
 // Most 64-bit operands fit in 32 bits, and then need a fifth of the instructions.
 Operand divide_with_shortcut(Emitter& e, Operand a, Operand b, Division kind) {
+    if (e.known(a).fits_unsigned(32) || (kind.is_signed && e.known(a).fits_signed(32)))
+        return divide_short_dividend(e, a, b, kind);
     Operand high = e.high(a);
     Operand is_small = e.icmp(Predicate::eq, e.bit_or(high, e.high(b)), imm(0));
     auto small = [&] {

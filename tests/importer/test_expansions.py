@@ -56,6 +56,18 @@ def test_division_of_operands_known_to_be_narrow(program, bits):
     program.check()
 
 
+def test_division_of_a_short_dividend_by_a_long_divisor(program):
+    divisors = [1, -1, 7, -7, 1 << 31, -1 << 31, (1 << 32) - 1, 1 << 32, -1 << 32, (1 << 32) + 7, 1 << 63]
+    for number, dividend in enumerate((0, 100, -100, -1 << 31, (1 << 31) - 1)):
+        for operation in ("udiv", "urem", "sdiv", "srem"):
+            for extend, value in (("zext", dividend % (1 << 32)), ("sext", dividend)):
+                body = (f"%d = add i32 %id, {dividend}; %n = call i32 @llvm.amdgcn.readfirstlane(i32 %d); "
+                        f"%a = {extend} i32 %n to i64; %r = {operation} i64 %a, %x")
+                program.mapping(f"{operation}_{extend}{number}", "i64", body, divisors,
+                                [divide(operation, value, divisor, 64) for divisor in divisors])
+    program.check()
+
+
 def test_exact_division(program):
     inputs = [24 * k for k in (0, 1, -1, 12345, -89478485, 89478485)]
     program.mapping("positive", "i32", "%r = sdiv exact i32 %x, 24", inputs, [x // 24 for x in inputs])
