@@ -44,8 +44,9 @@ def _clang_tidy() -> list[Command]:
     if not build.is_configured():
         build.configure()
     database = json.loads((paths.BUILD / "compile_commands.json").read_text())
-    sources = {Path(entry["file"]) for entry in database} & set(_tracked_sources())
-    return [["clang-tidy-22", "--quiet", "-p", paths.BUILD, source] for source in sorted(sources)]
+    # Sources that are compiled as one are checked as one, through the file in build/ that includes them.
+    return [["clang-tidy-22", "--quiet", "-p", paths.BUILD, source]
+            for source in sorted({entry["file"] for entry in database})]
 
 
 CHECKS: dict[str, Callable[[], list[Command]]] = {
