@@ -96,6 +96,7 @@ Instr* emit_access(Importer& im, Op op, const Pointer& pointer, uint32_t offset,
     sources.append(data.begin(), data.end());
     Instr* instr = im.e.emit(op, std::span(&result, result.is_none() ? 0 : 1), sources);
     instr->offset = is_buffer ? 0 : static_cast<int32_t>(offset);
+    if (instr->offset != 0) instr->flags |= flag::in_bounds;
     instr->memory = pointer.access;
     instr->memory.bytes = bytes;
     instr->memory.align_log2 = alignment_at(pointer, offset);

@@ -114,8 +114,10 @@ Operand divide_unsigned(Emitter& e, Operand a, Operand b, bool wants_remainder) 
     Operand remainder = e.sub(a, e.mul(quotient, b));
     for (unsigned round = 0; round < 2; ++round) {
         Operand is_short = e.icmp(Predicate::uge, remainder, b);
+        // Choices that follow each other share one scalar compare.
+        Operand reduced = wants_remainder || round == 0 ? e.sub(remainder, b) : Operand();
         if (!wants_remainder) quotient = e.select(is_short, e.add(quotient, imm_like(a, 1)), quotient);
-        if (wants_remainder || round == 0) remainder = e.select(is_short, e.sub(remainder, b), remainder);
+        if (!reduced.is_none()) remainder = e.select(is_short, reduced, remainder);
     }
     return wants_remainder ? remainder : quotient;
 }

@@ -9,7 +9,7 @@ namespace {
 
 // Whether the operand's dwords come from several instructions.
 bool is_assembled(const Function& fn, const Operand& use) {
-    if (!use.is_value() || use.size == 1) return use.is_tuple();
+    if (!use.is_value() || use.size == 1) return use.is_tuple() && !is_splat(use);
     return fn.values[use.value()].def != fn.values[use.value(use.size - 1)].def;
 }
 

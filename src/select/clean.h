@@ -34,6 +34,12 @@ private:
     bool writes_mode = false;
 };
 
+// Whether both lanes of a packed f32 instruction read the first dword of this source, which has no second.
+inline bool is_splat(const Operand& source) {
+    return source.is_tuple() && source.size == 2 && (source.mods & mod::high_from_low) != 0 &&
+           source.elements()[1].is_undef();
+}
+
 // These three leave dead instructions behind.
 void fuse_instructions(Function& fn, const UseCounts& uses);
 void fold_sdwa(Function& fn, const UseCounts& uses);

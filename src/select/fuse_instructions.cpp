@@ -74,18 +74,19 @@ constexpr auto first_fusion = [] {
 }();
 
 struct Bounds {
-    Op min, max, median;
+    Op min, max, median, min_of_max;
     Type type;
     bool is_signed = false;
 };
 
 constexpr Bounds bounds_rows[] = {
-    {Op::v_min_i32, Op::v_max_i32, Op::v_med3_i32, Type::i32, true},
-    {Op::v_min_u32, Op::v_max_u32, Op::v_med3_u32, Type::i32},
-    {Op::v_min_f32, Op::v_max_f32, Op::v_med3_f32, Type::f32},
+    {Op::v_min_i32, Op::v_max_i32, Op::v_med3_i32, Op::v_maxmin_i32, Type::i32, true},
+    {Op::v_min_u32, Op::v_max_u32, Op::v_med3_u32, Op::v_maxmin_u32, Type::i32},
+    {Op::v_min_f32, Op::v_max_f32, Op::v_med3_f32, Op::v_maxmin_f32, Type::f32},
 };
 
 constexpr Op scalar_shift_adds[] = {Op::s_lshl1_add_u32, Op::s_lshl2_add_u32, Op::s_lshl3_add_u32, Op::s_lshl4_add_u32};
+constexpr size_t max_carry_distance = 16;
 constexpr uint32_t f32_one = 0x3f800000;
 
 bool is_ordered(const Bounds& bounds, uint64_t low, uint64_t high) {
@@ -97,6 +98,12 @@ bool is_ordered(const Bounds& bounds, uint64_t low, uint64_t high) {
 // The index of the source of a commutative instruction that is not `known`, or -1 if neither is.
 int other_source(const Instr& instr, const Operand& known) {
     return instr.use(0).same_source(known) ? 1 : instr.use(1).same_source(known) ? 0 : -1;
+}
+
+// Whether two commutative instructions start with the same two sources.
+bool has_same_pair(const Instr& a, const Instr& b) {
+    int other = other_source(a, b.use(0));
+    return other >= 0 && a.use(other).same_source(b.use(1));
 }
 
 class Fuser {
@@ -119,7 +126,12 @@ public:
 private:
     // The instruction that feeds only source `index`, if it is an `op` whose result is taken as it is.
     const Instr* inner(const Instr& user, unsigned index, Op op) const {
-        const Instr* def = uses.sole_feeder(user, index);
+        return uses.sole_feeder(user, index) ? plain_feeder(user, index, op) : nullptr;
+    }
+
+    // The same, whatever its other users.
+    const Instr* plain_feeder(const Instr& user, unsigned index, Op op) const {
+        const Instr* def = uses.feeder(user, index);
         return def && def->op == op && !def->has(vector_flags) && user.use(index).mods == 0 ? def : nullptr;
     }
 
@@ -150,11 +162,11 @@ private:
     }
 
     bool apply(const Fusion& row, const Instr& instr, unsigned position) {
-        const Instr* feeder = inner(instr, position, row.inner);
         // Reading a negation's source is never worse, and the negation goes if all its users do so.
-        if (row.inner == Op::s_not_b32 || row.inner == Op::s_not_b64 || row.inner == Op::v_not_b32)
-            feeder = uses.feeder(instr, position);
-        if (!feeder || feeder->op != row.inner || feeder->has(vector_flags)) return false;
+        bool is_negation = row.inner == Op::s_not_b32 || row.inner == Op::s_not_b64 || row.inner == Op::v_not_b32;
+        const Instr* feeder =
+            is_negation ? plain_feeder(instr, position, row.inner) : inner(instr, position, row.inner);
+        if (!feeder) return false;
         Operand sources[3];
         size_t count = 0;
         for (From from : row.sources) {
@@ -179,10 +191,8 @@ private:
         const Instr* masked = inner(instr, position, Op::v_and_b32);
         const Operand& z = instr.use(1 - position);
         for (unsigned i = 0; masked && i < 2; ++i) {
-            const Instr* difference = fn.def_of(masked->use(i));
-            if (!difference || difference->op != Op::v_xor_b32 || !uses.feeder(*masked, i) ||
-                difference->has(vector_flags))
-                continue;
+            const Instr* difference = plain_feeder(*masked, i, Op::v_xor_b32);
+            if (!difference) continue;
             int y = other_source(*difference, z);
             if (y >= 0 && replace(instr, Op::v_bfi_b32, {masked->use(1 - i), difference->use(y), z})) return true;
         }
@@ -211,8 +221,7 @@ private:
             if (!any || any->has(vector_flags)) continue;
             bool can_be_xor = any->op == Op::v_or_b32 && instr.op == Op::v_or_b32 && uses.sole_feeder(*third, i);
             if (any->op != Op::v_xor_b32 && !can_be_xor) continue;
-            int y = other_source(*any, both->use(0));
-            if (y < 0 || !any->use(y).same_source(both->use(1))) continue;
+            if (!has_same_pair(*any, *both)) continue;
             if (!replace(instr, Op::v_bfi_b32, {any->def(), third->use(1 - i), both->use(1)})) return false;
             any->op = Op::v_xor_b32;
             return true;
@@ -236,17 +245,50 @@ private:
             subtracts = !subtracts;
         else if (!choice->use(1).is_constant(1))
             return false;
+        const Instr* sum = subtracts ? nullptr : inner(instr, 1 - position, Op::v_add_u32);
+        if (sum && replace(instr, Op::v_addc_co_u32, {sum->use(0), sum->use(1), choice->use(2)})) return true;
         return replace(instr, subtracts ? Op::v_subbrev_co_u32 : Op::v_addc_co_u32,
                        {imm(0), instr.use(1 - position), choice->use(2)});
     }
 
-    bool fuse_add(const Instr& instr) {
-        for (unsigned i = 0; i < 2; ++i) {
-            const Instr* count = inner(instr, i, Op::v_bcnt_u32_b32);
-            if (count && count->use(1).is_constant(0) && replace(instr, count->op, {count->use(0), instr.use(1 - i)}))
-                return true;
-            if (fuse_carry(instr, i, false)) return true;
+    // A sum is below one of its terms exactly if the addition carried. The addition takes over the compare's result,
+    // and its type then says that it counts as one.
+    bool fuse_overflow(const Instr& compare, unsigned sum_index) {
+        const Instr* add = plain_feeder(compare, sum_index, Op::v_add_u32);
+        if (!add || other_source(*add, compare.use(1 - sum_index)) < 0) return false;
+        if (is_literal(add->use(0), Type::i32) && !fn.target.has_vop3_literal) return false;
+        for (Instr*& earlier : std::span(*emitter.out).last(std::min(emitter.out->size(), max_carry_distance))) {
+            if (earlier != add) continue;
+            earlier = fn.recreate(*add, std::array{add->def(), compare.def()}, add->uses());
+            earlier->op = Op::v_add_co_u32;
+            earlier->type = Type::i1;
+            return true;
         }
+        return false;
+    }
+
+    // max(a, b) - min(a, b)
+    bool fuse_distance(const Instr& instr) {
+        const Instr* high = inner(instr, 0, Op::v_max_u32);
+        const Instr* low = inner(instr, 1, Op::v_min_u32);
+        return high && low && has_same_pair(*high, *low) &&
+               replace(instr, Op::v_sad_u32, {low->use(0), low->use(1), imm(0)});
+    }
+
+    // These add their last source to their result.
+    bool fuse_accumulation(const Instr& instr, unsigned position, Op op) {
+        const Instr* term = inner(instr, position, op);
+        if (!term || !term->uses().back().is_constant(0)) return false;
+        Operand sources[] = {term->use(0), term->use(1), {}};
+        sources[term->num_uses - 1] = instr.use(1 - position);
+        return replace(instr, op, {sources, term->num_uses});
+    }
+
+    bool fuse_add(const Instr& instr) {
+        for (unsigned i = 0; i < 2; ++i)
+            if (fuse_accumulation(instr, i, Op::v_bcnt_u32_b32) || fuse_accumulation(instr, i, Op::v_sad_u32) ||
+                fuse_carry(instr, i, false))
+                return true;
         return false;
     }
 
@@ -287,16 +329,35 @@ private:
         return false;
     }
 
+    // max(min(a, b), min(max(a, b), c)), of which the second may have been fused already.
+    bool fuse_sorted_middle(const Instr& instr, const Bounds& bounds, unsigned position) {
+        const Instr* low = plain_feeder(instr, position, bounds.min);
+        if (!low) return false;
+        if (const Instr* rest = inner(instr, 1 - position, bounds.min_of_max))
+            return has_same_pair(*rest, *low) && replace(instr, bounds.median, rest->uses());
+        const Instr* rest = inner(instr, 1 - position, bounds.min);
+        for (unsigned i = 0; rest && i < 2; ++i)
+            if (const Instr* high = plain_feeder(*rest, i, bounds.max); high && has_same_pair(*high, *low))
+                return replace(instr, bounds.median, {low->use(0), low->use(1), rest->use(1 - i)});
+        return false;
+    }
+
     bool fuse_median(const Instr& instr) {
-        for (const Bounds& bounds : bounds_rows)
-            if (instr.op == bounds.min || instr.op == bounds.max) return fuse_bounds(instr, bounds);
+        for (const Bounds& bounds : bounds_rows) {
+            if (instr.op != bounds.min && instr.op != bounds.max) continue;
+            return fuse_bounds(instr, bounds) ||
+                   (instr.op == bounds.max && bounds.type != Type::f32 &&
+                    (fuse_sorted_middle(instr, bounds, 0) || fuse_sorted_middle(instr, bounds, 1)));
+        }
         return false;
     }
 
     bool fuse_pattern(const Instr& instr) {
         switch (instr.op) {
         case Op::v_add_u32: return fuse_bit_merge(instr) || fuse_add(instr);
-        case Op::v_sub_u32: return fuse_carry(instr, 1, true);
+        case Op::v_sub_u32: return fuse_carry(instr, 1, true) || fuse_distance(instr);
+        case Op::v_cmp_lt_u32: return fuse_overflow(instr, 0);
+        case Op::v_cmp_gt_u32: return fuse_overflow(instr, 1);
         case Op::v_subrev_u32: return fuse_carry(instr, 0, true);
         case Op::v_or_b32:
         case Op::v_xor_b32: return fuse_bit_merge(instr);

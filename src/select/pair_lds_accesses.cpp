@@ -65,7 +65,13 @@ public:
 
     void run() {
         for (Block& block : fn.blocks) pair_block(block.instrs);
-        replacements.apply_everywhere();
+        if (!has_paired_reads) return;
+        for (Block& block : fn.blocks) {
+            for (Instr* instr : block.instrs) {
+                replacements.apply(*instr);
+                if (instr->info().format == Format::vop3p) read_splats_in_place(*instr);
+            }
+        }
     }
 
 private:
@@ -74,6 +80,17 @@ private:
         Instr* add;
         size_t position;
     };
+
+    // What has become the second result of a pair is read from there.
+    void read_splats_in_place(Instr& packed) const {
+        for (Operand& source : packed.uses()) {
+            if (!is_splat(source)) continue;
+            const Instr& def = *fn.def_of(source.part(0));
+            if (def.info().format != Format::ds || (source.value().index - def.def().bits) % 2 == 0) continue;
+            source.bits = fn.tuple({Operand::undef(), source.part(0)}).bits;
+            source.mods ^= mod::high | mod::high_from_low;
+        }
+    }
 
     void pair_block(std::vector<Instr*>& block) {
         instrs = &block;
@@ -159,6 +176,7 @@ private:
                 read->for_each_defined_value([&](ValueId value) { fn.values[value].def = nullptr; });
             first = fn.recreate(model, {&results, 1}, {&address, 1});
             second = nullptr;
+            has_paired_reads = true;
         } else {
             second = fn.recreate(model, {}, std::array{address, first->use(1), second->use(1)});
             first = nullptr;
@@ -184,7 +202,8 @@ private:
     std::vector<Instr*>* instrs = nullptr;
     std::vector<size_t> waiting;
     std::vector<Rebased> rebased;
-    bool has_paired = false;
+    bool has_paired = false; // in this block
+    bool has_paired_reads = false;
 };
 
 } // namespace

@@ -8,6 +8,7 @@ namespace {
 
 // Up to this many elements, choosing among them takes no more instructions than indexing the registers.
 constexpr unsigned max_chosen_elements = 3;
+constexpr unsigned max_chosen_scalars = 8;
 
 Operand select_ballot(Selector& s, const Instr& instr) {
     Operand lanes = instr.use(0).is_constant(1) ? s.op(s.for_mask(Op::s_mov_b32, Op::s_mov_b64), {s.fn.exec()})
@@ -71,6 +72,16 @@ Operand emit_equals(Selector& s, const Operand& index, unsigned position) {
                               imm(0, dwords));
 }
 
+Operand choose_by_tests(Selector& s, const Operand& elements, const Operand& index) {
+    Operand result = elements.part(0);
+    for (unsigned i = 1; i < elements.size; ++i) {
+        Operand element = elements.part(i);
+        if (!element.is_undef() && !element.same_source(result))
+            result = emit_scalar_select(s, Bank::scalar, {Op::s_cmp_eq_u32, index, imm(i)}, element, result);
+    }
+    return result;
+}
+
 // Halves the candidates with each bit of the index.
 Operand choose_by_bits(Selector& s, const Operand& elements, const Operand& index) {
     Operand candidates[max_tuple_dwords];
@@ -107,13 +118,8 @@ Operand select_lane_operation(Selector& s, const Instr& instr) {
 Operand select_dynamic_extract(Selector& s, const Instr& instr) {
     Operand elements = s.get(instr.use(0));
     Operand index = s.get(instr.use(1));
-    if (!index.is_value()) return elements.part(index.bits % elements.size);
-    if (s.is_scalar(elements, index)) {
-        Operand result = elements.part(0);
-        for (unsigned i = 1; i < elements.size; ++i)
-            result = emit_scalar_select(s, Bank::scalar, {Op::s_cmp_eq_u32, index, imm(i)}, elements.part(i), result);
-        return result;
-    }
+    if (!index.is_value() || elements.is_undef()) return elements.part(index.bits % elements.size);
+    if (s.is_scalar(elements, index) && elements.size <= max_chosen_scalars) return choose_by_tests(s, elements, index);
     if (s.is_divergent(instr.use(1)) || elements.size <= max_chosen_elements) return choose_by_bits(s, elements, index);
     Operand result = s.fn.new_value(Bank::vector);
     s.emit(Op::indexed_read, {result}, {s.to_vector(elements), clamped_index(s, instr.use(1), elements.size)});

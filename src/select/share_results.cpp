@@ -26,7 +26,7 @@ bool is_pure(const Instr& instr) {
 bool depends_on_exec(const Instr& instr) {
     for (const Operand& use : instr.uses())
         if (use.is_reg()) return true;
-    return instr.info().has(trait::convergent) || instr.info().format == Format::vopc;
+    return instr.info().has(trait::convergent) || instr.info().format == Format::vopc || instr.type == Type::i1;
 }
 
 class Sharer {

@@ -25,7 +25,8 @@ PATTERNS = {
         umin(umax(a,7),0x90000000) smin(smax(a,9),2) umax(umin(a,3),9) minnum(minnum(x,y),z) maxnum(maxnum(x,y),fneg(z))
         minnum(maxnum(x,y),z) maxnum(minnum(x,y),z) minnum(maxnum(x,0),1) maxnum(minnum(x,1),0) minnum(maxnum(x,-4),70)
         minnum(maxnum(fmul(x,y),0),1) minnum(maxnum(fneg(fadd(x,y)),0),1) minnum(maxnum(fma(x,y,0.3),0),1)
-        minnum(minnum(f,g),h) umin(umax(s,t),300) smax(smin(u,v),-3)""",
+        smax(smin(a,b),smin(smax(b,a),c)) umax(umin(umax(a,b),c),umin(a,b)) umax(umin(a,c),umin(umax(a,b),c))
+        add(sub(umax(a,b),umin(b,a)),c) sub(umax(a,b),umin(b,c)) minnum(minnum(f,g),h) umin(umax(s,t),300) smax(smin(u,v),-3)""",
     "fields": """
         add(and(a,255),b) add(and(lshr(a,8),255),lshr(b,16)) sub(ashr(a,24),ashr(shl(b,16),16)) shl(lshr(a,24),2)
         shl(xor(a,b),16) shl(add(lshr(a,16),b),24) icmp.slt(ashr(a,16),and(b,0xffff)) uitofp.float(and(lshr(a,16),255))
@@ -42,6 +43,7 @@ PATTERNS = {
         add(zext.i64(a),zext.i64(b)) shl(A,or(B,32)) ashr(A,or(B,32)) lshr(zext.i64(a),and(B,31)) icmp.slt(A,0)
         icmp.ugt(A,0xffffffff) icmp.sle(A,0x1ffffffff) icmp.uge(A,0x300000000) icmp.slt(zext.i64(a),zext.i64(b))
         icmp.ult(sext.i64(a),sext.i64(b)) icmp.eq(A,0x80000000) icmp.ult(add(a,b),a) icmp.ult(add(A,B),B)
+        icmp.ugt(b,add(a,b)) icmp.ult(add(a,0x90000000),a) icmp.ult(add(a,b),c)
         add(add(c,d),zext.i32(icmp.ult(add(a,b),a))) select(icmp.eq(a,0),zext.i64(b),0x100000005)""",
     "booleans": """
         add(a,zext.i32(icmp.slt(b,c))) sub(a,zext.i32(icmp.slt(b,c))) add(a,sext.i32(icmp.ult(b,c)))
