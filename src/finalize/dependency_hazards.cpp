@@ -102,9 +102,9 @@ private:
             if (Op filler = separator_before(instr); filler != Op::count) list.push_back({i, filler});
             if (instr.info().format == Format::ldsdir && std::exchange(state.memory_may_be_reading, false))
                 list.push_back({i, Op::s_waitcnt_depctr, dependency::memory_sources});
+            int32_t after = is_wave64 ? wait_after_mask_write(instr) : dependency::none;
+            if (after != dependency::none) list.push_back({i + 1, Op::s_waitcnt_depctr, after});
             record(instr);
-            if (is_wave64 && overwrites_mask(instr))
-                list.push_back({i + 1, Op::s_waitcnt_depctr, dependency::scalar_results});
         }
         return state;
     }
@@ -153,17 +153,23 @@ private:
         }
     }
 
-    bool overwrites_mask(const Instr& instr) {
-        if (!instr.info().is_salu() && instr.op != Op::symbol_address) return false;
-        bool found = false;
+    // What to wait for after an instruction, if it overwrites a register that was read as a mask.
+    int32_t wait_after_mask_write(const Instr& instr) {
+        int32_t wait = dependency::none;
+        if (instr.op == Op::s_swappc_b64) {
+            state.masks = any_masks;
+            return wait;
+        }
         for_each_write(fn, instr, [&](Reg first, unsigned size) {
             for (Reg r = first; r < first + size; ++r) {
-                found |= state.masks.contains(r);
+                if (!state.masks.contains(r)) continue;
                 state.masks.erase(r);
+                if (is_vector(instr))
+                    wait &= is_sgpr(r) ? dependency::vector_sgpr_results : dependency::vector_vcc_results;
+                if (instr.info().is_salu() || !instr.info().is_machine()) wait &= dependency::scalar_results;
             }
         });
-        if (instr.op == Op::s_swappc_b64) state.masks = any_masks;
-        return found && instr.op != Op::s_swappc_b64;
+        return wait;
     }
 
     // A vector instruction that reads any other scalar source ends the hazard of earlier masks.

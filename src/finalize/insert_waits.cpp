@@ -17,6 +17,10 @@ Wait wait_for_all_results() {
     return {{0, 0, 0, Wait::any}};
 }
 
+void require_all_results(Wait& wait) {
+    std::fill_n(wait.counts, store_counter, 0);
+}
+
 bool is_wait(const Instr* instr) {
     return instr->op == Op::s_waitcnt || instr->op == Op::s_waitcnt_vscnt;
 }
@@ -119,19 +123,21 @@ private:
             list.pass(instr.info());
             record(instr);
         }
-        if (!board.is_idle() && falls_into_next(block)) require_before_loop(id + 1, wait);
+        if (!board.is_idle() && runs_off_end(block)) require_on_leaving(block.wave.succs[0], wait);
         flush(static_cast<uint32_t>(block.instrs.size()));
         board.save(on_exit);
         return on_exit;
     }
 
-    static bool falls_into_next(const Block& block) {
-        return block.wave.succs[0] && (block.instrs.empty() || !block.instrs.back()->info().has(trait::terminator));
+    static bool runs_off_end(const Block& block) {
+        return block.instrs.empty() || !block.instrs.back()->info().has(trait::terminator);
     }
 
-    // A wait inside the loop would run in every iteration, and for the loop's own accesses too.
-    void require_before_loop(BlockId header, Wait& wait) const {
-        for (Reg r : registers_from_before_loop(fn, header)) {
+    void require_on_leaving(BlockId next, Wait& wait) const {
+        // A shader with results goes on into its next part, which knows nothing of this one's loads.
+        if (!next) return require_all_results(wait);
+        // A wait inside a loop would run in every iteration, and for the loop's own accesses too.
+        for (Reg r : registers_from_before_loop(fn, next)) {
             board.require(wait, vector_counter, r, 1);
             board.require(wait, lgkm_counter, r, 1);
         }
@@ -180,7 +186,7 @@ private:
             board.require(wait, vector_counter, lds_contents, 1);
         if (info.is_vector_memory() && info.has(trait::stores) && info.format != Format::scratch)
             board.require(wait, lgkm_counter, scalar_loaded_memory, 1);
-        if (instr.op == Op::s_setpc_b64) std::ranges::fill_n(wait.counts, store_counter, 0);
+        if (instr.op == Op::s_setpc_b64) require_all_results(wait);
     }
 
     void issue(const Instr& instr, Counter counter, uint8_t more = 0) {

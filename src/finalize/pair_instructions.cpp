@@ -9,10 +9,6 @@
 namespace swell {
 namespace {
 
-bool in_vgpr(const Operand& operand) {
-    return operand.is_reg() && is_vgpr(operand.reg);
-}
-
 // One way to write an instruction as half of a pair.
 struct Half {
     Op op = Op::count;

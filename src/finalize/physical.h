@@ -33,6 +33,10 @@ inline bool overlap(const Operand& a, const Operand& b) {
     return a.is_reg() && b.is_reg() && overlap(a.reg, a.size, b.reg, b.size);
 }
 
+inline bool in_vgpr(const Operand& operand) {
+    return operand.is_reg() && is_vgpr(operand.reg);
+}
+
 bool reads(const Function& fn, const Instr& instr, const Operand& registers);
 bool writes(const Function& fn, const Instr& instr, const Operand& registers);
 

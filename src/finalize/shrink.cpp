@@ -1,5 +1,6 @@
 #include "finalize/shrink.h"
 
+#include "finalize/physical.h"
 #include "support/bits.h"
 
 #include <algorithm>
@@ -18,10 +19,6 @@ constexpr FusedForms fused_forms[] = {
     {Op::v_dot2_f32_f16, Op::v_dot2c_f32_f16, Op::count, Op::count},
     {Op::v_dot4_i32_i8, Op::v_dot4c_i32_i8, Op::count, Op::count},
 };
-
-bool in_vgpr(const Operand& operand) {
-    return operand.is_reg() && is_vgpr(operand.reg);
-}
 
 bool needs_literal(const Operand& operand, Type type = Type::i32) {
     return operand.is_constant() && !is_inline_constant(operand.bits, type);

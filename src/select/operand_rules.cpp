@@ -1,15 +1,11 @@
 #include "select/operand_rules.h"
 
+#include "target/commute.h"
+
 #include <utility>
 
 namespace swell {
 namespace {
-
-constexpr std::pair<Op, Op> reversed_ops[] = {
-    {Op::v_sub_f32, Op::v_subrev_f32},
-    {Op::v_sub_f16, Op::v_subrev_f16},
-    {Op::v_sub_u32, Op::v_subrev_u32},
-};
 
 bool is_in_vgpr(const Function& fn, const Operand& dword) {
     if (dword.is_reg()) return !is_scalar_reg(dword.reg);
@@ -74,13 +70,9 @@ bool takes_literal(const Function& fn, const Instr& instr, unsigned index) {
 }
 
 bool commute(const Target& target, Instr& instr) {
-    Op commuted = instr.info().has(trait::commutative) ? instr.op : Op::count;
-    for (auto [forward, reversed] : reversed_ops) {
-        if (instr.op == forward) commuted = reversed;
-        if (instr.op == reversed) commuted = forward;
-    }
-    if (commuted == Op::count || !has_op(target, commuted)) return false;
-    instr.op = commuted;
+    Op reversed = commuted(target, instr.op);
+    if (reversed == Op::count) return false;
+    instr.op = reversed;
     std::swap(instr.use(0), instr.use(1));
     return true;
 }

@@ -57,12 +57,14 @@ constexpr Wait decode_wait(const Target& target, uint32_t immediate) {
 // For s_waitcnt_depctr. Each waits for one kind of dependency; combine them with &.
 namespace dependency {
 constexpr int32_t none = 0xff9f;
-constexpr int32_t vector_results = none & 0x0fff; // va_vdst(0)
-constexpr int32_t memory_sources = none & 0xffe3; // vm_vsrc(0)
-constexpr int32_t scalar_results = none & 0xfffe; // sa_sdst(0)
+constexpr int32_t vector_results = none & 0x0fff;      // va_vdst(0)
+constexpr int32_t memory_sources = none & 0xffe3;      // vm_vsrc(0)
+constexpr int32_t scalar_results = none & 0xfffe;      // sa_sdst(0)
+constexpr int32_t vector_sgpr_results = none & 0xf1ff; // va_sdst(0)
+constexpr int32_t vector_vcc_results = none & 0xfffd;  // va_vcc(0)
 } // namespace dependency
 
-// In wave64 on gfx11, an SGPR that a vector instruction read as a mask can be stale after a scalar write.
+// In wave64 on gfx11, an SGPR that a vector instruction read as a mask can be stale after its next write.
 constexpr bool has_mask_write_hazard(const Target& target) {
     return target.family == Family::gfx11 && target.wave_size == 64;
 }
