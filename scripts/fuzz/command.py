@@ -35,12 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="shrink the first failure of up to N kinds (default: %(default)s)")
 
 
-def random_flags(rng: random.Random, features: Sequence[str]) -> list[str]:
+def random_flags(rng: random.Random) -> list[str]:
     flags = ["--verify-each", rng.choice(("-O0", "-O1", "-O2", "-O2", "-O2", "-O3"))]
     if rng.random() < 0.4:
-        flags.append(f"--max-sgprs={rng.choice((24, 32, 40, 48, 64))}")
+        flags.append(f"--max-sgprs={rng.choice((16, 24, 32, 40, 48, 64))}")
     if rng.random() < 0.4:
-        flags.append(f"--max-vgprs={rng.choice((40, 48, 64) if 'calls' in features else (16, 20, 24, 40))}")
+        flags.append(f"--max-vgprs={rng.choice((12, 16, 24, 40, 48, 64))}")
     if rng.random() < 0.2:
         flags.append("-amdgpu-spill-sgpr-to-vgpr=0")
     return flags
@@ -80,7 +80,7 @@ class Campaign:
     def _generate(self, seed: int) -> tuple[Program, Sequence[str]]:
         rng = random.Random(seed)
         program, features = generate(rng, self.target, self.features)
-        return program, random_flags(rng, features) if self.flags is None else self.flags
+        return program, random_flags(rng) if self.flags is None else self.flags
 
     def _try(self, program: Program, flags: Sequence[str], source: Path) -> Outcome:
         output = source.with_suffix(".hsaco")

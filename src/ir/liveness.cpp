@@ -1,6 +1,8 @@
 #include "ir/liveness.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 namespace swell {
 namespace {
@@ -31,10 +33,13 @@ std::vector<DistantUse> find_distant_uses(const Function& fn) {
             instr->for_each_defined_value([&](ValueId value) { seen_in[value] = id; });
         }
     }
-    std::sort(uses.begin(), uses.end(), [](const DistantUse& a, const DistantUse& b) {
-        return a.value != b.value ? a.value < b.value : a.block < b.block;
-    });
-    return uses;
+    // A counting sort by value.
+    IdVector<ValueId, uint32_t> next(fn.values.size() + 1);
+    for (const DistantUse& use : uses) ++next[use.value + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    std::vector<DistantUse> sorted(uses.size());
+    for (const DistantUse& use : uses) sorted[next[use.value]++] = use;
+    return sorted;
 }
 
 // Leaves out the longest-lived values until the lists' total length is linear in the function's size.
@@ -47,8 +52,8 @@ IdVector<ValueId, bool> choose_untracked(const Function& fn, std::span<const Dis
         outermost[loop] = fn.loops[loop].parent ? outermost[fn.loops[loop].parent] : loop;
     std::vector<std::pair<uint32_t, ValueId>> spans;
     for (size_t i = 0; i < uses.size(); ++i) {
-        if (i + 1 < uses.size() && uses[i + 1].value == uses[i].value) continue;
         BlockId first = fn.values[uses[i].value].def->block, last = uses[i].block;
+        for (; i + 1 < uses.size() && uses[i + 1].value == uses[i].value; ++i) last = std::max(last, uses[i + 1].block);
         // A use in a loop that the definition is not in keeps the value live all round that loop.
         if (LoopId loop = fn.blocks[last].loop) {
             if (!fn.loops[outermost[loop]].contains(first))
@@ -70,6 +75,20 @@ IdVector<ValueId, bool> choose_untracked(const Function& fn, std::span<const Dis
 
 } // namespace
 
+bool Liveness::Lists::add(BlockId block, ValueId value) {
+    if (std::exchange(latest[block], value) == value) return false;
+    added.emplace_back(block, value);
+    ++starts[block];
+    return true;
+}
+
+void Liveness::Lists::finish() {
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    values.resize(added.size());
+    for (size_t i = added.size(); i-- > 0;) values[--starts[added[i].first]] = added[i].second;
+    added = decltype(added)();
+}
+
 Liveness::Liveness(const Function& fn) : live_ins(fn.blocks.size()), live_outs(fn.blocks.size()) {
     if (fn.blocks.size() == 1) return;
     std::vector<DistantUse> uses = find_distant_uses(fn);
@@ -80,24 +99,20 @@ Liveness::Liveness(const Function& fn) : live_ins(fn.blocks.size()), live_outs(f
         ValueId value = use.value;
         if (is_untracked(value)) continue;
         BlockId home = fn.values[value].def->block;
-        // Values are handled one at a time, so a list holds this one only if it ends with it.
-        auto add = [value](std::vector<ValueId>& list) {
-            if (!list.empty() && list.back() == value) return false;
-            list.push_back(value);
-            return true;
-        };
-        if (use.at_end) add(live_outs[use.block]);
+        if (use.at_end) live_outs.add(use.block, value);
         pending.push_back(use.block);
         while (!pending.empty()) {
             BlockId block = pending.back();
             pending.pop_back();
-            if (block == home || !add(live_ins[block])) continue;
+            if (block == home || !live_ins.add(block, value)) continue;
             if (block == BlockId(0))
                 fail_internal("%" + std::to_string(value.index) + " is used where it may not be defined");
             for (BlockId pred : fn.blocks[block].edges(fn.values[value].bank).preds)
-                if (add(live_outs[pred])) pending.push_back(pred);
+                if (live_outs.add(pred, value)) pending.push_back(pred);
         }
     }
+    live_ins.finish();
+    live_outs.finish();
 }
 
 void Pressure::raise_to(const Pressure& other) {

@@ -10,15 +10,33 @@ class Liveness {
 public:
     explicit Liveness(const Function& fn);
 
-    std::span<const ValueId> live_in(BlockId block) const { return live_ins[block]; }
-    std::span<const ValueId> live_out(BlockId block) const { return live_outs[block]; }
+    std::span<const ValueId> live_in(BlockId block) const { return live_ins.of(block); }
+    std::span<const ValueId> live_out(BlockId block) const { return live_outs.of(block); }
 
     // When thousands of values span thousands of blocks, listing them all would take quadratic time. The longest
     // are then left out of every list, and stay in memory between blocks.
     bool is_untracked(ValueId value) const { return !untracked.empty() && untracked[value]; }
 
 private:
-    IdVector<BlockId, std::vector<ValueId>> live_ins, live_outs;
+    // A list for each block, all in one array.
+    class Lists {
+    public:
+        explicit Lists(size_t block_count) : starts(block_count + 1), latest(block_count) {}
+        // Values must be added one at a time. Returns whether this one is new to the block.
+        bool add(BlockId block, ValueId value);
+        void finish();
+        std::span<const ValueId> of(BlockId block) const {
+            return std::span(values).subspan(starts[block], starts[block + 1] - starts[block]);
+        }
+
+    private:
+        IdVector<BlockId, uint32_t> starts;
+        std::vector<ValueId> values;
+        IdVector<BlockId, ValueId> latest;
+        std::vector<std::pair<BlockId, ValueId>> added;
+    };
+
+    Lists live_ins, live_outs;
     IdVector<ValueId, bool> untracked;
 };
 

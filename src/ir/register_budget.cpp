@@ -12,9 +12,8 @@ constexpr unsigned vgpr_file_size = 256;
 // Caller-saved in every convention, and above the arguments and the stack registers.
 constexpr unsigned usual_scratch_sgpr = 44;
 
-// The convention's own registers, and a few callee-saved ones, must exist wherever there are calls.
-constexpr unsigned least_sgprs = 24, least_sgprs_with_calls = 48;
-constexpr unsigned least_vgprs = 8, least_vgprs_with_calls = 48;
+// The scratch ones, an image's descriptor and its sampler.
+constexpr unsigned least_sgprs = 16;
 
 unsigned capped(unsigned count, unsigned limit) {
     return limit == 0 ? count : std::min(count, limit);
@@ -38,10 +37,11 @@ RegisterBudget register_budget(const Function& fn) {
     sgprs = capped(capped(sgprs, limits.sgprs), options.max_sgprs);
     unsigned vectors = capped(capped(max_vgprs_for_waves(target, least_waves), limits.vgprs), options.max_vgprs);
 
-    bool follows_convention = fn.frame.has_calls || !is_entry_point(fn.convention);
+    if (options.max_sgprs != 0 && options.max_sgprs < least_sgprs)
+        fail_invalid("the register budget is too small: at least " + std::to_string(least_sgprs) + " SGPRs are needed");
     RegisterBudget budget;
-    budget.sgprs = std::max(sgprs, follows_convention ? least_sgprs_with_calls : least_sgprs);
-    budget.vgprs = std::clamp(vectors, follows_convention ? least_vgprs_with_calls : least_vgprs, vgpr_file_size);
+    budget.sgprs = std::max(sgprs, least_sgprs);
+    budget.vgprs = std::min(vectors, vgpr_file_size);
     if (target.has_agprs && limits.agprs_allowed && vectors > vgpr_file_size) budget.agprs = vectors - vgpr_file_size;
     budget.max_waves =
         capped(waves_for_lds(target, fn.lds_bytes, limits.max_workgroup_size), limits.max_waves_per_simd);

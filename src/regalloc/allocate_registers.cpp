@@ -18,6 +18,12 @@ public:
         : fn(fn), lifetimes(lifetimes), budget(budget), named(named_registers(fn)), affinity(fn, lifetimes),
           peak(lifetimes.pressure.peak), vgprs(RegSet::range(reg::first_vgpr, budget.vgprs)) {
         fn.frame.size_bytes = align_up(fn.frame.size_bytes, 4);
+        // Wave registers carry no arguments, so a few others must exist even if the arguments take the whole budget.
+        constexpr unsigned least_unnamed = 8;
+        const bool follows_convention = fn.frame.has_calls || !is_entry_point(fn.convention);
+        for (Reg r = vgpr(budget.vgprs);
+             follows_convention && is_vgpr(r) && (vgprs - named.operands).size() < least_unnamed; ++r)
+            vgprs.insert(r);
         for (const Operand& result : exit_block().terminator().uses())
             if (result.is_fixed()) results.insert(result.reg, result.size);
     }

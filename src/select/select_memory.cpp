@@ -1,4 +1,5 @@
 // Loads, stores and atomics.
+#include "ir/register_budget.h"
 #include "select/selector.h"
 
 #include <algorithm>
@@ -161,6 +162,7 @@ public:
             // Reading further within the alignment cannot reach another page.
             unsigned count = std::bit_ceil(dwords - first);
             if (4 * count > 1U << generic.memory.align_log2) count = std::bit_floor(dwords - first);
+            if (count == 16 && register_budget(s.fn).sgprs < 2 * count) count /= 2;
             Operand piece = s.fn.new_value(Bank::scalar, count);
             Instr header = model(scalar_loads[std::countr_zero(count)], 4 * first, 4 * count);
             s.finish(s.fn.recreate(header, {&piece, 1}, std::array{base, address.vector}));

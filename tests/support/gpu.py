@@ -17,7 +17,7 @@ signed = I32.signed
 
 PLAIN = (("-O2",), ("-O0",))
 TIGHT = (("--max-sgprs=24", "--max-vgprs=16"), ("--max-sgprs=24", "--max-vgprs=16", "-amdgpu-spill-sgpr-to-vgpr=0"))
-TIGHT_WITH_CALLS = tuple(("--max-sgprs=40", "--max-vgprs=40", *flags[2:]) for flags in TIGHT)
+TIGHT_WITH_CALLS = tuple(("--max-sgprs=24", "--max-vgprs=24", *flags[2:]) for flags in TIGHT)
 
 _INPUTS = """\
   %y.address = getelementptr i32, ptr addrspace(1) %src, i32 128
