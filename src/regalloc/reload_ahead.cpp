@@ -29,15 +29,14 @@ void Assigner::reload_ahead(std::span<Instr* const> coming) {
         return;
     locked = claimed = forbidden = {};
     unsigned dwords = 0;
+    bool goes_on = true;
     for (const Instr* instr : coming.first(std::min(coming.size(), max_instructions))) {
-        if (instr->op == Op::call || instr->op == Op::inline_asm) return;
+        if (!goes_on || instr->op == Op::call || instr->op == Op::inline_asm) break;
         if (is_allocator_move(*instr)) continue;
-        for (const Operand& source : instr->uses()) {
-            if (!is_in_memory(source)) continue;
-            dwords += source.size;
-            if (dwords > max_dwords || !reload(source)) return;
-        }
+        for (const Operand& source : instr->uses())
+            if (goes_on && is_in_memory(source)) goes_on = (dwords += source.size) <= max_dwords && reload(source);
     }
+    locked = {};
 }
 
 // Returns whether there was room.
