@@ -4,29 +4,10 @@
 #include "isa/legality.h"
 #include "isa/opcode.h"
 
-#include <llvm-c/Disassembler.h>
-#include <llvm-c/Target.h>
-
 #include <algorithm>
 
 namespace emu {
 namespace {
-
-void* create_disassembler(const Chip& chip, unsigned lanes) {
-    LLVMInitializeAMDGPUTargetInfo();
-    LLVMInitializeAMDGPUTargetMC();
-    LLVMInitializeAMDGPUDisassembler();
-    void* context = LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", chip.name,
-                                                lanes == 32 ? "+wavefrontsize32" : "+wavefrontsize64", nullptr, 0,
-                                                nullptr, nullptr);
-    if (!context) bad_input(format("LLVM has no disassembler for %s", chip.name));
-    return context;
-}
-
-std::string trimmed(std::string_view text) {
-    const size_t begin = std::min(text.find_first_not_of(" \t"), text.size());
-    return std::string(text.substr(begin, text.find_last_not_of(" \t\n") + 1 - begin));
-}
 
 Part parse_part(std::optional<std::string_view> name) {
     if (!name || *name == "DWORD") return {};
@@ -84,8 +65,7 @@ void add_implicit_operands(Instruction& inst, unsigned lanes) {
 
 } // namespace
 
-Decoder::Decoder(const Chip& chip, unsigned lanes)
-    : chip_(chip), lanes_(lanes), disassembler_(create_disassembler(chip, lanes), LLVMDisasmDispose) {}
+Decoder::Decoder(const Chip& chip, unsigned lanes) : chip_(chip), lanes_(lanes), disassembler_(chip, lanes) {}
 
 void Decoder::bind(std::string_view text, Instruction& inst) const {
     const Syntax syntax(text);
@@ -106,6 +86,7 @@ void Decoder::bind(std::string_view text, Instruction& inst) const {
     else
         read_memory_modifiers(syntax, inst);
     if (opcode.prepare) opcode.prepare(inst, syntax, chip_);
+    if (syntax.has("lds") && !inst.has(loads_to_lds)) fault("the emulator does not have this load into LDS");
     add_implicit_operands(inst, lanes_);
 }
 
@@ -123,22 +104,13 @@ void Decoder::bind_dual(std::string_view first, std::string_view second, Instruc
 }
 
 void Decoder::decode(std::span<const u8> code, u64 address, Instruction& inst) const {
-    // A copy, because LLVM wants it writable.
-    std::array<u8, 20> bytes{};
-    const size_t available = std::min(code.size(), bytes.size());
-    std::copy_n(code.begin(), available, bytes.begin());
-    std::array<char, 512> text{};
+    Disassembly found = disassembler_.disassemble(code);
     inst.address = address;
-    inst.size_bytes = static_cast<u8>(
-        LLVMDisasmInstruction(disassembler_.get(), bytes.data(), available, address, text.data(), text.size()));
-    if (inst.size_bytes == 0) {
-        inst.text = format(".long 0x%08x", static_cast<u32>(load_bytes(bytes.data(), 4)));
-        fault(format("unknown instruction: %s has no such encoding", chip_.name));
-    }
-    inst.encoding = load_bytes(bytes.data(), std::min<unsigned>(inst.size_bytes, 8));
-    inst.text = trimmed(text.data());
-    // The disassembler puts its objections, such as a misaligned tuple, in comments.
-    if (inst.text.find_first_of(";/") != std::string::npos) fault("illegal instruction: an operand is not allowed");
+    inst.size_bytes = static_cast<u8>(found.size_bytes);
+    inst.encoding = load_bytes(code.data(), std::min<size_t>(code.size(), found.size_bytes < 8 ? 4 : 8));
+    inst.text = found.size_bytes != 0 ? std::move(found.text) : format(".long 0x%08x", static_cast<u32>(inst.encoding));
+    if (found.size_bytes == 0) fault(format("unknown instruction: %s has no such encoding", chip_.name));
+    if (!found.objection.empty()) fault("illegal instruction: " + found.objection);
 
     const std::string_view whole = inst.text;
     if (const size_t separator = whole.find(" :: "); separator != std::string_view::npos)

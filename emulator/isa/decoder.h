@@ -1,10 +1,7 @@
 #pragma once
 
-#include "base/chip.h"
+#include "isa/disassembler.h"
 #include "machine/instruction.h"
-
-#include <memory>
-#include <span>
 
 namespace emu {
 
@@ -21,7 +18,7 @@ private:
 
     const Chip& chip_;
     unsigned lanes_;
-    std::unique_ptr<void, void (*)(void*)> disassembler_;
+    Disassembler disassembler_;
 };
 
 } // namespace emu

@@ -116,7 +116,8 @@ std::optional<Operand> parse_register(std::string_view text) {
             return Operand{.kind = named.kind,
                            .count = one_half ? u8{1} : named.count,
                            .first = static_cast<u16>(named.first + high)};
-    if (text.starts_with("src_")) fault("the emulator does not have the operand " + std::string(text));
+    if (text.starts_with("src_") || text == "lds_direct")
+        fault("the emulator does not have the operand " + std::string(text));
     return std::nullopt;
 }
 

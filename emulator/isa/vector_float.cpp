@@ -124,8 +124,8 @@ void add_narrow(OpcodeTable& table, const char* suffix, u32 denormals) {
     const auto add = [&](const char* name, const Kernel& kernel, u32 traits) {
         table.add("v_", name, suffix, lanewise(kernel, traits));
     };
-    add("exp", kernel([](T a) { return estimate<T>(std::exp2(double{a})); }), transcendental | denormals);
-    add("log", kernel([](T a) { return estimate<T>(std::log2(double{a})); }), transcendental | denormals);
+    add("exp exp_legacy", kernel([](T a) { return estimate<T>(std::exp2(double{a})); }), transcendental | denormals);
+    add("log log_legacy", kernel([](T a) { return estimate<T>(std::log2(double{a})); }), transcendental | denormals);
     add("sin", kernel([](T a) { return estimate<T>(sine_of_turns(a)); }), transcendental);
     add("cos", kernel([](T a) { return estimate<T>(cosine_of_turns(a)); }), transcendental);
     add("min3", kernel([](T a, T b, T c, Lane l) { return minimum(minimum(a, b, l), c, l); }), keeps_high_half);

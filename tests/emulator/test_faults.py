@@ -98,6 +98,8 @@ def test_a_missing_barrier_shows(cdna):
 # The assembler refuses these, so they are spelt as words.
 @pytest.mark.parametrize("words, message", [
     ("0xd1010002, 0x00000a04", "constant bus"),  # v_add_f32 v2, s4, s5
+    ("0xd1010002, 0x000200ff, 0", "may not have a literal"),  # v_add_f32_e64 v2, a literal, v0
+    ("0xbe850102", "aligned"),  # s_mov_b64 s[5:6], s[2:3]
     ("0xd2800003, 0x00020904", "illegal instruction"),  # v_add_f64 v[3:4], v[4:5], v[4:5]
     ("0xd3cc0010, 0x02020910", "overlaps a factor"),  # v_mfma_f32_32x32x8_f16 v[16:31], v[16:17], v[4:5], 0
 ])
