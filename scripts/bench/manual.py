@@ -1,7 +1,5 @@
 """Keeps the manual's page of figures in step with the measurements."""
 
-import re
-
 from .. import paths
 from ..process import say
 
@@ -14,7 +12,7 @@ def publish(section: str, chip: str, text: str) -> None:
     plot = IMAGES / f"{section}-{chip}.png"
     if plot.exists():
         text += f"![Plot of {section} for {chip}]({plot.relative_to(PAGE.parent)})\n\n"
-    page, found = re.subn(f"(<!-- {section} {chip} -->\n).*?(<!-- end -->)",
-                          lambda match: match[1] + "\n" + text + match[2], PAGE.read_text(), flags=re.S)
-    PAGE.write_text(page)
-    say(f"{'updated' if found else 'no place for'} {section} on {chip} in {PAGE.name}")
+    before, marker, rest = PAGE.read_text().partition(f"<!-- {section} {chip} -->\n")
+    if marker:
+        PAGE.write_text(f"{before}{marker}\n{text}{rest[rest.index('<!-- end -->'):]}")
+    say(f"{'updated' if marker else 'no place for'} {section} on {chip} in {PAGE.name}")

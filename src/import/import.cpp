@@ -1,6 +1,9 @@
 #include "import/import.h"
 
 #include "import/module_facts.h"
+#include "target/occupancy.h"
+
+#include <algorithm>
 
 #include <llvm/IR/Constants.h>
 
@@ -36,6 +39,29 @@ Definition import_definition(ModuleFacts& facts, SymbolId symbol) {
     return definition;
 }
 
+bool shares_functions(const Module& module) {
+    auto is_undefined = [](const Symbol& symbol) { return symbol.kind == SymbolKind::function && !symbol.is_defined; };
+    return std::ranges::any_of(module.symbols, is_undefined) ||
+           std::ranges::any_of(module.definitions, [&](const Definition& definition) {
+               const Function& fn = *definition.function;
+               return !is_entry_point(fn.convention) && module.symbols[fn.symbol].linkage != Linkage::local;
+           });
+}
+
+// LLVM keeps half of the vector registers for AGPRs in any function that may use them. Code that can be linked into
+// the same call chain must leave that half free, since a kernel has one boundary between the two kinds.
+void leave_room_for_agprs(Module& module) {
+    if (!module.target.has_agprs || !shares_functions(module)) return;
+    for (Definition& definition : module.definitions) {
+        Function& fn = *definition.function;
+        bool calls = !definition.callees.empty() || definition.has_indirect_calls;
+        if (!fn.limits.agprs_allowed || (is_entry_point(fn.convention) && !calls)) continue;
+        unsigned half =
+            max_vgprs_for_waves(fn.target, waves_for_workgroup(fn.target, fn.limits.max_workgroup_size)) / 2;
+        if (fn.limits.vgprs == 0 || fn.limits.vgprs > half) fn.limits.vgprs = half;
+    }
+}
+
 } // namespace
 
 void import_module(const llvm::Module& source, Module& module) {
@@ -49,6 +75,7 @@ void import_module(const llvm::Module& source, Module& module) {
     lay_out_lds(facts);
     for (SymbolId symbol : facts.functions.ids())
         if (facts.functions[symbol].source) module.definitions.push_back(import_definition(facts, symbol));
+    leave_room_for_agprs(module);
 }
 
 } // namespace swell

@@ -103,10 +103,15 @@ bool include_callee(Node& caller, const Node& callee) {
     return newly_outside || total != before;
 }
 
-// Code from elsewhere may use all that a function with no attributes is allowed.
-void reserve_for_unknown_code(Resources& resources, const Target& target) {
+// Code from elsewhere may use all that a function with no attributes is allowed, half of it as AGPRs if any are.
+void reserve_for_unknown_code(Resources& resources, const Function& caller) {
+    const Target& target = caller.target;
     unsigned budget = max_vgprs_for_waves(target, waves_for_workgroup(target, Limits().max_workgroup_size));
-    resources.vgprs = std::max(resources.vgprs, budget - std::min(budget, align_up(resources.agprs, 4)));
+    unsigned most = max_vgprs_for_waves(target, waves_for_workgroup(target, caller.limits.max_workgroup_size));
+    auto left_beside = [most](unsigned taken) { return most - std::min(most, align_up(taken, 4)); };
+    if (target.has_agprs && caller.limits.agprs_allowed)
+        resources.agprs = std::max(resources.agprs, std::min(budget / 2, left_beside(resources.vgprs)));
+    resources.vgprs = std::max(resources.vgprs, std::min(budget, left_beside(resources.agprs)));
     resources.sgprs = target.addressable_sgprs;
     resources.uses_vcc = true;
 }
@@ -152,7 +157,7 @@ std::vector<Resources> total_resources(const Module& module) {
     std::vector<Resources> totals;
     for (const Definition& definition : module.definitions) {
         Node& node = graph[totals.size()];
-        if (node.calls_outside) reserve_for_unknown_code(node.resources, module.target);
+        if (node.calls_outside) reserve_for_unknown_code(node.resources, *definition.function);
         // Code object version 4 cannot ask the runtime for more stack.
         constexpr uint32_t assumed_stack_bytes = 16384;
         if (module.code_object_version == 4 && node.resources.has_dynamic_stack)

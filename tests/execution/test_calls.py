@@ -11,7 +11,7 @@ from support.memory import BARRIER
 MANY = 45
 # llc gives a kernel that calls an external function only as many registers as some function of its module uses.
 ROOM_FOR_CALLEES = """
-define hidden void @room() "amdgpu-agpr-alloc"="0" {{
+define hidden void @room() {{
   call void asm sideeffect "", "~{{v{last}}},~{{s101}}"()
   ret void
 }}"""
@@ -228,7 +228,8 @@ def test_call(gpu, name, linkage, convention):
 
 def cross_link(gpu, ir, case, function, kernel_compiler):
     """Compile one function apart from the rest, with the other compiler."""
-    gpu.source.write_text(ir + ROOM_FOR_CALLEES.format(last=255 if gpu.target.is_rdna else 127))
+    room = ROOM_FOR_CALLEES.format(last=255 if gpu.target.is_rdna else 63)
+    gpu.source.write_text(ir + room * (kernel_compiler == "llc"))
     objects = []
     for compiler in toolchain.COMPILERS:
         part = gpu.directory / f"{compiler}.bc"

@@ -33,7 +33,8 @@ PATTERNS = {
         sitofp.float(lshr(a,24)) sitofp.float(ashr(a,24)) uitofp.float(u) uitofp.float(lshr(and(a,0xffff),8))
         icmp.ult(s,t) icmp.sgt(s,-7) icmp.eq(s,0x8000) icmp.sle(u,v) icmp.ugt(s,40000) mul(sext.i32(s),sext.i32(t))
         or(shl(zext.i32(s),16),zext.i32(t)) or(shl(a,16),lshr(b,16)) or(and(a,0xffff0000),lshr(b,16))
-        and(lshr(a,b),15) and(ashr(a,b),255) and(ashr(a,and(b,28)),15) and(lshr(a,b),0x7fffffff) icmp.ult(sext.i32(s),sext.i32(t))
+        and(lshr(a,b),15) and(ashr(a,b),255) and(ashr(a,and(b,28)),15)
+        and(lshr(a,b),0x7fffffff) icmp.ult(sext.i32(s),sext.i32(t))
         icmp.slt(zext.i32(s),zext.i32(t)) sitofp.half(ashr(a,16)) uitofp.half(and(a,0xffff)) sitofp.half(and(a,0xffff))
         add(w,shufflevector.reverse(w,w)) select(icmp.ult(s,t),s,t) lshr(s,t) ashr(s,3) add(mul(s,t),s)""",
     "wide": """
