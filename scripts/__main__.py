@@ -3,9 +3,11 @@
 import argparse
 import importlib
 import sys
+from types import ModuleType
 
 from corpuslib.tools import BuildError
 
+from . import packages
 from .process import DevError
 
 # Command -> (its module, which has `add_arguments` and `main`; what it does).
@@ -28,16 +30,25 @@ def main() -> int:
     name = parser.parse_args(sys.argv[1:2]).command
 
     module_name, summary = COMMANDS[name]
-    command = importlib.import_module(f".{module_name}", __package__)
-    parser = argparse.ArgumentParser(prog=f"./dev {name}", description=summary)
-    command.add_arguments(parser)
     try:
+        command = load(module_name)
+        parser = argparse.ArgumentParser(prog=f"./dev {name}", description=summary)
+        command.add_arguments(parser)
         return int(command.main(parser.parse_args(join_flag_values(sys.argv[2:]))))
     except (DevError, BuildError) as error:
         print(f"dev: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def load(module_name: str) -> ModuleType:
+    try:
+        return importlib.import_module(f".{module_name}", __package__)
+    except ModuleNotFoundError:
+        packages.require(packages.OBJECT_READERS)
+        importlib.invalidate_caches()
+        return importlib.import_module(f".{module_name}", __package__)
 
 
 def join_flag_values(words: list[str]) -> list[str]:
