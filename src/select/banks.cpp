@@ -23,8 +23,8 @@ bool has_scalar_form(const Instr& instr) {
     case Op::sadd_sat:
     case Op::ssub_sat:
     case Op::extract_dynamic:
-    case Op::insert_dynamic:
-    case Op::buffer_load: return false;
+    case Op::insert_dynamic: return false;
+    case Op::buffer_load: return is_scalar_buffer_load(instr);
     case Op::fneg:
     case Op::fabs: return true;
     case Op::load: return allows_scalar_load(instr);
@@ -161,6 +161,11 @@ private:
 };
 
 } // namespace
+
+bool is_scalar_buffer_load(const Instr& load) {
+    return load.op == Op::buffer_load && load.memory.has(access::invariant) && load.memory.bytes >= 4 &&
+           load.use(1).is_none() && load.use(3).is_constant(0);
+}
 
 bool allows_scalar_load(const Instr& load) {
     const MemoryAccess& memory = load.memory;

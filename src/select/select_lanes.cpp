@@ -1,4 +1,5 @@
 // Operations across lanes, and indexing into registers.
+#include "ir/register_budget.h"
 #include "select/selector.h"
 
 #include <bit>
@@ -9,6 +10,11 @@ namespace {
 // Up to this many elements, choosing among them takes no more instructions than indexing the registers.
 constexpr unsigned max_chosen_elements = 3;
 constexpr unsigned max_chosen_scalars = 8;
+
+// Indexing needs all the elements side by side, which a small budget may not allow.
+bool is_worth_indexing(const Selector& s, const Operand& elements) {
+    return elements.size > max_chosen_elements && 3U * elements.size <= register_budget(s.fn).vgprs;
+}
 
 Operand select_ballot(Selector& s, const Instr& instr) {
     Operand lanes = instr.use(0).is_constant(1) ? s.op(s.for_mask(Op::s_mov_b32, Op::s_mov_b64), {s.fn.exec()})
@@ -120,7 +126,7 @@ Operand select_dynamic_extract(Selector& s, const Instr& instr) {
     Operand index = s.get(instr.use(1));
     if (!index.is_value() || elements.is_undef()) return elements.part(index.bits % elements.size);
     if (s.is_scalar(elements, index) && elements.size <= max_chosen_scalars) return choose_by_tests(s, elements, index);
-    if (s.is_divergent(instr.use(1)) || elements.size <= max_chosen_elements) return choose_by_bits(s, elements, index);
+    if (s.is_divergent(instr.use(1)) || !is_worth_indexing(s, elements)) return choose_by_bits(s, elements, index);
     Operand result = s.fn.new_value(Bank::vector);
     s.emit(Op::indexed_read, {result}, {s.to_vector(elements), clamped_index(s, instr.use(1), elements.size)});
     return result;
@@ -130,7 +136,7 @@ Operand select_dynamic_insert(Selector& s, const Instr& instr) {
     Operand elements = s.get(instr.use(0));
     Operand index = s.get(instr.use(1));
     Operand element = s.get(instr.use(2));
-    if (index.is_value() && !s.is_divergent(instr.use(1)) && elements.size > max_chosen_elements) {
+    if (index.is_value() && !s.is_divergent(instr.use(1)) && is_worth_indexing(s, elements)) {
         Operand result = s.fn.new_value(Bank::vector, elements.size);
         s.emit(Op::indexed_write, {result},
                {s.to_vector(elements).with(constraint::tied), clamped_index(s, instr.use(1), elements.size),

@@ -1,6 +1,7 @@
 // Loads, stores and atomics.
 #include "ir/register_budget.h"
 #include "select/selector.h"
+#include "support/bits.h"
 
 #include <algorithm>
 #include <bit>
@@ -50,6 +51,7 @@ constexpr MemoryRow dword_loads[] = {ACCESS(load_dword, ds_read_b32), ACCESS(loa
                                      ACCESS(load_dwordx3, ds_read_b96), ACCESS(load_dwordx4, ds_read_b128)};
 constexpr MemoryRow dword_stores[] = {ACCESS(store_dword, ds_write_b32), ACCESS(store_dwordx2, ds_write_b64),
                                       ACCESS(store_dwordx3, ds_write_b96), ACCESS(store_dwordx4, ds_write_b128)};
+constexpr Op scalar_buffer_loads[] = {Op::s_buffer_load_dword, Op::s_buffer_load_dwordx2, Op::s_buffer_load_dwordx4};
 constexpr Op scalar_loads[] = {Op::s_load_dword, Op::s_load_dwordx2, Op::s_load_dwordx4, Op::s_load_dwordx8,
                                Op::s_load_dwordx16};
 
@@ -171,6 +173,25 @@ public:
         return s.join({results, dwords});
     }
 
+    // The scalar unit reads a descriptor's range in bytes, whatever its format says.
+    Operand load_scalar_buffer(unsigned dwords) {
+        const Operand resource = s.to_scalar(s.get(generic.use(0)));
+        Operand offset = s.get(generic.use(2));
+        constexpr unsigned offset_bits = 19;
+        const bool is_immediate = offset.is_constant() && fits_unsigned(static_cast<int64_t>(offset.bits), offset_bits);
+        address.offset = is_immediate ? static_cast<int32_t>(offset.bits) : 0;
+        offset = is_immediate ? Operand() : s.to_scalar(offset);
+        Operand results[max_tuple_dwords];
+        for (unsigned first = 0; first < dwords;) {
+            unsigned count = std::min(std::bit_floor(dwords - first), max_vector_dwords);
+            Operand piece = s.fn.new_value(Bank::scalar, count);
+            Instr header = model(scalar_buffer_loads[std::countr_zero(count)], 4 * first, 4 * count);
+            s.finish(s.fn.recreate(header, {&piece, 1}, std::array{resource, offset}));
+            for (unsigned i = 0; i < count; ++i) results[first++] = piece.part(i);
+        }
+        return s.join({results, dwords});
+    }
+
     AddressSpace kind() const { return space; }
 
 private:
@@ -240,6 +261,8 @@ void select_load(Selector& s, const Instr& instr) {
         s.set(instr.def(), bytes < 4 ? emit_extract(s, loaded, 0, 8 * bytes, is_signed) : loaded);
         return;
     }
+    if (is_scalar_buffer_load(instr) && !s.is_divergent(instr.def()) && !s.is_divergent(instr.use(2)))
+        return s.set(instr.def(), access.load_scalar_buffer(bytes / 4));
     access.select_address(bytes);
     if (bytes >= 4) return s.set(instr.def(), access.transfer_dwords(bytes / 4, {}));
     Operand result = s.fn.new_value(Bank::vector);

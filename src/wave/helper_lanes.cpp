@@ -214,6 +214,22 @@ void lower_helper_lanes(Function& fn) {
     order_blocks(fn);
 }
 
+IdVector<BlockId, bool> find_whole_quads(const Function& fn) {
+    IdVector<BlockId, bool> is_whole(fn.blocks.size());
+    if (fn.helper_lanes < HelperLanes::enabled) return is_whole;
+    for (BlockId id : fn.blocks.ids()) {
+        auto sends_whole_quads = [&](BlockId pred) {
+            const Block& block = fn.blocks[pred];
+            if (pred >= id) return fn.loops[block.loop].divergent != block.loop;
+            const Instr* condition = block.diverges ? fn.def_of(block.terminator().use(0)) : nullptr;
+            const bool demotes = condition && condition->op == Op::discard && condition->aux != 0;
+            return is_whole[pred] && (!block.diverges || demotes);
+        };
+        is_whole[id] = std::ranges::all_of(fn.blocks[id].thread.preds, sends_whole_quads);
+    }
+    return is_whole;
+}
+
 void mark_exact_instructions(Function& fn) {
     ExactMarker(fn).run();
 }

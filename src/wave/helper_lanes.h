@@ -9,4 +9,7 @@ namespace swell {
 // Needs Stage::selected.
 void mark_exact_instructions(Function& fn);
 
+// The blocks in which every quad is known to be wholly active or wholly inactive.
+IdVector<BlockId, bool> find_whole_quads(const Function& fn);
+
 } // namespace swell

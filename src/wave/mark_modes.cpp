@@ -9,24 +9,49 @@
 namespace swell {
 namespace {
 
+bool is_parameter_load(const Instr* instr) {
+    return instr->info().format == Format::ldsdir;
+}
+
 // The mode in which an instruction needs its sources, or itself, to be computed.
 Mode strict_mode_of(const Instr& instr) {
     if (instr.op == Op::strict_wwm || instr.op == Op::set_inactive) return Mode::whole_wave;
-    return instr.op == Op::strict_quad || instr.info().format == Format::ldsdir ? Mode::strict_quad : Mode::any;
+    return instr.op == Op::strict_quad || is_parameter_load(&instr) ? Mode::strict_quad : Mode::any;
 }
 
 bool is_strict(Mode mode) {
-    return mode >= Mode::strict_quad;
+    return mode >= Mode::whole_quad;
 }
 
 bool involves_inactive_lanes(const Instr* instr) {
     return strict_mode_of(*instr) != Mode::any || instr->info().has(trait::ignores_exec);
 }
 
+// Draws a block's parameter loads up to the first with the same source, so that they share a switch of exec.
+void gather_parameter_loads(Block& block) {
+    auto first = std::ranges::find(block.instrs, Op::lds_param_load, &Instr::op);
+    if (first == block.instrs.end()) return;
+    const Operand source = (*first)->use(0);
+    std::vector<Instr*> others;
+    auto gathered = first;
+    for (Instr* instr : std::span(first, block.instrs.end())) {
+        // Each holds a Wave register until it is used.
+        constexpr ptrdiff_t most_gathered = 8;
+        const bool joins =
+            instr->op == Op::lds_param_load && instr->use(0).same_source(source) && gathered - first < most_gathered;
+        if (joins)
+            *gathered++ = instr;
+        else
+            others.push_back(instr);
+    }
+    std::ranges::copy(others, gathered);
+}
+
 // Spreads the need for inactive lanes backwards from the instructions that ask for them.
 class StrictModeMarker {
 public:
-    explicit StrictModeMarker(Function& fn) : fn(fn), fills_inactive(fn.values.size()) {}
+    explicit StrictModeMarker(Function& fn)
+        : fn(fn), has_whole_quads(find_whole_quads(fn)), fills_inactive(fn.values.size()) {}
 
     void run() {
         for (Block& block : fn.blocks) {
@@ -34,8 +59,8 @@ public:
                 bool fills = instr->op == Op::set_inactive;
                 instr->for_each_used_value([&](ValueId value) { fills |= fills_inactive[value]; });
                 instr->for_each_defined_value([&](ValueId value) { fills_inactive[value] = fills; });
-                if (instr->op == Op::set_inactive || instr->info().format == Format::ldsdir)
-                    instr->mode = strict_mode_of(*instr);
+                if (instr->op == Op::set_inactive || is_parameter_load(instr))
+                    instr->mode = std::max(instr->mode, mode_for(*instr));
                 if (strict_mode_of(*instr) != Mode::any) pending.push_back(instr);
             }
         }
@@ -48,9 +73,17 @@ public:
     }
 
 private:
+    Mode mode_for(const Instr& instr) const {
+        const Mode mode = strict_mode_of(instr);
+        return mode == Mode::strict_quad && has_whole_quads[instr.block] ? Mode::whole_quad : mode;
+    }
+
     void need(ValueId value, const Instr& user) {
         Instr& def = *fn.values[value].def;
-        const Mode mode = std::max(user.mode, strict_mode_of(user));
+        const Mode wanted = std::max(user.mode, strict_mode_of(user));
+        const Mode mode = wanted != Mode::whole_wave && has_whole_quads[def.block]
+                              ? Mode::whole_quad
+                              : std::max(wanted, Mode::strict_quad);
         if (def.mode >= mode || def.mode == Mode::exact || def.is_phi() || def.has_effects()) return;
         if (fn.leaves_divergent_loop(def.block, user.block) || fn.values[value].bank == Bank::accum) return;
         // Lanes that did not reach an earlier block may have no valid address there.
@@ -62,6 +95,7 @@ private:
     }
 
     Function& fn;
+    IdVector<BlockId, bool> has_whole_quads;
     IdVector<ValueId, bool> fills_inactive;
     std::vector<const Instr*> pending;
 };
@@ -177,6 +211,7 @@ void mark_modes(Function& fn) {
     auto has_work = [](const Block& block) { return std::ranges::any_of(block.instrs, involves_inactive_lanes); };
     if (std::ranges::none_of(fn.blocks, has_work)) return;
     fn.refresh_definitions();
+    std::ranges::for_each(fn.blocks, gather_parameter_loads);
     StrictModeMarker(fn).run();
     WaveValueSplitter(fn).run();
     remove_dead_code(fn);

@@ -227,3 +227,54 @@ def test_branches_over_more_than_128_kib(gpu, condition):
         br i1 %again, label %loop, label %exit
       exit:""", lambda item: rotate(item.y, 2 * count) ^ key if item.odd or condition == "%uniform" else item.y,
               settings=[["-O2"], ["--max-sgprs=24"]])
+
+
+def test_more_waiting_blocks_than_masks_in_a_loop(gpu):
+    """Lanes then note the number of their block in a VGPR, which must be right again in the next iteration."""
+    count = 14
+    tests = lines("""
+      test{k}:
+        %c{k} = icmp eq i32 %key, {k}
+        br i1 %c{k}, label %step{k}, label %test{n}""", count)
+    steps = "".join(f"""
+      step{k}:
+        %a{k} = phi i32 [ %sum, %test{k} ], [ %b{k - 1}, %step{k - 1} ]
+        %f{k} = phi i1 [ %odd, %test{k} ], [ %g{k - 1}, %step{k - 1} ]
+        %m{k} = mul i32 %a{k}, 3
+        %b{k} = select i1 %f{k}, i32 %m{k}, i32 %a{k}
+        %g{k} = icmp slt i32 %b{k}, 0
+        store volatile i32 %b{k}, ptr addrspace(1) %dst
+        br label %step{k + 1}""" for k in range(1, count + 1))
+
+    def expected(item):
+        total = item.y
+        for turn in range(3):
+            first = min(item.x >> 4 * turn & 15, count)
+            flag = item.odd if first else 1
+            for _ in range(max(first, 1), count + 1):
+                total = total * 3 & MASK if flag else total
+                flag = total >> 31
+        return total
+
+    gpu.check(f"""
+        br label %loop
+      loop:
+        %turn = phi i32 [ 0, %entry ], [ %next, %step{count + 1} ]
+        %sum = phi i32 [ %y, %entry ], [ %r, %step{count + 1} ]
+        %shifted = lshr i32 %x, %turn
+        %key = and i32 %shifted, 15
+        br label %test0
+      {tests}
+      test{count}:
+        br label %step{count}
+      step0:
+        %b0 = add i32 %sum, 0
+        %g0 = icmp eq i32 0, 0
+        br label %step1
+      {steps}
+      step{count + 1}:
+        %r = add i32 %b{count}, 0
+        %next = add i32 %turn, 4
+        %more = icmp ult i32 %next, 12
+        br i1 %more, label %loop, label %done
+      done:""", expected)
