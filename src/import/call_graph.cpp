@@ -40,6 +40,7 @@ const FunctionFacts* known_callee(const ModuleFacts& facts, const llvm::CallBase
 
 void scan_function(ModuleFacts& facts, FunctionFacts& function) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function.source)) {
+        ++function.instruction_count;
         const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
         if (!call || call->isInlineAsm()) continue;
         const llvm::Function* callee = direct_callee(*call);

@@ -90,16 +90,13 @@ private:
 
     // Whole aligned dwords are read, which the scalar unit can do.
     Parts argument_dwords(uint32_t offset, uint32_t bytes) {
-        uint32_t first = offset / 4, count = divide_up(offset + bytes, 4) - first, skipped_bits = offset % 4 * 8;
+        uint32_t first = offset / 4, count = divide_up(offset + bytes, 4) - first;
         Pointer segment = scratch_pointer(slot_of(im, input::kernarg_pointer), kernarg_alignment);
         segment.access.space = AddressSpace::constant;
         segment.access.flags = access::invariant;
         Parts dwords = first + count <= preloaded.size() ? Parts(PartsRef(preloaded).slice(first, count))
                                                          : load_bytes(im, segment, first * 4, count * 4);
-        for (size_t i = 0; i < dwords.size(); ++i)
-            dwords[i] = i + 1 < dwords.size() ? im.e.fshr(dwords[i + 1], dwords[i], imm(skipped_bits))
-                                              : im.e.unpack(dwords[i], skipped_bits);
-        return dwords;
+        return skip_bytes(im, dwords, offset % 4, bytes);
     }
 
     void define_argument(const llvm::Argument& argument) {
@@ -165,6 +162,10 @@ void enter_shader(Importer& im) {
     im.kernel.user_sgprs = im.source.getParent()->getTargetTriple().getOS() == llvm::Triple::Mesa3D ? 2 : 0;
     ShaderRegisters next{.sgprs = im.kernel.user_sgprs, .vgprs = forced_vgprs};
     Parts registers, values;
+    if (im.kernel.user_sgprs != 0) {
+        im.buffer_table = im.fn.new_value(Width::b64);
+        registers.push_back(im.buffer_table.fixed(sgpr(0)));
+    }
     llvm::SmallVector<const llvm::Argument*> received;
     for (const llvm::Argument& argument : im.source.args()) {
         bool is_input = is_pixel && !argument.hasInRegAttr() && pixel_input < pixel_input_count;

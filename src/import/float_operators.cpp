@@ -20,6 +20,10 @@ template <typename Compute>
 void map_floats(Importer& im, const llvm::User& user, unsigned count, Compute compute) {
     Shape shape = shape_of(&user);
     Type type = shape.number == Type::bf16 ? Type::f32 : shape.number;
+    if (shape.lanes == 1 && type == shape.number) {
+        auto source = [&](unsigned i) { return i < count ? im.scalar(user.getOperand(i)) : Operand(); };
+        return im.define(&user, compute(Sources{type, source(0), source(1), source(2)}, 0));
+    }
     im.define_lanes(&user, [&](unsigned lane) {
         Operand sources[3];
         for (unsigned i = 0; i < count; ++i)

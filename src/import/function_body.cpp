@@ -19,14 +19,14 @@ uint32_t function_float_flags(const llvm::Function& source, const Options& optio
            (options.contraction == Contraction::fast ? flag::contract : 0U);
 }
 
-uint32_t location_index(ModuleFacts& facts, const llvm::DILocation* location) {
-    if (!location || !location->getFile()) return 0;
+uint32_t location_index(ModuleFacts& facts, const llvm::DILocation& location) {
+    if (!location.getFile()) return 0;
     Module& module = facts.module;
-    auto [known, is_new] = facts.locations.try_emplace(location, module.locations.size());
+    auto [known, is_new] = facts.locations.try_emplace(&location, module.locations.size());
     if (!is_new) return known->second;
-    auto [file, is_new_file] = facts.files.try_emplace(location->getFile(), module.files.size());
-    if (is_new_file) module.files.push_back({location->getDirectory().str(), location->getFilename().str()});
-    module.locations.push_back({file->second, location->getLine(), location->getColumn()});
+    auto [file, is_new_file] = facts.files.try_emplace(location.getFile(), module.files.size());
+    if (is_new_file) module.files.push_back({location.getDirectory().str(), location.getFilename().str()});
+    module.locations.push_back({file->second, location.getLine(), location.getColumn()});
     return known->second;
 }
 
@@ -64,9 +64,10 @@ private:
     }
 
     void import_block(const llvm::BasicBlock& block) {
-        e.builder.out->reserve(block.size() + block.size() / 2);
+        e.builder.out->reserve(2 * block.size());
         for (const llvm::Instruction& instruction : block) {
-            e.builder.location = location_index(im.module, instruction.getDebugLoc().get());
+            const llvm::DILocation* location = instruction.getDebugLoc().get();
+            e.builder.location = location ? location_index(im.module, *location) : 0;
             const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
             if (!call)
                 import_instruction(instruction);

@@ -69,7 +69,7 @@ public:
 
     // Set on entry.
     Operand inputs[std::bit_width(uint32_t{input::all})]; // by bit number; all work-item ids share the first's
-    Operand return_address, result_address, variadic_arguments;
+    Operand return_address, result_address, variadic_arguments, buffer_table;
     // A function with musttail calls has one exit, which jumps to a callee or to the return address. Each block that
     // goes there has that address, and then the sources with their registers.
     Operand entering_lanes;
@@ -79,7 +79,8 @@ public:
     PartsRef parts(const llvm::Value* value);
     // A scalar is the same in every lane.
     Number lane(const llvm::Value* value, unsigned index = 0);
-    Operand scalar(const llvm::Value* value) { return lane(value).value; }
+    // For a scalar of up to 64 bits.
+    Operand scalar(const llvm::Value* value);
     // The bits of a scalar or vector as they are in memory.
     Parts dwords(const llvm::Value* value) { return to_dwords(shape_of(value), parts(value)); }
     // One source for an instruction: the value if it has one part, else a tuple of its dwords.
@@ -88,6 +89,7 @@ public:
 
     // ---- Defining values.
     void define(const llvm::Value* value, PartsRef parts, Origin origin = {});
+    void define(const llvm::Value* value, const Operand& part, Origin origin = {});
     void define(const llvm::Value* value, const Number& number);
     // The same bits in the same shape.
     void define_alias(const llvm::Value* value, const llvm::Value* original);
@@ -98,6 +100,7 @@ public:
     template <typename Compute>
     void define_lanes(const llvm::Value* value, Compute compute) {
         Shape shape = shape_of(value);
+        if (shape.lanes == 1) return define(value, compute(0));
         Parts lanes;
         for (unsigned i = 0; i < shape.lanes; ++i) {
             Number number = compute(i);
@@ -206,6 +209,8 @@ Pointer scratch_pointer(Operand address, llvm::Align alignment);
 // Emits a load, store or atomic in the form that the pointer's space needs.
 Instr* emit_access(Importer& im, Op op, const Pointer& pointer, uint32_t offset, unsigned bytes, Operand result,
                    PartsRef data = {});
+// Moves `bytes` bytes that start up to 3 bytes into the dwords down to their start.
+Parts skip_bytes(Importer& im, Parts dwords, uint32_t skipped, uint32_t bytes);
 // The source for a store of `bytes` bytes from the middle of some data.
 Operand dwords_at(Importer& im, PartsRef dwords, uint32_t offset, uint32_t bytes);
 Parts load_bytes(Importer& im, const Pointer& pointer, uint32_t offset, uint32_t bytes);

@@ -90,6 +90,14 @@ Number compare_three_ways(Importer& im, const Number& a, const Number& b, bool i
     return im.integers.resize({32, im.e.select(is_less, imm(-1), greater)}, bits, true);
 }
 
+bool swap_bytes_of_halves(Importer& im, const llvm::CallInst& call) {
+    constexpr uint32_t byte_order = 0x02030001;
+    Parts result(im.parts(call.getOperand(0)));
+    for (Operand& dword : result) dword = im.e.machine(Op::v_perm_b32, {imm(0), dword, imm(byte_order)});
+    im.define(&call, result);
+    return true;
+}
+
 bool import_integer_intrinsic(Importer& im, const llvm::CallInst& call) {
     Integers& integers = im.integers;
     id::ID intrinsic = call.getIntrinsicID();
@@ -113,7 +121,9 @@ bool import_integer_intrinsic(Importer& im, const llvm::CallInst& call) {
     case id::ctpop: return count(Op::popcount);
     case id::ctlz: return count(Op::leading_zeros);
     case id::cttz: return count(Op::trailing_zeros);
-    case id::bswap: return map(1, [&](const Number* s) { return integers.reverse(Op::byte_swap, s[0]); });
+    case id::bswap:
+        if (shape_of(&call).is_packed()) return swap_bytes_of_halves(im, call);
+        return map(1, [&](const Number* s) { return integers.reverse(Op::byte_swap, s[0]); });
     case id::bitreverse: return map(1, [&](const Number* s) { return integers.reverse(Op::bit_reverse, s[0]); });
     case id::fshl:
     case id::fshr:

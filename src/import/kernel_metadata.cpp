@@ -107,6 +107,7 @@ KernelArgument describe_argument(const llvm::Argument& argument, const llvm::Typ
 
 void add_explicit_arguments(const llvm::Function& kernel, KernelInfo& info) {
     const llvm::DataLayout& layout = kernel.getDataLayout();
+    info.arguments.reserve(kernel.arg_size() + std::size(hidden_arguments));
     for (const llvm::Argument& argument : kernel.args()) {
         bool by_reference = argument.hasByRefAttr();
         llvm::Type* type = by_reference ? argument.getParamByRefType() : argument.getType();

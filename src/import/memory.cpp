@@ -34,22 +34,24 @@ void add_hints(Pointer& pointer, const llvm::Instruction& instruction) {
         flags |= access::unclobbered;
 }
 
-// Scalar loads move whole dwords. Widens a narrow load from the runtime's own aligned structures to one.
-bool load_from_aligned_dword(Importer& im, const llvm::LoadInst& load, Pointer pointer, unsigned bytes) {
-    if (pointer.access.space != AddressSpace::constant || !pointer.access.is_simple()) return false;
+// Scalar loads move whole aligned dwords. A load from the runtime's own structures can be widened to those.
+bool load_from_aligned_dwords(Importer& im, const llvm::LoadInst& load, Pointer pointer, unsigned bytes) {
+    bool is_aligned = pointer.access.align_log2 >= 2;
+    if (pointer.access.space != AddressSpace::constant || !pointer.access.is_simple() || (is_aligned && bytes % 4 == 0))
+        return false;
     uint32_t skipped = 0;
-    if (pointer.access.align_log2 < 2) {
+    if (!is_aligned) {
         llvm::APInt offset(im.layout.getIndexTypeSizeInBits(load.getPointerOperandType()), 0);
         const llvm::Value* base = load.getPointerOperand()->stripAndAccumulateConstantOffsets(im.layout, offset, true);
-        skipped = offset.getZExtValue() % 4;
-        if (base->getPointerAlignment(im.layout) < 4 || skipped + bytes > 4 ||
-            base->getType() != load.getPointerOperandType() ||
-            pointer.address.width != Number::part_width(offset.getBitWidth()))
+        if (base->getPointerAlignment(im.layout) < 4 || base->getType() != load.getPointerOperandType() ||
+            offset.getBitWidth() != 64)
             return false;
+        skipped = offset.getZExtValue() % 4;
         pointer.address = im.e.add(im.scalar(base), imm64(offset.getZExtValue() - skipped), flag::in_bounds);
         pointer.access.align_log2 = 2;
     }
-    im.define_from_dwords(&load, im.e.unpack(load_bytes(im, pointer, 0, 4)[0], skipped * 8));
+    im.define_from_dwords(&load,
+                          skip_bytes(im, load_bytes(im, pointer, 0, align_up(skipped + bytes, 4)), skipped, bytes));
     return true;
 }
 
@@ -122,6 +124,13 @@ Parts load_bytes(Importer& im, const Pointer& pointer, uint32_t offset, uint32_t
     return dwords;
 }
 
+Parts skip_bytes(Importer& im, Parts dwords, uint32_t skipped, uint32_t bytes) {
+    for (size_t i = 0; i < divide_up(bytes, 4); ++i)
+        dwords[i] = i + 1 < dwords.size() ? im.e.fshr(dwords[i + 1], dwords[i], imm(skipped * 8))
+                                          : im.e.unpack(dwords[i], skipped * 8);
+    return dwords;
+}
+
 Operand dwords_at(Importer& im, PartsRef dwords, uint32_t offset, uint32_t bytes) {
     return bytes < 4 ? im.e.unpack(dwords[offset / 4], offset % 4 * 8) : im.tuple(dwords.slice(offset / 4, bytes / 4));
 }
@@ -161,7 +170,7 @@ void import_load(Importer& im, const llvm::LoadInst& load) {
         check_atomic_size(pointer, bits / 8);
         set_ordering(pointer.access, load, load.getOrdering(), load.getSyncScopeID());
     }
-    if (bits != 0 && bits < 32 && load_from_aligned_dword(im, load, pointer, divide_up(bits, 8))) return;
+    if (bits != 0 && load_from_aligned_dwords(im, load, pointer, divide_up(bits, 8))) return;
     bool is_one_piece = (bits == 8 || bits == 16) && piece_bytes(im, pointer, 0, bits / 8, 4) == bits / 8;
     if (is_one_piece && type->isIntegerTy() && load.hasOneUse() && llvm::isa<llvm::SExtInst>(load.user_back()))
         pointer.access.flags |= access::sign_extend;

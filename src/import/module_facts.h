@@ -23,6 +23,7 @@ using LdsAddresses = llvm::DenseMap<const llvm::GlobalVariable*, uint32_t>;
 struct FunctionFacts {
     const llvm::Function* source = nullptr; // null unless the module defines it
     uint32_t inputs = 0;                    // its own and its callees'
+    uint32_t instruction_count = 0;
     std::vector<SymbolId> callees;
     bool has_indirect_calls = false;
     bool has_required_tail_calls = false;

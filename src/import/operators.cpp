@@ -202,6 +202,10 @@ void import_insert_value(Importer& im, const llvm::InsertValueInst& insert) {
 
 void import_integer_binary(Importer& im, const llvm::User& user, Op op, uint32_t flags) {
     Shape shape = shape_of(&user);
+    if (shape.lanes == 1 && (shape.bits == 32 || shape.bits == 64) && op <= Op::bit_xor) {
+        Operand left = im.scalar(user.getOperand(0));
+        return im.define(&user, im.e.binary(op, left, im.scalar(user.getOperand(1)), flags));
+    }
     bool is_bitwise = op >= Op::bit_and && op <= Op::bit_xor;
     if (!shape.is_packed() || (shape.bits == 8 && !is_bitwise)) {
         return im.define_lanes(&user, [&](unsigned i) {

@@ -202,6 +202,7 @@ private:
                                           call.getType()->getPointerAddressSpace(), false));
             return true;
         }
+        case id::amdgcn_implicit_buffer_ptr: return !im.buffer_table.is_none() && define(im.buffer_table);
         case id::amdgcn_wavefrontsize: return define(imm(im.fn.target.wave_size));
         case id::amdgcn_groupstaticsize: return is_entry_point(im.fn.convention) && define(imm(im.fn.lds_bytes));
         case id::amdgcn_dead: im.define_alias(&call, llvm::PoisonValue::get(call.getType())); return true;

@@ -75,7 +75,7 @@ Shape shape_of(const llvm::Type* type) {
 Importer::Importer(ModuleFacts& facts, const llvm::Function& function, Definition& definition)
     : module(facts), source(function), facts(facts.facts_of(function)), layout(facts.layout), fn(*definition.function),
       kernel(definition.kernel), e(fn), integers(e) {
-    size_t count = function.getInstructionCount() + function.arg_size();
+    size_t count = this->facts.instruction_count + function.arg_size();
     entries.reserve(count);
     fn.values.reserve(2 * count);
 }
@@ -113,7 +113,12 @@ void Importer::define(const llvm::Value* value, PartsRef parts, Origin origin) {
     entries[value] = {keep(parts), nullptr, static_cast<uint32_t>(parts.size()), origin};
 }
 
+void Importer::define(const llvm::Value* value, const Operand& part, Origin origin) {
+    entries[value] = {new (storage.allocate(sizeof part)) Operand(part), nullptr, 1, origin};
+}
+
 void Importer::define(const llvm::Value* value, const Number& number) {
+    if (!number.is_wide()) return define(value, number.value);
     define(value, PartsRef(number.parts().data(), number.parts().size()));
 }
 
@@ -156,12 +161,20 @@ PartsRef Importer::parts(const llvm::Value* value) {
     return {entry.parts, entry.part_count};
 }
 
+Operand Importer::scalar(const llvm::Value* value) {
+    if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) return constant_lane(*constant, 0).value;
+    auto found = entries.find(value);
+    SWELL_CHECK(found != entries.end());
+    return found->second.parts[0];
+}
+
 Number Importer::lane(const llvm::Value* value, unsigned index) {
     if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) return constant_lane(*constant, index);
     Shape shape = shape_of(value);
     auto found = entries.find(value);
     SWELL_CHECK(found != entries.end());
     const Entry& entry = found->second;
+    if (shape.lanes == 1 && shape.bits <= 64) return {shape.bits, entry.parts[0]};
     if (entry.lanes) return {shape.bits, entry.lanes[index]};
     return lane(shape, {entry.parts, entry.part_count}, index);
 }
@@ -261,8 +274,9 @@ PartsRef Importer::constant_parts(const llvm::Constant& constant) {
 }
 
 Number Importer::constant_lane(const llvm::Constant& constant, unsigned index) {
+    const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant);
+    if (integer && integer->getBitWidth() <= max_number_bits) return number_from(integer->getValue());
     Shape shape = shape_of(&constant);
-    if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(&constant)) return number_from(integer->getValue());
     if (const auto* number = llvm::dyn_cast<llvm::ConstantFP>(&constant))
         return number_from(number->getValue().bitcastToAPInt());
     if (llvm::isa<llvm::UndefValue>(constant)) return undefined_number(shape.bits);

@@ -3,13 +3,14 @@
 #include "support/bits.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 
 namespace swell {
 namespace {
 
-Operand defined(Operand a) {
-    return a.is_undef() && a.size == 1 ? imm_like(a, 0) : a;
+void make_defined(Operand& a) {
+    if (a.is_undef() && a.size == 1) a.kind = OperandKind::constant;
 }
 
 std::optional<uint64_t> fold(Op op, uint64_t a, uint64_t b, unsigned bits) {
@@ -106,17 +107,24 @@ Instr* Emitter::phi(Operand first, Operand second) {
 Instr* Emitter::emit(Op op, std::span<const Operand> defs, std::span<const Operand> uses, Type type) {
     Instr* instr = builder.emit(op, defs, uses);
     instr->type = type;
-    for (Operand& use : instr->uses()) {
-        if (!use.is_undef() || use.size != 1) continue;
-        use.kind = OperandKind::constant;
-        use.bits = 0;
-    }
+    for (Operand& use : instr->uses()) make_defined(use);
     return instr;
 }
 
+// Most of a function's instructions are made here, so it fills them in directly.
 Operand Emitter::compute(Op op, Type type, Operands uses, uint32_t flags) {
-    Operand result = fn.new_value(width_of(type));
-    emit(op, {result}, uses, type)->flags = flags;
+    auto* instr = new (fn.arena.allocate(sizeof(Instr) + (1 + uses.size()) * sizeof(Operand)))
+        Instr{.op = op,
+              .type = type,
+              .num_defs = 1,
+              .num_uses = static_cast<uint32_t>(uses.size()),
+              .flags = flags,
+              .block = builder.block,
+              .location = builder.location};
+    Operand result = Operand::of(fn.values.add({instr, width_of(type)}), width_of(type));
+    Operand* next = std::construct_at(instr->defs().data(), result);
+    for (const Operand& use : uses) make_defined(*std::construct_at(++next, use));
+    builder.out->push_back(instr);
     return result;
 }
 
@@ -129,8 +137,9 @@ Operand Emitter::machine(Op op, Operands uses, uint32_t flags) {
 }
 
 Operand Emitter::binary(Op op, Operand a, Operand b, uint32_t flags) {
-    a = defined(a);
-    b = defined(b);
+    if (a.is_value() && b.is_value()) return compute(op, integer_type(a.width), {a, b}, flags);
+    make_defined(a);
+    make_defined(b);
     if (a.is_constant() && b.is_constant()) {
         if (auto folded = fold(op, a.bits, b.bits, bit_count(a.width))) return imm_like(a, *folded);
     }
@@ -145,7 +154,7 @@ Operand Emitter::fshr(Operand high_half, Operand low_half, Operand count) {
 }
 
 Operand Emitter::extract(Operand a, unsigned first_bit, unsigned bits, bool is_signed) {
-    a = defined(a);
+    make_defined(a);
     if (a.is_constant())
         return imm(is_signed ? sign_extend(a.bits >> first_bit, bits) : a.bits >> first_bit & low_bits(bits));
     if (first_bit + bits == 32) return is_signed ? ashr(a, first_bit) : lshr(a, first_bit);
@@ -157,8 +166,8 @@ Operand Emitter::extract(Operand a, unsigned first_bit, unsigned bits, bool is_s
 }
 
 Operand Emitter::icmp(Predicate predicate, Operand a, Operand b) {
-    a = defined(a);
-    b = defined(b);
+    make_defined(a);
+    make_defined(b);
     if (a.is_constant() && b.is_constant()) return imm_bool(holds(predicate, a.bits, b.bits, bit_count(a.width)));
     return builder.compute(Op::icmp, integer_type(a.width), Width::b1, {a, b}, static_cast<uint32_t>(predicate));
 }

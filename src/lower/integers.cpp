@@ -143,10 +143,10 @@ Number Integers::abs(const Number& a) {
     return binary(Op::sub, binary(Op::bit_xor, a, sign), sign);
 }
 
-Number Integers::signed_limit(unsigned bits, Operand is_lowest) {
-    Number highest = shift(Op::lshr, Number::constant(bits, -1), imm(1));
-    if (bits == 1) highest = Number::constant(1, 0);
-    return select(is_lowest, binary(Op::bit_xor, highest, Number::constant(bits, -1)), highest);
+// The highest number if `a` is negative, else the lowest.
+Number Integers::opposite_limit(const Number& a) {
+    Number lowest = shift(Op::shl, Number::constant(a.bits, 1), imm(a.bits - 1));
+    return binary(Op::bit_xor, shift(Op::ashr, a, imm(a.bits - 1)), lowest);
 }
 
 Number Integers::saturating(Op op, const Number& a, const Number& b) {
@@ -165,15 +165,15 @@ Number Integers::saturating(Op op, const Number& a, const Number& b) {
         return narrowed(a.bits, exact);
     }
     Number result = binary(plain, a, b);
-    Number limit =
-        is_signed ? signed_limit(a.bits, is_negative(a)) : Number::constant(a.bits, plain == Op::add ? -1 : 0);
+    Number limit = is_signed ? opposite_limit(result) : Number::constant(a.bits, plain == Op::add ? -1 : 0);
     return select(overflows(plain, is_signed, a, b, result), limit, result);
 }
 
 Number Integers::saturating_shift(const Number& a, const Number& count, bool is_signed) {
     Number result = binary(Op::shl, a, count);
     Operand lost = compare(Predicate::ne, binary(is_signed ? Op::ashr : Op::lshr, result, count), a);
-    return select(lost, is_signed ? signed_limit(a.bits, is_negative(a)) : Number::constant(a.bits, -1), result);
+    Number ones = Number::constant(a.bits, -1);
+    return select(lost, is_signed ? binary(Op::bit_xor, opposite_limit(a), ones) : ones, result);
 }
 
 Operand Integers::overflows(Op op, bool is_signed, const Number& a, const Number& b, const Number& result) {

@@ -68,7 +68,7 @@ private:
     Number narrowed(unsigned bits, Operand value) { return {bits, bits == 1 ? e.to_condition(value) : value}; }
     Operand fill_above(Operand part, unsigned bits, bool is_signed);
     Number filled(const Number& a, bool is_signed);
-    Number signed_limit(unsigned bits, Operand is_lowest);
+    Number opposite_limit(const Number& a);
 
     Number wide_add(Op op, const Number& a, const Number& b);
     Number wide_multiply(const Number& a, const Number& b);

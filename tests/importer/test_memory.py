@@ -137,3 +137,12 @@ def test_allocas_share_memory_only_when_their_lifetimes_are_apart(program):
     program.mapping("main", "i32", body, [0, 255], [321, 321])
     kernel = code_object.read_metadata(program.check())["amdhsa.kernels"][0]
     assert kernel[".private_segment_fixed_size"] == 2048
+
+
+def test_load_across_dwords_of_the_hidden_arguments(program):
+    """The workgroup's sizes in y and z are one misaligned dword, which the scalar unit should still serve."""
+    program.mapping("sizes", "i32", "%hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr(); "
+                    "%p = getelementptr i8, ptr addrspace(4) %hidden, i64 14; "
+                    "%v = load i32, ptr addrspace(4) %p, align 2; %r = add i32 %v, %x", [5], [0x10006])
+    code = code_object.disassemble(program.check())["sizes"]
+    assert sum(line.startswith("global_load") for line in code) == 1
