@@ -131,6 +131,8 @@ private:
         Block& block = fn.blocks[id];
         BlockId next = block.thread.succs[1] ? BlockId() : block.thread.succs[0];
         if (!next || fn.blocks[next].thread.preds.size() != 1 || fn.blocks[next].loop != block.loop) return false;
+        for (BlockId succ : fn.blocks[next].thread.successors())
+            if (fn.blocks[succ].thread.preds.size() > max_join_predecessors) return false;
         Block absorbed = std::exchange(fn.blocks[next], {});
         for (Instr* phi : absorbed.phis()) phi->op = Op::copy;
         block.instrs.pop_back();

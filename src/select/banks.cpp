@@ -44,25 +44,27 @@ public:
     explicit Planner(const Function& function) : fn(function), plan(function.values.size()) {}
 
     IdVector<ValueId, ValuePlan> run() {
+        for (ValueId value : plan.ids()) plan[value].per_lane = fn.values[value].divergent;
         count_uses();
         for (unsigned sweep = 0; sweep < max_sweeps && spread_scalar_demand(); ++sweep) {
         }
-        for (unsigned sweep = 0; sweep < max_sweeps && spread_lanes(); ++sweep) {
+        for (unsigned sweep = 0; has_uniform_phi && sweep < max_sweeps && spread_lanes(); ++sweep) {
         }
         return std::move(plan);
     }
 
 private:
     void count_uses() {
+        bool has_divergent_loop = false;
+        for (const Loop& loop : fn.loops) has_divergent_loop |= bool(loop.divergent);
         for (BlockId block : fn.blocks.ids()) {
             for (const Instr* instr : fn.blocks[block].instrs) {
                 instr->for_each_used_value([&](ValueId value) {
                     ++plan[value].uses;
-                    BlockId definer = fn.values[value].def->block;
-                    if (definer != block && fn.leaves_divergent_loop(definer, block)) plan[value].escapes = true;
+                    if (has_divergent_loop && fn.leaves_divergent_loop(fn.values[value].def->block, block))
+                        plan[value].escapes = true;
                 });
-                note_scalar_sources(*instr);
-                if (instr->op == Op::pack16) note_halves(*instr);
+                note_special_uses(*instr);
             }
         }
     }
@@ -83,8 +85,10 @@ private:
         return changed;
     }
 
-    void note_scalar_sources(const Instr& instr) {
+    void note_special_uses(const Instr& instr) {
         switch (instr.op) {
+        case Op::phi: has_uniform_phi |= !plan[instr.def().value()].per_lane; break;
+        case Op::pack16: note_halves(instr); break;
         case Op::load:
             if (allows_scalar_load(instr)) want_scalar(instr.use(0));
             break;
@@ -132,13 +136,17 @@ private:
         return found;
     }
 
+    bool is_settled(const Operand& result) const {
+        return !result.is_value() || (result.size == 1 && plan[result.value()].per_lane);
+    }
+
     bool predict(const Instr& instr) {
         bool changed = false;
         for (const Operand& def : instr.defs()) {
             def.for_each_value([&](ValueId value) {
                 if (plan[value].per_lane || plan[value].wants_scalar) return;
-                plan[value].per_lane = fn.values[value].divergent || (!has_scalar_result(instr, def) &&
-                                                                      (!has_scalar_form(instr) || reads_lanes(instr)));
+                plan[value].per_lane =
+                    !has_scalar_result(instr, def) && (!has_scalar_form(instr) || reads_lanes(instr));
                 changed |= plan[value].per_lane;
             });
         }
@@ -148,7 +156,8 @@ private:
     // What is computed from a VGPR stays in one. Returns whether a loop's phi had news.
     bool spread_lanes() {
         for (const Block& block : fn.blocks)
-            for (const Instr* instr : block.instrs) predict(*instr);
+            for (const Instr* instr : block.instrs)
+                if (instr->num_defs > 1 || (instr->num_defs == 1 && !is_settled(instr->def()))) predict(*instr);
         bool again = false;
         for (const Loop& loop : fn.loops)
             for (const Instr* phi : fn.blocks[loop.header].phis()) again |= predict(*phi);
@@ -158,6 +167,7 @@ private:
     const Function& fn;
     IdVector<ValueId, ValuePlan> plan;
     bool has_demand = false;
+    bool has_uniform_phi = false;
 };
 
 } // namespace

@@ -1,6 +1,5 @@
 #include "select/clean.h"
 
-#include "ir/dead_code.h"
 #include "opt/motion.h"
 #include "select/passes.h"
 
@@ -19,7 +18,9 @@ UseCounts::UseCounts(const Function& function) : fn(function), table(function.va
     for (const Block& block : fn.blocks) {
         for (const Instr* instr : block.instrs) {
             if (instr->num_defs == 0) writes_mode |= writes_float_mode(*instr);
+            reads_other_lanes |= instr->has(flag::dpp | flag::dpp8);
             for (const Operand& use : instr->uses()) {
+                if (!use.has_values()) continue;
                 bool is_placed =
                     is_assembled(fn, use) || use.is_fixed() || use.has(constraint::tied) || instr->is_phi();
                 use.for_each_value([&](ValueId value) {
@@ -31,12 +32,48 @@ UseCounts::UseCounts(const Function& function) : fn(function), table(function.va
     }
 }
 
+void UseCounts::add_use(const Operand& source) {
+    source.for_each_value([&](ValueId value) {
+        if (value.index >= table.size()) table.resize(fn.values.size());
+        ++table[value].count;
+    });
+}
+
+void UseCounts::add_uses(const Instr& instr) {
+    for (const Operand& source : instr.uses()) add_use(source);
+}
+
+void UseCounts::drop_use(const Operand& source) {
+    auto drop = [&](ValueId value) { dropped.push_back(value); };
+    source.for_each_value(drop);
+    while (!dropped.empty()) {
+        ValueId value = dropped.back();
+        dropped.pop_back();
+        const Instr& def = *fn.values[value].def;
+        if (--table[value].count == 0 && is_dead(def)) def.for_each_used_value(drop);
+    }
+}
+
+void UseCounts::drop_uses(const Instr& instr) {
+    for (const Operand& source : instr.uses()) drop_use(source);
+}
+
+bool UseCounts::is_dead(const Instr& instr) const {
+    if (instr.num_defs != 1 || !instr.def().is_value()) return false;
+    for (unsigned i = 0; i < instr.def().size; ++i)
+        if (count(instr.def().value(i)) != 0) return false;
+    return !instr.has_effects();
+}
+
 Instr* UseCounts::feeder(const Instr& user, unsigned index) const {
     const Operand& source = user.use(index);
     Instr* def = fn.def_of(source);
     if (!def || def->block != user.block || def->mode != user.mode || def->num_defs != 1) return nullptr;
     const Operand& result = def->def();
-    return result.same_source(source) && result.mods == 0 && result.select == SdwaSelect::dword ? def : nullptr;
+    return result.bits == source.bits && result.size == source.size && result.mods == 0 &&
+                   result.select == SdwaSelect::dword
+               ? def
+               : nullptr;
 }
 
 void clean(Function& fn) {
@@ -45,7 +82,6 @@ void clean(Function& fn) {
     if (uses.has_float_mode_writes()) return;
     fuse_instructions(fn, uses);
     if (fn.target.has_sdwa) fold_sdwa(fn, uses);
-    remove_dead_code(fn);
     share_results(fn, uses);
     pair_lds_accesses(fn, uses);
     share_initial_values(fn);

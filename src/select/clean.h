@@ -5,7 +5,7 @@
 // The steps of the `clean` pass.
 namespace swell {
 
-// How each value is used. Values made after the count have no uses as far as this knows.
+// How each value is used. The steps that replace instructions keep the counts exact.
 class UseCounts {
 public:
     explicit UseCounts(const Function& fn);
@@ -14,6 +14,14 @@ public:
     // Whether a use cares which register the value is in: as a tuple's member, a phi's source, or tied or fixed.
     bool is_placed(ValueId value) const { return value.index < table.size() && table[value].is_placed; }
     bool has_float_mode_writes() const { return writes_mode; }
+    bool has_dpp() const { return reads_other_lanes; }
+
+    void add_use(const Operand& source);
+    void add_uses(const Instr& instr);
+    // These also drop the uses of whatever is then no longer needed.
+    void drop_use(const Operand& source);
+    void drop_uses(const Instr& instr);
+    bool is_dead(const Instr& instr) const;
 
     // The instruction that computes source `index`, if it is in the user's block and mode and has one plain result.
     Instr* feeder(const Instr& user, unsigned index) const;
@@ -31,7 +39,9 @@ private:
 
     const Function& fn;
     IdVector<ValueId, Entry> table;
+    std::vector<ValueId> dropped;
     bool writes_mode = false;
+    bool reads_other_lanes = false;
 };
 
 // Whether both lanes of a packed f32 instruction read the first dword of this source, which has no second.
@@ -40,11 +50,11 @@ inline bool is_splat(const Operand& source) {
            source.elements()[1].is_undef();
 }
 
-// These three leave dead instructions behind.
-void fuse_instructions(Function& fn, const UseCounts& uses);
-void fold_sdwa(Function& fn, const UseCounts& uses);
+// These three leave dead instructions behind, which share_results removes.
+void fuse_instructions(Function& fn, UseCounts& uses);
+void fold_sdwa(Function& fn, UseCounts& uses);
 // Replaces `user` if a DPP move is folded into it.
-void fold_dpp(Function& fn, const UseCounts& uses, Instr*& user);
+void fold_dpp(Function& fn, UseCounts& uses, Instr*& user);
 
 void share_results(Function& fn, const UseCounts& uses);
 void share_initial_values(Function& fn);
@@ -62,6 +72,6 @@ struct SpareEstimate {
     IdVector<LoopId, SpareRegisters> in_loop;
 };
 
-SpareEstimate estimate_spare_registers(const Function& fn);
+SpareEstimate estimate_spare_registers(const Function& fn, const UseCounts& uses);
 
 } // namespace swell

@@ -42,6 +42,10 @@ OperandClass class_of(const Instr& instr, unsigned index) {
     return where == OperandClass::none ? OperandClass::vgpr : where;
 }
 
+bool takes_vgpr(const Instr& instr, unsigned index) {
+    return class_of(instr, index) >= OperandClass::vgpr;
+}
+
 Operand in_place_of(const Operand& original, Operand replacement) {
     replacement.reg = original.is_reg() ? reg::none : original.reg;
     replacement.mods = original.mods;
@@ -87,8 +91,14 @@ Operand Emitter::op(Op opcode, Bank bank, Operands uses) {
 
 Instr* Emitter::finish(Instr* instr) {
     const OpInfo& info = instr->info();
-    for (unsigned i = 0; i < instr->num_uses; ++i) place_source(*instr, i);
-    if (info.is_valu())
+    bool reads_only_vgprs = true;
+    for (unsigned i = 0; i < instr->num_uses; ++i) {
+        const Operand& use = instr->use(i);
+        if (use.is_value() && fn.values[use.value()].bank == Bank::vector && takes_vgpr(*instr, i)) continue;
+        reads_only_vgprs = false;
+        place_source(*instr, i);
+    }
+    if (info.is_valu() && !reads_only_vgprs)
         share_constant_bus(*instr);
     else if (info.is_salu() && instr->num_uses >= 2)
         legalise_scalar_pair(instr->use(0), instr->use(1));
@@ -179,6 +189,7 @@ Operand Emitter::copy(Bank bank, Operand source) {
 
 Operand Emitter::move(Bank bank, const Operand& source) {
     if (bank == Bank::vector || is_scalar(source)) return copy(bank, source);
+    if (source.size == 1) return op(Op::v_readfirstlane_b32, {source.part(0)});
     Operand dwords[max_tuple_dwords];
     for (unsigned i = 0; i < source.size; ++i) dwords[i] = op(Op::v_readfirstlane_b32, {source.part(i)});
     return join({dwords, source.size});
@@ -250,6 +261,7 @@ Operand Emitter::join(std::span<const Operand> dwords) const {
 }
 
 Operand Emitter::slice(const Operand& operand, unsigned first, unsigned count) const {
+    if (operand.is_value()) return Operand::of(operand.value(first), Width::b32, count);
     Operand dwords[max_tuple_dwords];
     for (unsigned i = 0; i < count; ++i) dwords[i] = operand.part(first + i);
     return join({dwords, count});

@@ -2,6 +2,8 @@
 #include "select/clean.h"
 #include "select/operand_rules.h"
 
+#include <utility>
+
 namespace swell {
 namespace {
 
@@ -48,7 +50,7 @@ const Instr* dpp_move(const UseCounts& uses, const Instr& user, unsigned index) 
 
 } // namespace
 
-void fold_dpp(Function& fn, const UseCounts& uses, Instr*& user) {
+void fold_dpp(Function& fn, UseCounts& uses, Instr*& user) {
     if (user->num_uses == 0 || user->num_uses > 2) return;
     const Instr* move = dpp_move(uses, *user, 0);
     bool needs_commuting = !move;
@@ -71,7 +73,9 @@ void fold_dpp(Function& fn, const UseCounts& uses, Instr*& user) {
         if (!is_identity(user->op, old)) return;
         sources[count++] = user->use(1).with(constraint::tied);
     }
-    user = fn.recreate(model, user->defs(), {sources, count});
+    const Instr& plain = *std::exchange(user, fn.recreate(model, user->defs(), {sources, count}));
+    uses.add_uses(*user);
+    uses.drop_uses(plain);
 }
 
 } // namespace swell

@@ -39,17 +39,29 @@ Field extracted_field(const Instr& instr) {
     }
 }
 
+struct FieldUses {
+    uint32_t foldable_uses : 31 = 0;
+    bool is_field : 1 = false;
+};
+
 class SdwaFolder {
 public:
-    SdwaFolder(Function& function, const UseCounts& counts)
-        : fn(function), uses(counts), foldable_uses(function.values.size()) {}
+    SdwaFolder(Function& function, UseCounts& counts) : fn(function), uses(counts), values(function.values.size()) {}
 
     void run() {
         for (Block& block : fn.blocks) {
             candidates.clear();
-            for (Instr* instr : block.instrs) find_candidates(*instr);
+            shifts.clear();
+            for (Instr*& instr : block.instrs) {
+                if (!instr->info().is_valu() || uses.is_dead(*instr)) continue;
+                if (!extracted_field(*instr).source.is_none())
+                    values[instr->def().value()].is_field = true;
+                else
+                    find_candidates(*instr);
+                if (instr->op == Op::v_lshlrev_b32) shifts.push_back(&instr);
+            }
             for (auto [user, index] : candidates) fold_source(*user, index);
-            for (Instr*& instr : block.instrs) instr = fold_result(*instr);
+            for (Instr** shift : shifts) *shift = fold_result(**shift);
         }
     }
 
@@ -77,10 +89,10 @@ private:
     }
 
     void find_candidates(Instr& instr) {
-        if (!takes_sdwa(instr) || !extracted_field(instr).source.is_none()) return;
         for (unsigned i = 0; i < instr.num_uses; ++i) {
-            if (foldable_field(instr, i).source.is_none()) continue;
-            ++foldable_uses[instr.use(i).value()];
+            if (!instr.use(i).is_value() || !values[instr.use(i).value()].is_field) continue;
+            if (!takes_sdwa(instr) || foldable_field(instr, i).source.is_none()) continue;
+            ++values[instr.use(i).value()].foldable_uses;
             candidates.emplace_back(&instr, i);
         }
     }
@@ -89,7 +101,9 @@ private:
     void fold_source(Instr& user, unsigned index) {
         Operand& use = user.use(index);
         Field field = foldable_field(user, index);
-        if (field.source.is_none() || foldable_uses[use.value()] < uses.count(use.value())) return;
+        if (field.source.is_none() || values[use.value()].foldable_uses < uses.count(use.value())) return;
+        uses.add_use(field.source);
+        uses.drop_use(use);
         use.bits = field.source.bits;
         use.select = field.select;
         if (field.is_signed) use.mods |= mod::sext;
@@ -105,18 +119,21 @@ private:
         Instr* placed = fn.recreate(*def, shift.defs(), def->uses());
         placed->def().select = shift.use(0).is_constant(16) ? SdwaSelect::word1 : SdwaSelect::byte3;
         placed->flags |= flag::sdwa;
+        uses.add_uses(*placed);
+        uses.drop_uses(shift);
         return placed;
     }
 
     Function& fn;
-    const UseCounts& uses;
-    IdVector<ValueId, uint32_t> foldable_uses;
+    UseCounts& uses;
+    IdVector<ValueId, FieldUses> values;
+    std::vector<Instr**> shifts;
     std::vector<std::pair<Instr*, unsigned>> candidates;
 };
 
 } // namespace
 
-void fold_sdwa(Function& fn, const UseCounts& uses) {
+void fold_sdwa(Function& fn, UseCounts& uses) {
     SdwaFolder(fn, uses).run();
 }
 

@@ -108,7 +108,7 @@ bool has_same_pair(const Instr& a, const Instr& b) {
 
 class Fuser {
 public:
-    Fuser(Function& function, const UseCounts& counts) : fn(function), uses(counts), emitter(function) {}
+    Fuser(Function& function, UseCounts& counts) : fn(function), uses(counts), emitter(function) {}
 
     void run() {
         std::vector<Instr*> fused;
@@ -116,7 +116,7 @@ public:
             fused.clear();
             emitter.start_block(block, fused);
             for (Instr* instr : fn.blocks[block].instrs) {
-                if (instr->info().is_valu()) fold_dpp(fn, uses, instr);
+                if (uses.has_dpp() && instr->info().is_valu()) fold_dpp(fn, uses, instr);
                 if (instr->has(vector_flags) || !fuse(*instr)) fused.push_back(instr);
             }
             fn.blocks[block].instrs.assign(fused.begin(), fused.end());
@@ -126,13 +126,15 @@ public:
 private:
     // The instruction that feeds only source `index`, if it is an `op` whose result is taken as it is.
     const Instr* inner(const Instr& user, unsigned index, Op op) const {
-        return uses.sole_feeder(user, index) ? plain_feeder(user, index, op) : nullptr;
+        const Instr* def = plain_feeder(user, index, op);
+        return def && uses.count(def->def().value()) == 1 ? def : nullptr;
     }
 
     // The same, whatever its other users.
     const Instr* plain_feeder(const Instr& user, unsigned index, Op op) const {
-        const Instr* def = uses.feeder(user, index);
-        return def && def->op == op && !def->has(vector_flags) && user.use(index).mods == 0 ? def : nullptr;
+        const Instr* def = fn.def_of(user.use(index));
+        if (!def || def->op != op || def->has(vector_flags) || user.use(index).mods != 0) return nullptr;
+        return uses.feeder(user, index);
     }
 
     // Fusing gains nothing if a source then has to be copied to a VGPR.
@@ -154,7 +156,10 @@ private:
         Operand results[2] = {old.def()};
         if (info.defs[1].where == OperandClass::mask) results[1] = fn.new_mask();
         emitter.location = old.location;
+        size_t first_new = emitter.out->size();
         emitter.finish(fn.recreate({.op = op, .flags = flags}, {results, results[1].is_none() ? 1U : 2U}, sources));
+        for (const Instr* added : std::span(*emitter.out).subspan(first_new)) uses.add_uses(*added);
+        uses.drop_uses(old);
         return true;
     }
     bool replace(const Instr& old, Op op, Operands sources, uint32_t flags = 0) {
@@ -202,7 +207,6 @@ private:
     // (x & y) with (~x & z), by any operation that joins disjoint bits.
     bool fuse_masked_merge(const Instr& instr, unsigned position) {
         const Instr* set = inner(instr, position, Op::v_and_b32);
-        if (!set) return false;
         if (const Instr* clear = inner(instr, 1 - position, Op::v_bfi_b32); clear && clear->use(1).is_constant(0)) {
             int y = other_source(*set, clear->use(0));
             return y >= 0 && replace(instr, Op::v_bfi_b32, {clear->use(0), set->use(y), clear->use(2)});
@@ -230,10 +234,12 @@ private:
     }
 
     bool fuse_bit_merge(const Instr& instr) {
-        for (unsigned i = 0; i < 2; ++i)
+        for (unsigned i = 0; i < 2; ++i) {
+            if (!inner(instr, i, Op::v_and_b32)) continue;
             if ((instr.op == Op::v_xor_b32 && fuse_xor_merge(instr, i)) || fuse_masked_merge(instr, i) ||
                 fuse_majority(instr, i))
                 return true;
+        }
         return false;
     }
 
@@ -262,6 +268,7 @@ private:
             earlier = fn.recreate(*add, std::array{add->def(), compare.def()}, add->uses());
             earlier->op = Op::v_add_co_u32;
             earlier->type = Type::i1;
+            uses.drop_uses(compare);
             return true;
         }
         return false;
@@ -378,13 +385,13 @@ private:
     bool fuse(const Instr& instr) { return instr.mode == Mode::any && (fuse_pattern(instr) || fuse_by_table(instr)); }
 
     Function& fn;
-    const UseCounts& uses;
+    UseCounts& uses;
     Emitter emitter;
 };
 
 } // namespace
 
-void fuse_instructions(Function& fn, const UseCounts& uses) {
+void fuse_instructions(Function& fn, UseCounts& uses) {
     Fuser(fn, uses).run();
 }
 

@@ -58,6 +58,7 @@ public:
 
     // How many copies to VGPRs forming the pair takes.
     unsigned cost() const { return moves; }
+    bool is_formed() const { return !holder.is_none(); }
 
     Operand lane(unsigned index) const { return with_mods(lanes[index].dword, lanes[index].is_negated ? mod::neg : 0); }
 
@@ -97,7 +98,7 @@ private:
             }
         }
         holder = s.join(members[0], members[1]);
-        s.chosen_pairs.resize(s.fn.values.size());
+        if (s.chosen_pairs.size() < s.fn.values.size()) s.chosen_pairs.resize(s.fn.values.capacity());
         for (const Operand& member : members) s.chosen_pairs[member.value()] = holder;
     }
 
@@ -126,10 +127,14 @@ Operand select_float_pair(Selector& s, const Instr& instr) {
         Operand low = lane(0);
         return s.join(low, lane(1));
     }
-    Operand a = sources[0].emit(s);
-    Operand b = PairSource(s, instr.use(1)).emit(s);
-    if (instr.op == Op::fma) return s.op(Op::v_pk_fma_f32, {a, b, PairSource(s, instr.use(2)).emit(s)});
-    return s.op(instr.op == Op::fmul ? Op::v_pk_mul_f32 : Op::v_pk_add_f32, {a, b});
+    Operand packed[3];
+    for (unsigned i = 0; i < instr.num_uses; ++i) {
+        // An earlier source may just have put these values in a pair.
+        if (i > 0 && !sources[i].is_formed()) sources[i] = PairSource(s, instr.use(i));
+        packed[i] = sources[i].emit(s);
+    }
+    if (instr.op == Op::fma) return s.op(Op::v_pk_fma_f32, {packed[0], packed[1], packed[2]});
+    return s.op(instr.op == Op::fmul ? Op::v_pk_mul_f32 : Op::v_pk_add_f32, {packed[0], packed[1]});
 }
 
 } // namespace swell

@@ -17,8 +17,7 @@ Selector::Selector(Function& function)
     fn.values.reserve(generic_values.size() * 3 / 2);
 }
 
-Operand Selector::get(const Operand& source) {
-    if (source.is_value() && source.size == 1) return homes[source.value()];
+Operand Selector::get_other(const Operand& source) {
     if (source.is_constant()) return imm(source.bits, dwords_of(source));
     if (source.is_undef()) return Operand::undef(Width::b32, dwords_of(source));
     if (source.is_reg()) return Operand::physical(source.reg, source.size);

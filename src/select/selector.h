@@ -15,7 +15,9 @@ class Selector : public Emitter {
 public:
     explicit Selector(Function& function);
 
-    Operand get(const Operand& source);
+    Operand get(const Operand& source) {
+        return source.is_value() && source.size == 1 ? homes[source.value()] : get_other(source);
+    }
     Operand low(const Operand& source) { return get(source).part(0); }
     // The high dword, as a constant if it is known.
     Operand high(const Operand& source);
@@ -51,6 +53,7 @@ public:
     IdVector<ValueId, Operand> chosen_pairs;
 
 private:
+    Operand get_other(const Operand& source);
     Operand settle(ValueId value, Operand home);
 
     KnownBits known_bits;

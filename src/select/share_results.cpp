@@ -11,8 +11,10 @@ namespace {
 constexpr unsigned max_hoisted_loops = 4;
 constexpr unsigned max_raised_blocks = 8;
 
-bool is_pure(const Instr& instr) {
+// Selection makes no floating-point work of its own, so there is none to find.
+bool is_candidate(const Instr& instr) {
     const OpInfo& info = instr.info();
+    if (info.uses[0].type >= Type::f16) return false;
     bool computes = info.is_salu() || info.is_valu() || instr.op == Op::copy || instr.op == Op::scalar_select ||
                     instr.op == Op::scalar_add64 || instr.op == Op::scalar_sub64 || instr.op == Op::symbol_address;
     if (!computes || instr.num_defs == 0 || instr.mode != Mode::any) return false;
@@ -32,9 +34,9 @@ bool depends_on_exec(const Instr& instr) {
 class Sharer {
 public:
     Sharer(Function& function, const UseCounts& counts)
-        : fn(function), uses(counts), replacements(function), scalar_results(function.values.size() / 4),
-          vector_results(function.values.size() * 3 / 4), is_charged(function.values.size()) {
-        if (fn.blocks.size() > 1) spare = estimate_spare_registers(fn);
+        : fn(function), uses(counts), replacements(function), scalar_results(function.values.size() / 8),
+          vector_results(function.values.size() / 4), is_charged(function.values.size()) {
+        if (fn.blocks.size() > 1) spare = estimate_spare_registers(fn, uses);
     }
 
     void run() {
@@ -121,16 +123,21 @@ private:
         instrs.insert(instrs.end() - 1, &instr);
     }
 
+    bool forget(const Instr& instr) {
+        instr.for_each_defined_value([&](ValueId value) { fn.values[value].def = nullptr; });
+        return true;
+    }
+
     // Returns whether the instruction has left its block.
     bool remove(Instr& instr) {
+        if (uses.is_dead(instr)) return forget(instr);
         replacements.apply(instr);
-        if (!is_pure(instr) || is_private_copy(instr)) return false;
+        if (!is_candidate(instr) || is_private_copy(instr)) return false;
         Instr*& earlier = (is_scalar_bank(bank_of(instr)) ? scalar_results : vector_results).entry(instr);
         if (earlier && bank_of(*earlier) == bank_of(instr) &&
             (was_hoisted_over(*earlier, instr) || can_reuse(*earlier, instr))) {
             for (unsigned i = 0; i < instr.num_defs; ++i) replacements.set_run(instr.def(i), earlier->def(i));
-            instr.for_each_defined_value([&](ValueId value) { fn.values[value].def = nullptr; });
-            return true;
+            return forget(instr);
         }
         earlier = &instr;
         return hoist(instr);

@@ -27,8 +27,8 @@ struct Demand {
 
 class Estimator {
 public:
-    explicit Estimator(const Function& function)
-        : fn(function), block_ends(function.blocks.size()), intervals(function.values.size()) {}
+    Estimator(const Function& function, const UseCounts& counts)
+        : fn(function), uses(counts), block_ends(function.blocks.size()), intervals(function.values.size()) {}
 
     SpareEstimate run() {
         uint32_t position = 0;
@@ -51,8 +51,9 @@ private:
     // A value lives through every loop that uses it but does not define it. Looking a few loops out is enough.
     uint32_t end_of_use(ValueId value, BlockId block, uint32_t position) const {
         constexpr unsigned max_depth = 8;
-        BlockId definer = fn.values[value].def->block;
         LoopId loop = fn.blocks[block].loop;
+        if (!loop) return position;
+        BlockId definer = fn.values[value].def->block;
         for (unsigned depth = 0; depth < max_depth && loop && definer < fn.loops[loop].header; ++depth) {
             position = block_ends[fn.loops[loop].latch];
             loop = fn.loops[loop].parent;
@@ -64,15 +65,16 @@ private:
         uint32_t position = 0;
         for (BlockId block : fn.blocks.ids()) {
             for (const Instr* instr : fn.blocks[block].instrs) {
-                instr->for_each_defined_value([&](ValueId value) { intervals[value].first = position; });
+                ++position;
+                if (uses.is_dead(*instr)) continue;
+                instr->for_each_defined_value([&](ValueId value) { intervals[value].first = position - 1; });
                 for (unsigned i = 0; i < instr->num_uses; ++i) {
                     BlockId user = instr->is_phi() ? fn.blocks[block].thread.preds[i] : block;
                     instr->use(i).for_each_value([&](ValueId value) {
-                        uint32_t end = end_of_use(value, user, instr->is_phi() ? block_ends[user] : position);
+                        uint32_t end = end_of_use(value, user, instr->is_phi() ? block_ends[user] : position - 1);
                         intervals[value].last = std::max(intervals[value].last, end);
                     });
                 }
-                ++position;
             }
         }
     }
@@ -104,14 +106,15 @@ private:
     }
 
     const Function& fn;
+    const UseCounts& uses;
     IdVector<BlockId, uint32_t> block_ends;
     IdVector<ValueId, Interval> intervals;
 };
 
 } // namespace
 
-SpareEstimate estimate_spare_registers(const Function& fn) {
-    return Estimator(fn).run();
+SpareEstimate estimate_spare_registers(const Function& fn, const UseCounts& uses) {
+    return Estimator(fn, uses).run();
 }
 
 } // namespace swell
