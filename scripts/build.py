@@ -2,16 +2,28 @@
 
 import argparse
 import os
+import shutil
+import time
+from pathlib import Path
 
-from . import packages, paths
+from . import packages, paths, training
 from .process import capture, run, say
+
+INSTRUMENTED = paths.BUILD / "instrumented"
+PROFILES = paths.BUILD / "profile"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_jobs_argument(parser)
+    parser.add_argument("--profile", choices=("keep", "new", "none"), default="keep",
+                        help="the profile that guides the optimiser; `keep` makes one if there is none (the default)")
 
 
 def main(options: argparse.Namespace) -> int:
+    if options.profile != "keep":
+        shutil.rmtree(PROFILES, ignore_errors=True)
+    if options.profile != "none":
+        ensure_profile(options.jobs)
     configure()
     compile_all(options.jobs)
     say(f"built {', '.join(sorted(path.name for path in (paths.BUILD / 'bin').glob('swell*')))} in build/bin")
@@ -39,6 +51,8 @@ def bring_up_to_date(options: argparse.Namespace, release: bool = False) -> None
     """Build with the preset that build/ already has, unless the release one is asked for."""
     if options.no_build or os.environ.get("SWELL_BIN"):
         return
+    if release:
+        ensure_profile(options.jobs)
     if release or not is_configured():
         configure()
     compile_all(options.jobs)
@@ -51,8 +65,23 @@ def is_configured() -> bool:
 def configure() -> None:
     packages.require(packages.BUILD)
     say("configuring build/ with the CMake preset `release`")
-    # Other presets leave their optimisation flags in the cache.
-    capture(["cmake", "-S", paths.ROOT, "-U", "CMAKE_CXX_FLAGS_RELEASE", "--preset", "release"]).checked()
+    capture(["cmake", "-S", paths.ROOT, "--preset", "release", f"-DSWELL_PROFILE={_profile() or ''}"]).checked()
+
+
+def ensure_profile(jobs: int) -> None:
+    if _profile():
+        return
+    packages.require((*packages.BUILD, *packages.PROFILING))
+    say("building an instrumented swell, to profile it (once; --profile none skips this)")
+    capture(["cmake", "-S", paths.ROOT, "--preset", "instrumented"]).checked()
+    run(["cmake", "--build", INSTRUMENTED, "--parallel", str(jobs), "--target", "swell"])
+    say("profiling it")
+    # A new name changes the compiler's flags, so everything is compiled again.
+    training.collect_profile(INSTRUMENTED / "bin" / "swell", PROFILES / f"{int(time.time())}.profdata", jobs)
+
+
+def _profile() -> Path | None:
+    return max(PROFILES.glob("*.profdata"), default=None)
 
 
 def compile_all(jobs: int) -> None:

@@ -10,6 +10,11 @@ function(add_folders library)
 endfunction()
 
 add_folders(swell_core ${core_folders})
+target_link_libraries(swell_core PUBLIC swell_tuning)
+if(SWELL_PROFILE STREQUAL "generate")
+    # This shortens the first stage. The main build goes without, so that tools can use its compile commands.
+    target_precompile_headers(swell_core PRIVATE <algorithm> ir/builder.h)
+endif()
 add_folders(swell_compiler ${llvm_folders})
 target_include_directories(swell_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 set_source_files_properties(driver/compile.cpp PROPERTIES COMPILE_DEFINITIONS SWELL_VERSION="${PROJECT_VERSION}")

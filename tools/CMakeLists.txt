@@ -21,3 +21,9 @@ endfunction()
 
 add_command(swell)
 add_command(swell-opt)
+if(SWELL_LTO)
+    # Only swell's own speed is worth the time that an optimising link takes.
+    set(quick_link LINKER:--lto-O0,--lto-CGO0)
+    target_link_options(swell-opt PRIVATE ${quick_link})
+    target_link_options(swell PRIVATE $<$<STREQUAL:${SWELL_PROFILE},generate>:${quick_link}>)
+endif()
