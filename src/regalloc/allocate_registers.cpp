@@ -18,12 +18,7 @@ public:
         : fn(fn), lifetimes(lifetimes), budget(budget), named(named_registers(fn)), affinity(fn, lifetimes),
           peak(lifetimes.pressure.peak), vgprs(RegSet::range(reg::first_vgpr, budget.vgprs)) {
         fn.frame.size_bytes = align_up(fn.frame.size_bytes, 4);
-        // Wave registers carry no arguments, so a few others must exist even if the arguments take the whole budget.
-        constexpr unsigned least_unnamed = 8;
-        const bool follows_convention = fn.frame.has_calls || !is_entry_point(fn.convention);
-        for (Reg r = vgpr(budget.vgprs);
-             follows_convention && is_vgpr(r) && (vgprs - named.operands).size() < least_unnamed; ++r)
-            vgprs.insert(r);
+        vgprs = with_room_beside_arguments(vgprs, all_vgprs);
         for (const Operand& result : exit_block().terminator().uses())
             if (result.is_fixed()) results.insert(result.reg, result.size);
     }
@@ -42,6 +37,17 @@ private:
     };
 
     Block& exit_block() { return fn.blocks.back(); }
+
+    // Arguments may take a small budget whole, yet Wave registers and a callee's address need others.
+    RegSet with_room_beside_arguments(RegSet allowed, const RegSet& file) const {
+        constexpr unsigned least_unnamed = 8;
+        if (is_entry_point(fn.convention) && !fn.frame.has_calls) return allowed;
+        for (Reg r : file - allowed - named.operands) {
+            if ((allowed - named.operands).size() >= least_unnamed) break;
+            allowed.insert(r);
+        }
+        return allowed;
+    }
 
     Outcome assign(const RegisterClass& registers) {
         Assigner assigner(fn, lifetimes, affinity, registers);
@@ -62,6 +68,7 @@ private:
         RegSet allowed = RegSet::range(reg::first_sgpr, budget.sgprs) - scratch.all;
         const RegSet stack_registers = RegSet::range(reg::stack_pointer, 2);
         if (!is_entry_point(fn.convention) || fn.frame.moves_stack_pointer()) allowed -= stack_registers;
+        allowed = with_room_beside_arguments(allowed, all_sgprs - scratch.all - stack_registers);
         unsigned affordable = std::min(budget.sgprs, max_sgprs_for_waves(fn.target, reachable_waves(0)));
         Outcome outcome = assign({Bank::scalar, allowed, RegSet::range(reg::first_sgpr, affordable)});
         fn.usage.spilled_sgprs = outcome.slots;

@@ -216,3 +216,17 @@ def test_waterfall_result_used_much_later(gpu):
       join:
         %late = phi i32 [ %work, %busy ], [ 0, %entry ]
         %r = add i32 %late, %early""", lambda item: WORDS[(item.y & 15) + 1] + item.odd * digest([item.x] * 40))
+
+
+def test_writelane_to_an_inactive_lane_harms_no_other_value(gpu):
+    gpu.check("""
+        br i1 %odd, label %write, label %join
+      write:
+        %sum = add i32 %x, %y
+        %first = call i32 @llvm.amdgcn.writelane.i32(i32 7, i32 2, i32 %sum)
+        %second = call i32 @llvm.amdgcn.writelane.i32(i32 7, i32 3, i32 %first)
+        %third = call i32 @llvm.amdgcn.writelane.i32(i32 7, i32 4, i32 %second)
+        br label %join
+      join:
+        %r = phi i32 [ %third, %write ], [ %y, %entry ]""",
+              lambda item: item.y if not item.odd else 7 if item.lane in (2, 3, 4) else item.x + item.y)

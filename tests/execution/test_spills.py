@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.gpu import PLAIN, U, V, WORDS, digest, digest_ir, lines
+from support.gpu import MASK, PLAIN, U, V, WORDS, digest, digest_ir, lines
 
 IN_MEMORY = (*PLAIN, ("-amdgpu-spill-sgpr-to-vgpr=0",))
 CONSTANT_INPUT = "%table = addrspacecast ptr addrspace(1) %in to ptr addrspace(4)\n"
@@ -137,3 +137,30 @@ def test_inline_assembly_with_accumulators(gpu):
         %chosen = select i1 %flag, i32 %held, i32 %u
         %r = call i32 asm "v_accvgpr_read_b32 $0, $1", "=v,a"(i32 %chosen)""",
               lambda item: item.x if item.odd else U, settings=IN_MEMORY)
+
+
+@pytest.mark.parametrize("seed, start", [("%x", lambda item: item.x), ("%u", lambda item: U)], ids=["vector", "scalar"])
+def test_too_many_values_across_too_many_blocks_to_track(gpu, seed, start):
+    """The longest-lived values then stay in memory between blocks."""
+    values, branches = 700, 300
+    chain = lines("%p{k} = mul i32 %w{k}, 69069\n%w{n} = xor i32 %p{k}, {k}", values)
+    steps = lines("""
+        %c{k} = icmp ult i32 %s{k}, %w{k}
+        br i1 %c{k}, label %then{k}, label %join{n}
+      then{k}:
+        %t{k} = add i32 %s{k}, %w{n}
+        store volatile i32 %t{k}, ptr addrspace(1) %dst
+        br label %join{n}
+      join{n}:
+        %s{n} = phi i32 [ %s{k}, %join{k} ], [ %t{k}, %then{k} ]""", branches)
+
+    def expected(item):
+        words, total = [start(item)], item.y
+        for k in range(values):
+            words.append((words[k] * 69069 ^ k) & MASK)
+        for k in range(branches):
+            total = total + words[k + 1] & MASK if total < words[k] else total
+        return digest([total, *words])
+
+    gpu.check(f"""%w0 = add i32 {seed}, 0\n%s0 = add i32 %y, 0\n{chain}\nbr label %join0\njoin0:\n{steps}
+        {digest_ir([f"%s{branches}", *(f"%w{k}" for k in range(values + 1))])}""", expected, settings=[["-O0"]])
