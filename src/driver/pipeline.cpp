@@ -32,7 +32,6 @@ constexpr Pass passes[] = {
     OPTIONAL(promote_allocas),
     OPTIONAL(mark_unclobbered),
     OPTIONAL(simplify),
-    OPTIONAL(split_offsets),
     OPTIONAL(merge_accesses),
     OPTIONAL(hoist_invariants),
     OPTIONAL(sink_instructions),

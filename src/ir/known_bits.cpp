@@ -134,6 +134,18 @@ void KnownBits::update(const Instr& instr) {
         table[instr.defs().back().value()] = Known::from_masks(~low_bits(instr.aux), 0, 32);
 }
 
+Known KnownBits::work_out(const Operand& operand, unsigned depth) {
+    constexpr unsigned max_depth = 8, max_sources = 3;
+    bool is_open =
+        operand.is_value() && operand.size == 1 && (operand.bits >= table.size() || table[operand.value()].width == 0);
+    if (const Instr* def = is_open && depth < max_depth ? fn.def_of(operand) : nullptr) {
+        if (def->num_uses <= max_sources && !def->info().has(trait::loads))
+            for (const Operand& source : def->uses()) work_out(source, depth + 1);
+        update(*def);
+    }
+    return of(operand);
+}
+
 bool KnownBits::adds_without_unsigned_wrap(const Instr& add) const {
     if (add.has(flag::no_unsigned_wrap | flag::disjoint)) return true;
     Known a = of(add.use(0));

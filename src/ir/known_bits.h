@@ -64,6 +64,9 @@ public:
     // Works out and records what is known of the result of a new or changed instruction.
     void update(const Instr& instr);
 
+    // For a pass that asks seldom: updates the value and, to a small depth, the sources that are not known yet.
+    Known work_out(const Operand& operand, unsigned depth = 0);
+
     // Whether an add or a disjoint bit_or gives the exact sum, by its flags or by the bits of its sources.
     bool adds_without_unsigned_wrap(const Instr& add) const;
     bool adds_without_signed_wrap(const Instr& add) const;

@@ -191,7 +191,9 @@ Operand fold_logic(Rewriter& rw, Instr& instr) {
     if (b.is_constant()) return fold_logic_with_constant(rw, instr);
     bool merges =
         instr.op == Op::bit_or && a.width == Width::b32 && (rw.known(a).maybe_ones() & rw.known(b).maybe_ones()) == 0;
-    return merges ? fold_reassembly(rw, instr) : Operand();
+    if (!merges) return {};
+    instr.flags |= flag::disjoint;
+    return fold_reassembly(rw, instr);
 }
 
 Operand fold_shift(Rewriter& rw, Instr& instr) {

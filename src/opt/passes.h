@@ -15,19 +15,15 @@ void promote_allocas(Function& fn);
 void mark_unclobbered(Function& fn);
 
 // Folds constants and identities, drops what known bits make needless, narrows 64-bit operations, fuses
-// multiplications into additions where that is allowed, and computes equal values once.
+// multiplications into additions where that is allowed, moves constants from addresses to Instr::offset, and
+// computes equal values once.
 // Needs:      Stage::ordered.
 // Guarantees: no dead code. Blocks and edges are unchanged, but a branch's successors may change places.
+//             A flat or scratch access whose offset it changed has flag::in_bounds.
 void simplify(Function& fn);
 
-// Moves the constant terms of addresses to Instr::offset, so that neighbouring accesses share one base.
-// It simplifies once more on the way.
-// Needs:      Stage::ordered.
-// Guarantees: as simplify. A flat or scratch access whose offset it changed has flag::in_bounds.
-void split_offsets(Function& fn);
-
 // Joins neighbouring loads, and neighbouring stores, of one block into wider ones.
-// Needs:      Stage::ordered; works best after split_offsets.
+// Needs:      Stage::ordered; works best after simplify.
 void merge_accesses(Function& fn);
 
 // Moves computations that give the same result in every iteration of a loop to its preheader.

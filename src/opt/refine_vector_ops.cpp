@@ -72,7 +72,7 @@ Operand group_uniform_terms(Rewriter& rw, const Instr& outer) {
 Operand refine(Rewriter& rw, const Instr& instr) {
     if (instr.num_defs != 1 || !is_divergent(rw, instr.def()) || instr.def().width == Width::b1) return {};
     if (instr.type == Type::v2i16) return {};
-    if ((instr.op == Op::bit_or && instr.type == Type::i32) || instr.op == Op::pack16) {
+    if ((instr.op == Op::bit_or && instr.type == Type::i32 && instr.has(flag::disjoint)) || instr.op == Op::pack16) {
         if (Operand permute = form_permute(rw, instr); !permute.is_none()) return permute;
     }
     bool is_associative = instr.op == Op::add || instr.op == Op::mul || instr.op == Op::bit_and ||

@@ -25,8 +25,8 @@ size_t count_instrs(const Function& fn) {
 
 Rewriter::Rewriter(Function& fn)
     : fn(fn), bits(fn, KnownBits::Empty{}), uses(count_uses(fn)), replacements(fn),
-      numbering(fn.stage < Stage::planned ? count_instrs(fn) : 0), keeps_to_blocks(has_strict_modes(fn)),
-      sees_only_near(keeps_to_blocks || fn.stage >= Stage::planned) {}
+      numbering(fn.stage < Stage::planned ? count_instrs(fn) : 0), is_planned(fn.stage >= Stage::planned),
+      keeps_to_blocks(has_strict_modes(fn)), sees_only_near(keeps_to_blocks || is_planned) {}
 
 const std::vector<Instr*>& Rewriter::begin_block(BlockId block) {
     current = block;
@@ -38,7 +38,7 @@ const std::vector<Instr*>& Rewriter::begin_block(BlockId block) {
 
 bool Rewriter::is_near(const Instr& instr) const {
     if (instr.block == current) return true;
-    return !keeps_to_blocks && !(fn.stage >= Stage::planned && fn.leaves_divergent_loop(instr.block, current));
+    return !keeps_to_blocks && !(is_planned && fn.leaves_divergent_loop(instr.block, current));
 }
 
 bool Rewriter::prepare(Instr& instr) {
@@ -52,7 +52,7 @@ bool Rewriter::prepare(Instr& instr) {
     instr.block = current;
     location = instr.location;
     float_mode_changed |= writes_float_mode(instr);
-    bits.update(instr);
+    if (!is_planned) bits.update(instr);
     return true;
 }
 
@@ -60,7 +60,7 @@ void Rewriter::finish(Instr& instr, const Operand& replacement) {
     if (!replacement.is_none()) {
         replace(instr.def(), replacement);
         release(instr);
-    } else if (fn.stage >= Stage::planned) {
+    } else if (is_planned) {
         fn.blocks[current].instrs.push_back(&instr);
     } else if (Instr* placed = place(instr); placed != &instr) {
         for (unsigned i = 0; i < instr.num_defs; ++i) replace(instr.def(i), placed->def(i));
@@ -115,10 +115,10 @@ Operand Rewriter::make(Op op, Type type, Operands sources, uint32_t flags, uint3
         ++uses[value];
         fn.values[result.value()].divergent |= fn.values[value].divergent;
     });
-    bits.update(instr);
+    if (!is_planned) bits.update(instr);
 
     Operand folded;
-    if (depth < max_depth && fn.stage < Stage::planned) {
+    if (depth < max_depth && !is_planned) {
         ++depth;
         folded = fold(*this, instr);
         --depth;

@@ -11,7 +11,8 @@ namespace swell {
 // rewritten before their users, equal computations are shared, and known bits are kept current.
 class Rewriter {
 public:
-    // After planning, only what `make` adds is shared: the rest has been through a sweep before.
+    // After planning, only what `make` adds is shared: the rest has been through a sweep before. Known bits are
+    // then worked out only when a rule asks.
     explicit Rewriter(Function& fn);
 
     // `rule` takes an Instr& and returns what replaces its result, or none to keep it, perhaps changed in place.
@@ -54,12 +55,12 @@ public:
     // What stands for a 32-bit value that a rule saw earlier.
     Operand resolve(ValueId value) const { return replacements.resolve(value); }
     bool is_used(ValueId value) const { return uses[value] != 0; }
-    Known known(const Operand& operand) const { return bits.of(operand); }
+    Known known(const Operand& operand) const { return is_planned ? bits.work_out(operand) : bits.of(operand); }
     bool has_replaced() const { return !replacements.empty(); }
     BlockId block() const { return current; }
 
     Function& fn;
-    KnownBits bits;
+    mutable KnownBits bits;
 
 private:
     const std::vector<Instr*>& begin_block(BlockId block);
@@ -77,6 +78,7 @@ private:
     BlockId current;
     uint32_t location = 0;
     unsigned depth = 0;
+    bool is_planned;
     bool keeps_to_blocks;
     bool sees_only_near;
     bool float_mode_changed = false; // in the current block

@@ -14,7 +14,8 @@ namespace {
 
 // Left free for the allocator: its own scratch registers, aligned tuples, and lanes for spilled scalars.
 constexpr int scalar_slack = 8;
-constexpr size_t least_block_size = 3;
+// Smaller blocks are left as they are, unless they wait for memory.
+constexpr size_t least_block_size = 16;
 // Vector registers for loads in flight, where they are not free for the taking.
 constexpr int latency_headroom = 32;
 constexpr int matrix_margin = 8;
@@ -26,6 +27,13 @@ constexpr unsigned max_rematerializations = 2;
 
 int vector_slack(int registers) {
     return 2 + registers / 32;
+}
+
+bool has_latency_to_hide(const Block& block) {
+    std::span<Instr* const> body = std::span(block.instrs).subspan(block.phis().size());
+    if (body.size() >= least_block_size) return true;
+    return body.size() > 2 &&
+           std::ranges::any_of(body, [](const Instr* instr) { return instr->info().has(trait::loads); });
 }
 
 // The registers that each occupancy leaves to the function's values.
@@ -120,7 +128,7 @@ public:
         Registers limit = allowance.beside(needed_vgprs);
         LatencyOrder order(fn, graph, progress);
         for (BlockId block : fn.blocks.ids()) {
-            if (fn.blocks[block].instrs.size() < least_block_size) continue;
+            if (!has_latency_to_hide(fn.blocks[block])) continue;
             graph.build(block);
             order.run(limit, spills(peaks[block]));
             progress.apply_to(fn.blocks[block]);

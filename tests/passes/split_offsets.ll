@@ -1,4 +1,4 @@
-; RUN: swell -mcpu=gfx942 --verify-each --print-after=split_offsets %s -o %t 2>&1 | FileCheck %s
+; RUN: swell -mcpu=gfx942 --verify-each --print-after=simplify %s -o %t 2>&1 | FileCheck %s
 
 ; CHECK-LABEL: @"shared_base"
 ; CHECK: load [[BASE:%[0-9]+]]{{.*}}offset=40
