@@ -110,8 +110,9 @@ private:
         for (const auto& [shape, leaf_offset] : im.leaves(argument.getType()))
             parts.append(
                 im.from_dwords(shape, argument_dwords(offset + leaf_offset, divide_up(shape.lanes * shape.bits, 8))));
-        im.define(&argument, parts,
-                  argument.hasNoAliasAttr() ? im.new_origin(argument.onlyReadsMemory()) : launch_origin);
+        Origin origin = argument.hasNoAliasAttr() ? im.new_origin(argument.onlyReadsMemory()) : launch_origin;
+        origin.is_global = true; // the host has no flat address in LDS or scratch to give
+        im.define(&argument, parts, origin);
     }
 
     Importer& im;

@@ -164,6 +164,19 @@ void map_to_two(Importer& im, const llvm::CallInst& call, Compute compute) {
     im.define(&call, result);
 }
 
+void import_directed_rounding(Importer& im, const llvm::CallInst& call) {
+    const llvm::Metadata* name = llvm::cast<llvm::MetadataAsValue>(call.getOperand(1))->getMetadata();
+    llvm::StringRef mode = llvm::cast<llvm::MDString>(name)->getString();
+    map_conversion(im, call, [&](const Number& a, Type from, const Shape& to) {
+        if (mode == "round.tonearest") return Number{to.bits, convert_float(im.e, a.value, from, to.number)};
+        if (mode == "round.tonearestaway") refuse_intrinsic(call);
+        Direction direction = mode == "round.upward"     ? Direction::up
+                              : mode == "round.downward" ? Direction::down
+                                                         : Direction::inwards;
+        return Number{to.bits, narrow_float(im.e, a.value, from, to.number, direction)};
+    });
+}
+
 // The hardware has these for f16 and f32 only.
 bool import_elementary(Importer& im, const llvm::CallInst& call, const FloatRules& rules) {
     auto unary = [&](auto compute) {
@@ -300,6 +313,8 @@ bool import_float_intrinsic(Importer& im, const llvm::CallInst& call) {
             return std::pair{e.machine(float_op::mantissa[type], {a}), float_exponent(e, type, a)};
         });
         break;
+    case id::modf: map_to_two(im, call, [&](Type type, Operand a) { return split_at_point(e, type, a); }); break;
+    case id::fptrunc_round: import_directed_rounding(im, call); break;
     case id::is_fpclass:
         map_conversion(im, call, [&](const Number& a, Type from, const Shape&) {
             return Number{1, is_in_class(e, from, a.value, immediate(call, 1))};

@@ -42,6 +42,7 @@ using Leaves = llvm::SmallVector<Leaf, 2>;
 struct Origin {
     uint16_t object = 0; // as MemoryAccess::object
     bool is_invariant = false;
+    bool is_global = false; // for a flat pointer
 };
 
 // What a kernel's arguments can point to, unless they are noalias: global variables and dynamic LDS among it.
@@ -146,6 +147,7 @@ private:
     Arena storage;
     uint16_t object_count = launch_origin.object;
     Operand apertures[2];
+    llvm::DenseMap<const llvm::ConstantExpr*, BlockId> evaluated_in;
     unsigned expression_depth = 0;
 };
 
@@ -204,7 +206,8 @@ Operand points_into(Importer& im, Operand flat_address, AddressSpace space);
 void share_stack_slots(Importer& im);
 
 // ---- memory.cpp
-Pointer pointer_to(Importer& im, const llvm::Value* address, llvm::Align alignment, bool is_volatile = false);
+Pointer pointer_to(Importer& im, const llvm::Value* address, llvm::Align alignment, bool is_volatile = false,
+                   unsigned lane = 0);
 Pointer scratch_pointer(Operand address, llvm::Align alignment);
 // Emits a load, store or atomic in the form that the pointer's space needs.
 Instr* emit_access(Importer& im, Op op, const Pointer& pointer, uint32_t offset, unsigned bytes, Operand result,
@@ -219,6 +222,9 @@ Parts load_value(Importer& im, const Pointer& pointer, llvm::Type* type);
 void store_value(Importer& im, const Pointer& pointer, const llvm::Value* value, uint32_t offset = 0);
 void import_load(Importer& im, const llvm::LoadInst& load);
 void import_store(Importer& im, const llvm::StoreInst& store);
+
+// ---- masked_memory.cpp
+bool import_masked_access(Importer& im, const llvm::CallInst& call);
 
 // ---- memory_blocks.cpp
 void copy_bytes(Importer& im, const Pointer& to, const Pointer& from, Operand size);

@@ -305,7 +305,7 @@ void import_intrinsic(Importer& im, const llvm::CallInst& call) {
                              import_buffer_intrinsic(im, call) || import_graphics_intrinsic(im, call)
                        : import_float_intrinsic(im, call) || import_integer_intrinsic(im, call) ||
                              import_hint(im, call) || import_memory_intrinsic(im, call) ||
-                             import_runtime_intrinsic(im, call);
+                             import_masked_access(im, call) || import_runtime_intrinsic(im, call);
     if (!is_done) refuse_intrinsic(call);
 }
 

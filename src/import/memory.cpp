@@ -57,17 +57,19 @@ bool load_from_aligned_dwords(Importer& im, const llvm::LoadInst& load, Pointer 
 
 } // namespace
 
-Pointer pointer_to(Importer& im, const llvm::Value* address, llvm::Align alignment, bool is_volatile) {
+Pointer pointer_to(Importer& im, const llvm::Value* address, llvm::Align alignment, bool is_volatile, unsigned lane) {
     unsigned space = address->getType()->getPointerAddressSpace();
-    Number number = im.lane(address);
+    Number number = im.lane(address, lane);
     Origin origin = im.origin(address);
     Pointer pointer{number.value};
     if (space == llvm_space::region || is_space(space, AddressSpace::buffer) || space == llvm_space::strided_buffer)
         fail_unsupported("loads and stores in address space " + std::to_string(space));
     if (space == llvm_space::fat_buffer) {
-        Parts dwords = im.dwords(address);
+        Parts dwords = im.to_dwords({1, number.bits}, number.limbs);
         pointer = {dwords[0], im.tuple(PartsRef(dwords).drop_front())};
         space = static_cast<unsigned>(AddressSpace::buffer);
+    } else if (is_space(space, AddressSpace::flat) && origin.is_global) {
+        space = static_cast<unsigned>(AddressSpace::global);
     } else if (space == llvm_space::constant32) {
         space = static_cast<unsigned>(AddressSpace::constant);
         pointer.address = cast_pointer(im, number, llvm_space::constant32, space).value;
@@ -174,7 +176,8 @@ void import_load(Importer& im, const llvm::LoadInst& load) {
     bool is_one_piece = (bits == 8 || bits == 16) && piece_bytes(im, pointer, 0, bits / 8, 4) == bits / 8;
     if (is_one_piece && type->isIntegerTy() && load.hasOneUse() && llvm::isa<llvm::SExtInst>(load.user_back()))
         pointer.access.flags |= access::sign_extend;
-    im.define(&load, load_value(im, pointer, type));
+    // Only the host writes constant memory, and it knows no address in LDS or scratch.
+    im.define(&load, load_value(im, pointer, type), {.is_global = pointer.access.space == AddressSpace::constant});
 }
 
 void import_store(Importer& im, const llvm::StoreInst& store) {

@@ -72,7 +72,10 @@ void import_space_cast(Importer& im, const llvm::AddrSpaceCastOperator& cast) {
     im.define_lanes(&cast, [&](unsigned i) {
         return cast_pointer(im, im.lane(source, i), cast.getSrcAddressSpace(), cast.getDestAddressSpace(), may_be_null);
     });
-    im.set_origin(&cast, im.origin(source));
+    Origin origin = im.origin(source);
+    unsigned from = cast.getSrcAddressSpace();
+    origin.is_global |= is_space(from, AddressSpace::global) || is_space(from, AddressSpace::constant);
+    im.set_origin(&cast, origin);
 }
 
 void import_freeze(Importer& im, const llvm::Operator& op) {

@@ -88,13 +88,14 @@ Leaves Importer::leaves(llvm::Type* type) const {
     llvm::SmallVector<std::pair<llvm::Type*, uint32_t>> pending = {{type, 0}};
     while (!pending.empty()) {
         auto [next, offset] = pending.pop_back_val();
+        if (layout.getTypeAllocSize(next) == 0) continue;
         if (auto* record = llvm::dyn_cast<llvm::StructType>(next)) {
             const llvm::StructLayout* members = layout.getStructLayout(record);
             for (unsigned i = record->getNumElements(); i-- > 0;)
                 pending.emplace_back(record->getElementType(i), offset + members->getElementOffset(i));
         } else if (auto* array = llvm::dyn_cast<llvm::ArrayType>(next)) {
             uint64_t stride = layout.getTypeAllocSize(array->getElementType());
-            for (uint64_t i = stride == 0 ? 0 : array->getNumElements(); i-- > 0;)
+            for (uint64_t i = array->getNumElements(); i-- > 0;)
                 pending.emplace_back(array->getElementType(), offset + i * stride);
         } else {
             result.push_back({shape_of(next), offset});
@@ -243,7 +244,8 @@ Parts Importer::from_dwords(const Shape& shape, PartsRef dwords) {
 
 PartsRef Importer::evaluate(const llvm::ConstantExpr& expression) {
     if (++expression_depth > max_expression_depth) fail_unsupported("constant expressions nested this deeply");
-    import_operator(*this, llvm::cast<llvm::Operator>(expression));
+    if (std::exchange(evaluated_in[&expression], e.current_block()) != e.current_block())
+        import_operator(*this, llvm::cast<llvm::Operator>(expression));
     --expression_depth;
     const Entry& entry = entries[&expression];
     return {entry.parts, entry.part_count};
@@ -257,7 +259,7 @@ PartsRef Importer::constant_parts(const llvm::Constant& constant) {
     while (!pending.empty()) {
         const llvm::Constant* next = pending.pop_back_val();
         if (llvm::Type* type = next->getType(); type->isAggregateType()) {
-            if (type->isEmptyTy()) continue;
+            if (layout.getTypeAllocSize(type) == 0) continue;
             for (unsigned i = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements(); i-- > 0;)
                 pending.push_back(next->getAggregateElement(i));
             continue;

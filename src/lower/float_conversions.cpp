@@ -99,6 +99,18 @@ Operand convert_float(Emitter& e, Operand a, Type from, Type to, uint32_t flags)
     return to == Type::bf16 ? round_to_bfloat(e, a, flags) : a;
 }
 
+// The nearest number is the answer, or one step from it on the wrong side of `a`.
+Operand narrow_float(Emitter& e, Operand a, Type from, Type to, Direction direction) {
+    Operand nearest = convert_float(e, a, from, to);
+    Operand magnitude = e.fabs(from, a), rounded = e.fabs(from, convert_float(e, nearest, to, from));
+    Operand outwards = imm_bool(false);
+    if (direction != Direction::inwards)
+        outwards = e.fcmp(direction == Direction::up ? Predicate::ogt : Predicate::olt, from, a, imm_float(from, 0));
+    Operand step_out = e.to_integer(e.fcmp(Predicate::olt, from, rounded, magnitude));
+    Operand step_in = e.select(e.fcmp(Predicate::ogt, from, rounded, magnitude), imm(-1), imm(0));
+    return e.add(nearest, e.select(outwards, step_out, step_in));
+}
+
 Operand integer_to_float(Emitter& e, const Number& a, bool is_signed, Type to) {
     Integers integers(e);
     if (a.bits == 1) return e.select(a.value, imm_float(to, is_signed ? -1 : 1), imm_float(to, 0));

@@ -194,6 +194,14 @@ Operand min_max_propagating(Emitter& e, Op op, Type type, Operand a, Operand b, 
     return e.select(e.fcmp(Predicate::ord, type, a, b), result, type == f16 ? imm(0x7e00) : imm_float(type, NAN));
 }
 
+std::pair<Operand, Operand> split_at_point(Emitter& e, Type type, Operand a) {
+    Operand whole = e.machine(float_op::trunc[type], {a});
+    // An infinity has no fraction.
+    Operand is_whole = e.fcmp(Predicate::oeq, type, a, whole);
+    Operand fraction = e.select(is_whole, imm_float(type, 0), e.fsub(type, a, whole));
+    return {e.compute(Op::fcopysign, type, {fraction, a}), whole};
+}
+
 Operand round_half_away(Emitter& e, Type type, Operand a) {
     Operand whole = e.machine(float_op::trunc[type], {a});
     Operand goes_on = e.fcmp(Predicate::oge, type, e.fabs(type, e.fsub(type, a, whole)), imm_float(type, 0.5));

@@ -34,12 +34,14 @@ struct FloatRules {
     float ulps = 0; // the error allowed; 0 for correct rounding
 };
 
+enum class Direction : uint8_t { up, down, inwards };
 enum class Base : uint8_t { two, e, ten };
 
 // Unless noted, these take f16, f32 or f64. A bf16 is converted to f32 first.
 
 // ---- Conversions, which take bf16 too.
 Operand convert_float(Emitter& e, Operand a, Type from, Type to, uint32_t flags = 0);
+Operand narrow_float(Emitter& e, Operand a, Type from, Type to, Direction direction);
 Operand integer_to_float(Emitter& e, const Number& a, bool is_signed, Type to);
 Number float_to_integer(Emitter& e, Operand a, Type from, unsigned bits, bool is_signed);
 Number float_to_integer_saturating(Emitter& e, Operand a, Type from, unsigned bits, bool is_signed);
@@ -68,6 +70,8 @@ Operand integer_power(Emitter& e, Type type, Operand a, Operand exponent, const 
 Operand min_max_number(Emitter& e, Op op, Type type, Operand a, Operand b, uint32_t flags);
 // fmin or fmax that returns any NaN.
 Operand min_max_propagating(Emitter& e, Op op, Type type, Operand a, Operand b, uint32_t flags);
+// The fraction and the whole part, both with the sign of `a`.
+std::pair<Operand, Operand> split_at_point(Emitter& e, Type type, Operand a);
 Operand round_half_away(Emitter& e, Type type, Operand a);
 Operand scale_by_power_of_two(Emitter& e, Type type, Operand a, const Number& exponent);
 // As a b32.

@@ -124,3 +124,26 @@ def test_switch(program):
     inputs = [value + 0x100 * value for value in range(256)]
     program.mapping("choose", "i32", body, inputs, [targets.get(signed(x, 8), 0) for x in inputs])
     program.check()
+
+
+def test_directed_rounding(program):
+    step, tiny, largest = 2 ** -10, 2 ** -24, 65504
+    # An input, and what it rounds down and up to as a half.
+    rows = [(1.0, 1.0, 1.0), (1 + step / 4, 1, 1 + step), (2 - step / 4, 2 - step, 2), (1e-30, 0.0, tiny),
+            (1e9, largest, math.inf), (math.inf,) * 3]
+    rows += [(-x, -up, -down) for x, down, up in rows]
+    for mode, pick in (("downward", min), ("upward", max), ("towardzero", lambda *both: min(both, key=abs))):
+        body = (f'%h = call half @llvm.fptrunc.round(float %x, metadata !"round.{mode}"); '
+                "%r = fpext half %h to float")
+        program.mapping(mode, "f32", body, [row[0] for row in rows], [pick(*row[1:]) for row in rows])
+    program.check()
+
+
+def test_fraction_and_integer_power(program):
+    inputs = [2.75, -0.25, -3.0, math.inf]
+    program.mapping("fraction", "f32", "%s = call {float, float} @llvm.modf(float %x); "
+                    "%r = extractvalue {float, float} %s, 0", inputs, [math.modf(x)[0] for x in inputs])
+    program.mapping("constant", "f32", "%r = call float @llvm.powi(float %x, i32 5)", inputs, [x ** 5 for x in inputs])
+    program.mapping("variable", "f32", "%n = sub i32 %id, 3; %r = call float @llvm.powi(float %x, i32 %n)",
+                    [2.0] * 12, [2.0 ** (k - 3) for k in range(12)])
+    program.check()

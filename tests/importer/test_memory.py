@@ -46,7 +46,9 @@ def test_atomics_of_every_width(program, scope, pointer):
                  ("udec_wrap", 9, 4), ("usub_sat", 7, 0), ("usub_cond", 7, 2), ("xchg", 9, 9)])
         for operation, data, result in rows:
             program.kernel(f"{operation}_{element}",
-                           f"%k = and i32 %id, 3; %p = getelementptr {ir_type}, {pointer} %out, i32 %k; "
+                           f"%address = ptrtoint {pointer} %out to i64; "
+                           f"%k = and i32 %id, 3; %base = inttoptr i64 %address to {pointer}; "
+                           f"%p = getelementptr {ir_type}, {pointer} %base, i32 %k; "
                            f"%old = atomicrmw {operation} {pointer} %p, {ir_type} {data} {scope} monotonic",
                            [updated_in_place([100] * 8, [result] * 4 + [100] * 4, element)], 64, f"{pointer} %out")
     program.check()
@@ -146,3 +148,23 @@ def test_load_across_dwords_of_the_hidden_arguments(program):
                     "%v = load i32, ptr addrspace(4) %p, align 2; %r = add i32 %v, %x", [5], [0x10006])
     code = code_object.disassemble(program.check())["sizes"]
     assert sum(line.startswith("global_load") for line in code) == 1
+
+
+def test_masked_accesses_touch_only_their_lanes(program):
+    """Lane 3 would be past the end of both buffers."""
+    body = ("%m = bitcast i4 %bits to <4 x i1>; "
+            "%v = call <4 x i16> @llvm.masked.load(ptr addrspace(1) align 2 %in, <4 x i1> %m, "
+            "<4 x i16> splat (i16 9)); "
+            "%to = getelementptr i16, ptr addrspace(1) %out, <4 x i32> <i32 2, i32 1, i32 0, i32 3>; "
+            "call void @llvm.masked.scatter(<4 x i16> %v, <4 x ptr addrspace(1)> align 2 %to, "
+            "<4 x i1> <i1 1, i1 1, i1 1, i1 0>)")
+    program.kernel("masked", body, [launch.output_buffer("i16", [3, 9, 1]), launch.input_buffer("i16", [1, 2, 3]),
+                                    launch.value("u8", [0b0101])],
+                   parameters="ptr addrspace(1) %out, ptr addrspace(1) %in, i4 %bits")
+    program.check()
+
+
+def test_flat_kernel_arguments_point_to_global_memory(program):
+    program.kernel("flat", "%p = getelementptr i32, ptr %out, i32 %id; store i32 %id, ptr %p",
+                   [launch.output_buffer("i32", [0, 1])], 2, "ptr %out")
+    assert not any(line.startswith("flat_") for line in code_object.disassemble(program.check())["flat"])
