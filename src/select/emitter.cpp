@@ -221,8 +221,10 @@ Operand Emitter::move_all(Bank bank, const Operand& operand) {
     for (unsigned i = 0; i < operand.size; ++i) {
         dwords[i] = operand.part(i);
         if (can_stay(bank, operand, i)) continue;
-        dwords[i] = move(bank, dwords[i]);
-        if (!is_overwritten && out->back()->op == Op::copy) out->back()->aux = tuple_label(operand, i);
+        // A plain copy could draw the whole tuple to its source's place, where there is rarely room.
+        bool leaves_result = bank == Bank::scalar && dwords[i].is_value() && is_scalar(dwords[i]);
+        dwords[i] = leaves_result ? op(Op::s_mov_b32, {dwords[i]}) : move(bank, dwords[i]);
+        if (!is_overwritten && !out->back()->info().is_valu()) out->back()->aux = tuple_label(operand, i);
     }
     return in_place_of(operand, join({dwords, operand.size}));
 }

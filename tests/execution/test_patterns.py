@@ -26,7 +26,8 @@ PATTERNS = {
         minnum(maxnum(x,y),z) maxnum(minnum(x,y),z) minnum(maxnum(x,0),1) maxnum(minnum(x,1),0) minnum(maxnum(x,-4),70)
         minnum(maxnum(fmul(x,y),0),1) minnum(maxnum(fneg(fadd(x,y)),0),1) minnum(maxnum(fma(x,y,0.3),0),1)
         smax(smin(a,b),smin(smax(b,a),c)) umax(umin(umax(a,b),c),umin(a,b)) umax(umin(a,c),umin(umax(a,b),c))
-        add(sub(umax(a,b),umin(b,a)),c) sub(umax(a,b),umin(b,c)) minnum(minnum(f,g),h) umin(umax(s,t),300) smax(smin(u,v),-3)""",
+        add(sub(umax(a,b),umin(b,a)),c) sub(umax(a,b),umin(b,c)) minnum(minnum(f,g),h)
+        umin(umax(s,t),300) smax(smin(u,v),-3)""",
     "fields": """
         add(and(a,255),b) add(and(lshr(a,8),255),lshr(b,16)) sub(ashr(a,24),ashr(shl(b,16),16)) shl(lshr(a,24),2)
         shl(xor(a,b),16) shl(add(lshr(a,16),b),24) icmp.slt(ashr(a,16),and(b,0xffff)) uitofp.float(and(lshr(a,16),255))
