@@ -13,7 +13,8 @@ enum ExitStatus : u8 { all_passed = 0, failed = 1, wrong_usage = 2 };
 
 std::string check_results(const Case& launch, const LaunchResult& result) {
     std::string problems;
-    const auto check = [&](const char* what, size_t index, const std::optional<Expectation>& expect, std::span<const u8> actual) {
+    const auto check = [&](const char* what, size_t index, const std::optional<Expectation>& expect,
+                           std::span<const u8> actual) {
         if (const std::string found = expect ? find_mismatches(*expect, actual) : ""; !found.empty())
             problems += format("%s%s %zu: %s", problems.empty() ? "" : "\n  ", what, index, found.c_str());
     };
@@ -27,7 +28,7 @@ std::string check_results(const Case& launch, const LaunchResult& result) {
 }
 
 class Command {
-  public:
+public:
     explicit Command(const CommandLine& line) : line_(line) {}
 
     ExitStatus run() {
@@ -41,7 +42,7 @@ class Command {
         return failed_ == 0 ? all_passed : failed;
     }
 
-  private:
+private:
     // A file that cannot be used counts as one failure, and the others still run.
     template <class Step>
     void guarded(Step step) {
@@ -67,7 +68,8 @@ class Command {
 
     std::vector<Case> selected(std::vector<Case> cases) const {
         std::erase_if(cases, [&](const Case& launch) {
-            return launch.name != line_.only_case.value_or(launch.name) || launch.entry != line_.only_kernel.value_or(launch.entry);
+            return launch.name != line_.only_case.value_or(launch.name) ||
+                   launch.entry != line_.only_kernel.value_or(launch.entry);
         });
         return cases;
     }
@@ -94,19 +96,23 @@ class Command {
     }
 
     // The cases count as one: they pass if none differs and at least one has a defined result.
-    void compare_group(LoadedObject& reference, LoadedObject& candidate, const std::string& subject, std::span<const Case> cases) {
+    void compare_group(LoadedObject& reference, LoadedObject& candidate, const std::string& subject,
+                       std::span<const Case> cases) {
         std::string why_undefined;
         bool any_same = false;
         for (const Case& launch : cases) {
             const Comparison comparison = compare_runs(reference, candidate, launch, line_.run, line_.ulp);
             if (comparison.verdict == Comparison::different)
-                return report(line_.objects[1], launch.is_generated ? subject + ", case \"" + launch.name + "\"" : subject, comparison.details);
+                return report(line_.objects[1],
+                              launch.is_generated ? subject + ", case \"" + launch.name + "\"" : subject,
+                              comparison.details);
             any_same |= comparison.verdict == Comparison::same;
             if (why_undefined.empty()) why_undefined = comparison.details.substr(0, comparison.details.find('\n'));
         }
         if (any_same) return report(line_.objects[1], subject, "");
         if (cases.empty()) return;
-        std::printf("SKIP %s: %s: no defined result: %s\n", line_.objects[0].c_str(), subject.c_str(), why_undefined.c_str());
+        std::printf("SKIP %s: %s: no defined result: %s\n", line_.objects[0].c_str(), subject.c_str(),
+                    why_undefined.c_str());
         ++skipped_;
     }
 
@@ -115,7 +121,8 @@ class Command {
         LoadedObject candidate(read_code_object(line_.objects[1]));
         if (line_.case_files.empty())
             for (const KernelInfo& kernel : reference.object().kernels)
-                compare_group(reference, candidate, "kernel " + kernel.name, selected(generate_cases(kernel, line_.run.seed)));
+                compare_group(reference, candidate, "kernel " + kernel.name,
+                              selected(generate_cases(kernel, line_.run.seed)));
         else
             for (const Case& launch : selected(read_cases(line_.case_files[0])))
                 compare_group(reference, candidate, "case \"" + launch.name + "\"", {&launch, 1});
@@ -123,7 +130,8 @@ class Command {
 
     void finish() const {
         if (passed_ + failed_ + skipped_ == 0)
-            bad_input(line_.only_case || line_.only_kernel ? "no case matches --case and --kernel" : "there is nothing to run");
+            bad_input(line_.only_case || line_.only_kernel ? "no case matches --case and --kernel"
+                                                           : "there is nothing to run");
         if (!line_.statistics_file.empty()) write_statistics(line_.statistics_file, records_);
         if (line_.picture_file.empty()) return;
         if (!picture_) bad_input("no case drew a picture for --png");

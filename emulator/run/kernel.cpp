@@ -60,7 +60,8 @@ public:
     LaunchResult run() {
         Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
         const unsigned axes = masked(descriptor_.compute_pgm_rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID) + 1;
-        run_grid(executor, launch_, axes, [this](Wave& wave, const WavePlace& place) { set_scalar_inputs(wave, place); });
+        run_grid(executor, launch_, axes,
+                 [this](Wave& wave, const WavePlace& place) { set_scalar_inputs(wave, place); });
         LaunchResult result{.statistics = executor.statistics()};
         result.collect_memory(device_.memory, arguments_.buffer_addresses);
         return result;
@@ -153,8 +154,8 @@ private:
     }
 
     void set_scalar_inputs(Wave& wave, const WavePlace& place) const {
-const Triple& id = place.workgroup_id;
- const u32 workgroup_info = place.workgroup_waves | place.index << 6 | u32{place.index == 0} << 31;
+        const Triple& id = place.workgroup_id;
+        const u32 workgroup_info = place.workgroup_waves | place.index << 6 | u32{place.index == 0} << 31;
         std::ranges::copy(user_sgprs_, wave.s.begin());
         const std::pair<u32, u32> system_sgprs[] = {
             {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X, id[0]},
