@@ -28,7 +28,9 @@ if(SWELL_PROFILE STREQUAL "generate")
 elseif(SWELL_PROFILE)
     # A function that has changed since the profile was made is just compiled without it.
     target_compile_options(swell_tuning INTERFACE -fprofile-use=${SWELL_PROFILE} -Wno-backend-plugin)
-    target_link_options(swell_tuning INTERFACE LINKER:-z,keep-text-section-prefix)
+    # Most code runs once, from a cold cache. Packing the hot parts of functions together saves misses and faults.
+    target_link_options(swell_tuning INTERFACE
+        LINKER:-z,keep-text-section-prefix LINKER:-mllvm,-enable-split-machine-functions)
 endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
