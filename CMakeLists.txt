@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(swell VERSION 0.1.0 LANGUAGES C CXX)
+project(swell VERSION 0.1.0 DESCRIPTION "A fast compiler back end for AMD GPUs" LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -11,6 +11,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+option(SWELL_EMULATOR "Build the emulator, swell-run" ${PROJECT_IS_TOP_LEVEL})
 option(SWELL_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SWELL_WERROR}>:-Werror>)
 
@@ -35,5 +36,16 @@ endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
 add_subdirectory(src)
-add_subdirectory(emulator)
+add_subdirectory(library)
 add_subdirectory(tools)
+if(SWELL_EMULATOR)
+    add_subdirectory(emulator)
+endif()
+if(SKBUILD)
+    include(cmake/wheel.cmake)
+elseif(PROJECT_IS_TOP_LEVEL)
+    include(cmake/install.cmake)
+else()
+    # Another project builds only the targets that it uses.
+    set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+endif()

@@ -18,6 +18,7 @@ endif()
 add_folders(swell_compiler ${llvm_folders})
 target_include_directories(swell_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 set_source_files_properties(driver/compile.cpp PROPERTIES COMPILE_DEFINITIONS SWELL_VERSION="${PROJECT_VERSION}")
+include(${PROJECT_SOURCE_DIR}/cmake/position_independence.cmake)
 
 # LLVM's reader, verifier and assembler, and none of its code generator. The archives are named one by one because
 # LLVM's own targets bring in shared libraries that nothing here uses.

@@ -20,6 +20,7 @@ function(add_command name)
 endfunction()
 
 add_command(swell)
+add_executable(swell::swell ALIAS swell)
 add_command(swell-opt)
 if(SWELL_LTO)
     # Only swell's own speed is worth the time that an optimising link takes.
@@ -27,3 +28,7 @@ if(SWELL_LTO)
     target_link_options(swell-opt PRIVATE ${quick_link})
     target_link_options(swell PRIVATE $<$<STREQUAL:${SWELL_PROFILE},generate>:${quick_link}>)
 endif()
+
+# Laid out as they are installed, since they find each other and swell by relative paths.
+configure_file(clang/swell-clang ${PROJECT_BINARY_DIR}/bin/swell-clang COPYONLY)
+configure_file(clang/lld ${PROJECT_BINARY_DIR}/libexec/swell/lld COPYONLY)

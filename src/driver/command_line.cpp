@@ -145,6 +145,20 @@ CommandLine parse_command_line(std::span<const char* const> arguments) {
     return command;
 }
 
+Settings parse_settings(std::span<const char* const> arguments) {
+    CommandLine command;
+    const Debugging& debugging = command.settings.debugging;
+    while (!arguments.empty()) {
+        std::string argument = arguments.front();
+        if (!argument.starts_with('-')) fail_usage("'" + argument + "' is not a flag");
+        take_flag(arguments, command);
+        if (!command.output.empty() || !command.passes.empty() || command.wants_help || command.wants_version ||
+            !debugging.print_after.empty() || debugging.time_passes)
+            fail_usage("'" + argument + "' is only for the command");
+    }
+    return command.settings;
+}
+
 std::string describe_flags() {
     constexpr size_t help_column = 32;
     std::string text;

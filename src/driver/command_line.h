@@ -18,6 +18,9 @@ struct CommandLine {
 // Takes the arguments after the program's name. Fails with Status::usage.
 CommandLine parse_command_line(std::span<const char* const> arguments);
 
+// Takes only the flags that neither name files nor print. Fails with Status::usage.
+Settings parse_settings(std::span<const char* const> arguments);
+
 // One line per flag.
 std::string describe_flags();
 

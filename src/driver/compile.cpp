@@ -104,6 +104,14 @@ void compile_functions(const Settings& settings, Compilation& compilation, PassR
         if (error.status != Status::ok) throw Error(error);
 }
 
+void write_results(const Compilation& compilation, const Settings& settings, Result& result) {
+    const Module& module = compilation.module;
+    std::string output = write_output(module, compilation.code, settings.file_type);
+    if (settings.keeps_assembly) result.assembly = write_assembly(module, compilation.code);
+    if (settings.summarises_kernels) result.kernels = summarise_kernels(module);
+    result.output = std::move(output); // last, so that a failure leaves none
+}
+
 } // namespace
 
 Result compile(std::string_view input, const Settings& settings) {
@@ -114,8 +122,7 @@ Result compile(std::string_view input, const Settings& settings) {
         read_module(input, settings, *compilation, runner);
         if (settings.debugging.time_passes) result.input_instructions = compilation->input->count_instructions();
         compile_functions(settings, *compilation, runner);
-        runner.step("link", nullptr,
-                    [&] { result.output = write_output(compilation->module, compilation->code, settings.file_type); });
+        runner.step("link", nullptr, [&] { write_results(*compilation, settings, result); });
         result.times = runner.times();
     });
     current_activity() = {};

@@ -1,6 +1,7 @@
 // The compiler as a library.
 #pragma once
 
+#include "driver/kernel_summary.h"
 #include "ir/options.h"
 #include "support/error.h"
 
@@ -30,6 +31,8 @@ struct Settings {
     FileType file_type = FileType::code_object;
     unsigned threads = 1;
     bool verify_input = true;
+    bool keeps_assembly = false;
+    bool summarises_kernels = false;
     bool free_memory = true; // a process that is about to exit can save the time
     Debugging debugging;
 };
@@ -42,6 +45,8 @@ struct PassTime {
 struct Result {
     Error error = {Status::ok};
     std::string output;
+    std::string assembly;               // if Settings::keeps_assembly
+    std::vector<KernelSummary> kernels; // if Settings::summarises_kernels
     // Set by Debugging::time_passes.
     std::vector<PassTime> times;
     uint64_t input_instructions = 0;

@@ -59,7 +59,8 @@ void describe_resources(Map& map, const Function& fn, const Resources& resources
     map.set(".sgpr_spill_count", fn.usage.spilled_sgprs);
     map.set(".vgpr_spill_count", fn.usage.spilled_vgprs);
     map.set(".wavefront_size", fn.target.wave_size);
-    if (fn.target.has_workgroup_processors) map.set(".workgroup_processor_mode", fn.target.cu_mode ? 0 : 1);
+    if (fn.target.has_workgroup_processors && fn.module->code_object_version >= 5)
+        map.set(".workgroup_processor_mode", fn.target.cu_mode ? 0 : 1);
 }
 
 DocNode describe_kernel(Document& document, const Definition& definition, const Resources& resources) {
