@@ -15,8 +15,10 @@ COMMANDS = {
     "build": ("build", "build swell and its tools into build/bin"),
     "demo": ("demo", "compile an example kernel, run it in the emulator and time it beside llc"),
     "test": ("test", "run the tests"),
+    "routes": ("routes", "run the slow tests of the ways to install and use swell"),
     "corpus": ("corpus", "compile real kernels and run their cases in the emulator"),
     "bench": ("bench.command", "measure compile time, growth and code quality beside llc"),
+    "sweep": ("sweep", "time Triton from end to end with and without swell, and run the kernels"),
     "fuzz": ("fuzz.command", "check random programs against answers computed on the host"),
     "lint": ("lint", "check formatting, lint and types"),
 }

@@ -11,7 +11,9 @@ BUILD = (*LLVM_TOOLS, "llvm-22-dev", "clang-22", "libstdc++-12-dev", "libzstd-de
          "ninja-build")
 PROFILING = ("libclang-rt-22-dev",)
 OBJECT_READERS = ("python3-msgpack", "python3-pyelftools")
-TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python3-pytest-xdist")
+TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python3-pytest-xdist", "pkgconf",
+        "groff-base", "gcc", "make", "libclang-rt-22-dev", "clang-tools-22", "ccache")
+ROUTES = ("dpkg-dev", "file", "git")
 CORPUS = (*LLVM_TOOLS, "clang-22", "xz-utils")
 BENCH = (*LLVM_TOOLS, *OBJECT_READERS, "clang-22")
 PLOTS = ("python3-matplotlib",)

@@ -15,10 +15,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
+    workers = [f"--numprocesses={options.jobs}"] if options.jobs > 1 else []
+    return run_pytest(options, [*workers, *options.pytest_arguments])
+
+
+def run_pytest(options: argparse.Namespace, arguments: list[str]) -> int:
     packages.require(packages.TEST)
     build.bring_up_to_date(options)
-    workers = [f"--numprocesses={options.jobs}"] if options.jobs > 1 else []
     # Plug-ins that happen to be installed only slow the start.
     environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "xdist.plugin", *workers, *options.pytest_arguments]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "xdist.plugin", *arguments]
     return subprocess.run(command, cwd=paths.ROOT, env=environment).returncode

@@ -1,0 +1,51 @@
+"""Compiles the Triton set from its Python sources, with an empty cache. Runs in the Python that has Triton.
+
+triton_sweep.py CHIP PATTERN FOLDER BACK_END...
+
+Writes FOLDER/NAME.BACK_END.hsaco, and prints the CPU seconds of each `triton.compile` as JSON.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import generate
+import triton.knobs as knobs
+
+import swell.triton
+
+
+def timed_compile(module: Any, chip: str, back_end: str) -> tuple[float, bytes]:
+    if back_end == "swell":
+        swell.triton.enable(strict=True)
+    else:
+        swell.triton.disable()
+    with tempfile.TemporaryDirectory() as cache:
+        knobs.cache.dir = cache
+        start = time.process_time()
+        kernel = generate.compile_module(module, chip)
+        seconds = time.process_time() - start
+    if hasattr(kernel.metadata, "swell_version") != (back_end == "swell"):
+        raise RuntimeError(f"{module.name} was not compiled by {back_end}")
+    return seconds, kernel.asm["hsaco"]
+
+
+def main(chip: str, pattern: str, folder: str, *back_ends: str) -> None:
+    modules = [module for module in generate.find_modules([pattern]) if chip in module.targets]
+    # A process's first compilation hashes Triton's own files and sets LLVM up.
+    for back_end in back_ends:
+        timed_compile(modules[0], chip, back_end)
+    times: dict[str, dict[str, float]] = {module.name: {} for module in modules}
+    for index, module in enumerate(modules):
+        # They take turns at going first, since the second finds the kernel's source already parsed.
+        for back_end in back_ends[::-1] if index % 2 else back_ends:
+            times[module.name][back_end], code = timed_compile(module, chip, back_end)
+            Path(folder, f"{module.name}.{back_end}.hsaco").write_bytes(code)
+    json.dump(times, sys.stdout)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

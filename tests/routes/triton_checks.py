@@ -1,0 +1,83 @@
+"""Run by test_triton.py in the Python that has Triton: triton_checks.py FUNCTION."""
+
+import sys
+import warnings
+from pathlib import Path
+
+import triton
+import triton.language as tl
+from triton import knobs
+from triton.backends.compiler import GPUTarget
+
+import swell.triton
+
+
+@triton.jit
+def scale(data, factor):
+    pointers = data + tl.arange(0, 64)
+    tl.store(pointers, tl.load(pointers) * factor + 3)
+
+
+def build(chip="gfx942", **options):
+    source = triton.compiler.ASTSource(scale, {"data": "*fp32", "factor": "fp32"})
+    return triton.compile(source, GPUTarget("hip", chip, 64), {"num_warps": 1, **options})
+
+
+def is_ours(kernel):
+    return hasattr(kernel.metadata, "swell_version")
+
+
+def name_back_end():
+    print("swell" if is_ours(build()) else "llvm")
+
+
+def cache_keeps_back_ends_apart():
+    theirs = build()
+    swell.triton.enable()
+    swell.triton.enable()
+    ours = build()
+    assert is_ours(ours) and ours.name == "scale" and ours.asm["hsaco"] != theirs.asm["hsaco"]
+    assert is_ours(build()) and build().hash == ours.hash
+    swell.triton.disable()
+    assert build().asm["hsaco"] == theirs.asm["hsaco"] and not is_ours(build(num_stages=1))
+
+
+def fusion_is_passed_on():
+    swell.triton.enable(strict=True)
+    assert "v_mul_f32" not in build().asm["amdgcn"]
+    assert "v_mul_f32" in build(enable_fp_fusion=False).asm["amdgcn"]
+
+
+def fallback_warns_once_and_strict_raises():
+    swell.triton.enable()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        kernels = [build("gfx90a", num_stages=stages) for stages in (1, 2)]
+    assert all(kernel.asm["hsaco"].startswith(b"\x7fELF") and not is_ours(kernel) for kernel in kernels)
+    (warning,) = [entry for entry in caught if entry.category is swell.triton.FallbackWarning]
+    assert "gfx90a" in str(warning.message)
+    swell.triton.enable(strict=True)
+    try:
+        build("gfx90a", num_stages=1)
+    except swell.UnsupportedError:
+        return
+    raise AssertionError("strict mode used the fallback's code")
+
+
+def earlier_hook_can_edit_the_assembly():
+    def hook(backend=None, stages=None, *rest):
+        if stages is None:
+            return "earlier", "hash"
+        plain = stages["amdgcn"]
+        stages["amdgcn"] = lambda *arguments: plain(*arguments).replace("s_endpgm", "s_nop 7\n\ts_endpgm")
+
+    knobs.runtime.add_stages_inspection_hook = hook
+    swell.triton.enable(strict=True)
+    kernel = build()
+    assert is_ours(kernel) and bytes.fromhex("070080bf000081bf") in kernel.asm["hsaco"]
+    key, digest = knobs.runtime.add_stages_inspection_hook()
+    assert "earlier" in key and swell.version() in key and len(digest) == 64
+    Path("edited.hsaco").write_bytes(kernel.asm["hsaco"])
+
+
+globals()[sys.argv[1]]()
