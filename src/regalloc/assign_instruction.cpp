@@ -39,7 +39,7 @@ void Assigner::assign(Instr& instr) {
     }
     if (!is_plain || !place_plain_result(instr)) {
         for (const Operand& use : instr.uses())
-            if (is_plain && is_mine(use)) locked.insert(use.reg, use.size);
+            if (is_mine(use)) locked.insert(use.reg, use.size);
         place_results(instr);
         locked = claimed = forbidden = {};
     }
@@ -143,8 +143,11 @@ bool Assigner::is_crowded(const Instr& instr) const {
         ++count;
     };
     std::ranges::for_each(instr.uses(), add);
+    const Operand* accumulator = accumulator_of(instr);
+    bool takes_its_place = accumulator != nullptr;
+    if (accumulator) accumulator->for_each_value([&](ValueId value) { takes_its_place &= dies_here(value); });
     for (const Operand& def : instr.defs())
-        if (is_early_clobber(instr, def)) add(def);
+        if (is_early_clobber(instr, def) && !takes_its_place) add(def);
     return widest > 1 && count > 1 && total + (count - 1) * widest > allowed.size();
 }
 
