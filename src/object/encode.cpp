@@ -175,7 +175,8 @@ private:
             try {
                 instr.has(flag::dual_issue) ? emitter.emit_dual(instr, *instrs[++i]) : emit_instr(instr, block);
             } catch (Error& error) {
-                error.message += "\n  " + print_instr(fn, instr);
+                error.message = std::string("cannot encode ") + mnemonic(fn.target, instr.op) + ": " + error.message +
+                                "\n  " + print_instr(fn, instr);
                 throw;
             }
         }
