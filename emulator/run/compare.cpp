@@ -10,7 +10,8 @@ namespace {
 
 constexpr u32 buffer_bytes = 64 * 1024;
 constexpr u32 local_bytes = 4096;
-constexpr u64 reference_runs = 3;
+// Garbage that is saturated or compared has few values, so one repeat is no proof that a word is defined.
+constexpr u64 max_reference_runs = 16;
 // Made-up arguments often make a loop endless.
 constexpr u64 max_reference_instructions = 1'000'000;
 
@@ -52,9 +53,11 @@ Argument generate_argument(const ArgumentInfo& info, const Filling& filling, Gar
 }
 
 // Everything that a run can have changed, by name.
-std::map<std::string, std::vector<u8>> observe(LoadedObject& loaded, const Case& launch, const RunOptions& options) {
+using Observation = std::map<std::string, std::vector<u8>>;
+
+Observation observe(LoadedObject& loaded, const Case& launch, const RunOptions& options) {
     LaunchResult result = run_case(loaded, launch, options);
-    std::map<std::string, std::vector<u8>> memory;
+    Observation memory;
     for (size_t index = 0; index < result.buffers.size(); ++index)
         memory[format("buffer %zu", index)] = std::move(result.buffers[index]);
     for (size_t index = 0; index < result.targets.size(); ++index)
@@ -92,6 +95,29 @@ std::string describe_differences(std::span<const std::vector<u8>* const> referen
     return find_mismatches(expect, actual);
 }
 
+std::string first_difference(std::span<const Observation> expected, const Observation& observed, u64 ulp) {
+    for (const auto& [name, actual] : observed) {
+        if (!expected[0].contains(name)) continue;
+        std::vector<const std::vector<u8>*> references;
+        for (const Observation& run : expected) references.push_back(&run.at(name));
+        if (const std::string details = describe_differences(references, actual, ulp); !details.empty())
+            return name + ": " + details;
+    }
+    return "";
+}
+
+// Returns why the run failed, if it did.
+std::string try_observe(LoadedObject& loaded, const Case& launch, const RunOptions& options, Observation& result) {
+    try {
+        result = observe(loaded, launch, options);
+        return "";
+    } catch (const RunFailure& failure) {
+        return failure.message;
+    } catch (const InputError& error) {
+        return "error: " + error.message;
+    }
+}
+
 } // namespace
 
 // A single wave, since the order of waves would decide races.
@@ -113,33 +139,22 @@ std::vector<Case> generate_cases(const KernelInfo& kernel, u64 seed) {
 
 Comparison compare_runs(LoadedObject& reference, LoadedObject& candidate, const Case& launch, RunOptions options,
                         u64 ulp) {
-    std::vector<std::map<std::string, std::vector<u8>>> expected;
     RunOptions reference_options = options;
     if (launch.is_generated)
         reference_options.max_instructions = std::min(options.max_instructions, max_reference_instructions);
-    try {
-        for (; expected.size() < reference_runs; ++reference_options.seed, reference_options.trace = false)
-            expected.push_back(observe(reference, launch, reference_options));
-    } catch (const RunFailure& failure) {
-        return {Comparison::undefined, failure.message};
-    } catch (const InputError& error) {
-        return {Comparison::undefined, error.message};
-    }
-
-    try {
-        for (const auto& [name, actual] : observe(candidate, launch, options)) {
-            if (!expected[0].contains(name)) continue;
-            std::vector<const std::vector<u8>*> references;
-            for (const auto& run : expected) references.push_back(&run.at(name));
-            if (const std::string details = describe_differences(references, actual, ulp); !details.empty())
-                return {Comparison::different, name + ": " + details};
-        }
-    } catch (const RunFailure& failure) {
-        return {Comparison::different, failure.message};
-    } catch (const InputError& error) {
-        return {Comparison::different, "error: " + error.message};
-    }
-    return {Comparison::same};
+    std::vector<Observation> expected;
+    Observation actual;
+    std::string candidate_failure;
+    std::string difference;
+    do {
+        const std::string failure = try_observe(reference, launch, reference_options, expected.emplace_back());
+        if (!failure.empty()) return {Comparison::undefined, failure};
+        if (expected.size() == 1) candidate_failure = try_observe(candidate, launch, options, actual);
+        difference = candidate_failure.empty() ? first_difference(expected, actual, ulp) : candidate_failure;
+        ++reference_options.seed;
+        reference_options.trace = false;
+    } while (!difference.empty() && expected.size() < max_reference_runs);
+    return {difference.empty() ? Comparison::same : Comparison::different, difference};
 }
 
 } // namespace emu
