@@ -1,6 +1,6 @@
 # Each folder depends only on those before it. Only `llvm_folders` may include LLVM's headers.
 set(core_folders support target ir lower wave opt select sched regalloc finalize)
-set(llvm_folders import object driver)
+set(llvm_folders import object report driver)
 
 function(add_folders library)
     list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)

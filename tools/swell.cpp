@@ -46,7 +46,9 @@ Status compile_file(const CommandLine& command, const std::string& input) {
         limit_memory(bytes.size(), command.settings.threads);
         Result result = compile(bytes, command.settings);
         if (!result.succeeded()) throw Error(result.error);
-        write_file(output_path(command, input), result.output);
+        const std::string output = output_path(command, input);
+        write_file(output, result.output);
+        if (!result.report.empty()) output == "-" ? print_message(result.report) : write_file("-", result.report);
         if (command.settings.debugging.time_passes) print_times(result);
         return Status::ok;
     } catch (const Error& error) {

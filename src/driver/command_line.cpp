@@ -87,6 +87,10 @@ constexpr Flag flags[] = {
     {"max-sgprs", "N", "use at most N SGPRs", [](const Given& f) { f.options.max_sgprs = f.number(1, 106); }},
     {"max-vgprs", "N", "use at most N VGPRs, AGPRs included",
      [](const Given& f) { f.options.max_vgprs = f.number(1, 512); }},
+    {"report", "", "describe each kernel; =text (the default), =json or =html",
+     [](const Given& f) {
+         f.settings.report = f.value.empty() ? ReportFormat::text : f.choice<ReportFormat>("text|json|html");
+     }},
     {"print-after", "PASS|all", "print swell's IR to standard error",
      [](const Given& f) { f.append_to(f.debugging.print_after); }},
     {"verify-each", "", "check swell's IR after each pass",

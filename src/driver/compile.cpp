@@ -5,6 +5,7 @@
 #include "driver/read_input.h"
 #include "import/import.h"
 #include "object/object.h"
+#include "report/recorder.h"
 
 #include <atomic>
 #include <thread>
@@ -16,7 +17,8 @@ namespace {
 struct Compilation {
     std::unique_ptr<Input> input;
     Module module;
-    std::vector<Code> code; // one per definition
+    std::vector<Code> code;          // one per definition
+    std::vector<Recorder> recorders; // likewise, if a report is wanted
 };
 
 template <typename Work>
@@ -54,12 +56,14 @@ void read_module(std::string_view bytes, const Settings& settings, Compilation& 
     });
 }
 
-Code compile_function(Definition& definition, const Settings& settings, PassRunner& runner) {
+Code compile_function(Definition& definition, const Settings& settings, PassRunner& runner, Recorder* recorder) {
     Function& fn = *definition.function;
     runner.inspect("import", fn);
-    runner.run_pipeline(fn, settings.options);
+    runner.run_pipeline(fn, settings.options, recorder);
     Code code;
-    runner.step("encode", &fn, [&] { code = encode(definition); });
+    std::vector<uint32_t> instr_words;
+    runner.step("encode", &fn, [&] { code = encode(definition, recorder != nullptr ? &instr_words : nullptr); });
+    if (recorder != nullptr) runner.step("report", &fn, [&] { recorder->after_encoding(fn, code, instr_words); });
     // The next function can use this memory, which is cheaper than fresh pages.
     fn.blocks = IdVector<BlockId, Block>();
     fn.values = IdVector<ValueId, Value>();
@@ -71,6 +75,7 @@ Code compile_function(Definition& definition, const Settings& settings, PassRunn
 void compile_functions(const Settings& settings, Compilation& compilation, PassRunner& runner) {
     size_t count = compilation.module.definitions.size();
     compilation.code.resize(count);
+    if (settings.report != ReportFormat::none) compilation.recorders.resize(count);
     std::vector<Error> errors(count);
     Module& module = compilation.module;
     const std::vector<size_t> order = order_callees_first(module);
@@ -82,7 +87,8 @@ void compile_functions(const Settings& settings, Compilation& compilation, PassR
             for (SymbolId callee : definition.callees)
                 if (module.symbols[callee].rank < rank) is_finished[module.symbols[callee].rank].wait(false);
             errors[rank] = error_from([&] {
-                compilation.code[order[rank]] = compile_function(definition, settings, own_runner);
+                Recorder* recorder = compilation.recorders.empty() ? nullptr : &compilation.recorders[order[rank]];
+                compilation.code[order[rank]] = compile_function(definition, settings, own_runner, recorder);
                 record_changed_registers(module, definition);
             });
             if (errors[rank].status != Status::ok) next = count;
@@ -123,6 +129,8 @@ Result compile(std::string_view input, const Settings& settings) {
         if (settings.debugging.time_passes) result.input_instructions = compilation->input->count_instructions();
         compile_functions(settings, *compilation, runner);
         runner.step("link", nullptr, [&] { write_results(*compilation, settings, result); });
+        if (settings.report != ReportFormat::none)
+            result.report = write_report(compilation->module, compilation->recorders, settings.report);
         result.times = runner.times();
     });
     current_activity() = {};

@@ -3,6 +3,7 @@
 
 #include "driver/kernel_summary.h"
 #include "ir/options.h"
+#include "report/format.h"
 #include "support/error.h"
 
 #include <cstdint>
@@ -29,6 +30,7 @@ struct Settings {
     std::string features; // as in "+wavefrontsize64,+cumode"
     std::string triple;   // empty for the IR's
     FileType file_type = FileType::code_object;
+    ReportFormat report = ReportFormat::none;
     unsigned threads = 1;
     bool verify_input = true;
     bool keeps_assembly = false;
@@ -47,6 +49,7 @@ struct Result {
     std::string output;
     std::string assembly;               // if Settings::keeps_assembly
     std::vector<KernelSummary> kernels; // if Settings::summarises_kernels
+    std::string report;                 // if Settings::report
     // Set by Debugging::time_passes.
     std::vector<PassTime> times;
     uint64_t input_instructions = 0;

@@ -6,6 +6,7 @@
 #include "lower/passes.h"
 #include "opt/passes.h"
 #include "regalloc/passes.h"
+#include "report/recorder.h"
 #include "sched/passes.h"
 #include "select/passes.h"
 #include "wave/passes.h"
@@ -118,10 +119,13 @@ void PassRunner::run(const Pass& pass, Function& fn) {
     inspect(pass.name, fn);
 }
 
-void PassRunner::run_pipeline(Function& fn, const Options& options) {
+void PassRunner::run_pipeline(Function& fn, const Options& options, Recorder* recorder) {
     for (const Pass& pass : passes) {
         bool is_unwanted = options.optimisation_level == 0 || contains(debugging.disabled_passes, pass.name);
-        if (!pass.is_optional || !is_unwanted) run(pass, fn);
+        if (pass.is_optional && is_unwanted) continue;
+        if (recorder != nullptr) recorder->before_pass(pass.name, fn);
+        run(pass, fn);
+        if (recorder != nullptr) recorder->after_pass(pass.name, fn);
     }
 }
 

@@ -7,6 +7,8 @@
 
 namespace swell {
 
+class Recorder;
+
 struct Pass {
     const char* name;
     void (*run)(Function&);
@@ -27,7 +29,8 @@ public:
     explicit PassRunner(const Debugging& debugging);
 
     void run(const Pass& pass, Function& fn);
-    void run_pipeline(Function& fn, const Options& options);
+    // `recorder` is null unless a report is wanted.
+    void run_pipeline(Function& fn, const Options& options, Recorder* recorder);
     // Prints and verifies `fn`, if asked to, as the result of the step `name`.
     void inspect(const char* name, const Function& fn);
 

@@ -42,8 +42,8 @@ struct Branch {
 
 class FunctionEncoder {
 public:
-    explicit FunctionEncoder(Definition& definition)
-        : fn(*definition.function), kernel(definition.kernel), emitter(fn.target, code.words),
+    FunctionEncoder(Definition& definition, std::vector<uint32_t>* instr_words)
+        : fn(*definition.function), kernel(definition.kernel), instr_words(instr_words), emitter(fn.target, code.words),
           assembled(assemble_statements(fn)), block_starts(fn.blocks.size()) {}
 
     Code run() {
@@ -172,6 +172,8 @@ private:
         for (size_t i = 0; i < instrs.size(); ++i) {
             const Instr& instr = *instrs[i];
             note_location(instr.location);
+            if (instr_words != nullptr)
+                instr_words->insert(instr_words->end(), instr.has(flag::dual_issue) ? 2 : 1, here());
             try {
                 instr.has(flag::dual_issue) ? emitter.emit_dual(instr, *instrs[++i]) : emit_instr(instr, block);
             } catch (Error& error) {
@@ -184,6 +186,7 @@ private:
 
     void emit_function() {
         code = {};
+        if (instr_words != nullptr) instr_words->clear();
         size_t instrs = 0;
         for (const Block& block : fn.blocks) instrs += block.instrs.size();
         code.words.reserve(2 * instrs + preload_prologue_words);
@@ -216,6 +219,7 @@ private:
 
     Function& fn;
     const KernelInfo& kernel;
+    std::vector<uint32_t>* instr_words;
     Code code;
     Emitter emitter;
     std::vector<std::vector<uint32_t>> assembled;
@@ -226,8 +230,8 @@ private:
 
 } // namespace
 
-Code encode(Definition& definition) {
-    return FunctionEncoder(definition).run();
+Code encode(Definition& definition, std::vector<uint32_t>* instr_words) {
+    return FunctionEncoder(definition, instr_words).run();
 }
 
 } // namespace swell

@@ -43,7 +43,8 @@ struct Code {
 
 // Needs:      Stage::physical, with waits and wait states in place.
 // Guarantees: each instruction has its shortest encoding, and Function::usage covers any long branches.
-Code encode(Definition& definition);
+// `instr_words`, if given, gets the first word of each instruction in turn.
+Code encode(Definition& definition, std::vector<uint32_t>* instr_words = nullptr);
 
 // `code` has one entry per definition.
 enum class ElfKind : uint8_t { relocatable, shared };
