@@ -49,7 +49,7 @@ void emit_load_to_lds(Importer& im, const llvm::CallInst& call, Op op, Parts sou
     instr->offset = static_cast<int32_t>(immediate(call, last - 1));
     instr->memory = {.space = access.space, .bytes = static_cast<uint8_t>(immediate(call, 2))};
     instr->flags = flag::to_lds;
-    apply_cache_policy(*instr, immediate(call, last));
+    apply_cache_policy(im.fn.target, *instr, immediate(call, last));
     bool fits = access.space == AddressSpace::buffer ? fits_unsigned(instr->offset, 12)
                                                      : fits_signed(instr->offset, im.fn.target.global_offset_bits);
     if (!fits) fail_unsupported("an offset this large in a load to LDS");
@@ -123,7 +123,7 @@ private:
     Instr* finish(Instr* instr, unsigned bytes) {
         instr->memory = access;
         instr->memory.bytes = bytes;
-        apply_cache_policy(*instr, immediate(call, call.arg_size() - 1));
+        apply_cache_policy(im.fn.target, *instr, immediate(call, call.arg_size() - 1));
         return instr;
     }
 
@@ -242,10 +242,13 @@ private:
 
 } // namespace
 
-void apply_cache_policy(Instr& instr, uint64_t policy) {
-    // The third cache bit is dlc at bit 2 on some chips, and sc1 at bit 4 on others.
-    constexpr std::pair<uint32_t, uint32_t> bits[] = {
-        {1, flag::glc}, {2, flag::slc}, {4 | 16, flag::dlc}, {8, flag::swizzled}};
+void apply_cache_policy(const Target& target, Instr& instr, uint64_t policy) {
+    // The third cache bit is sc1 on gfx942 and dlc on gfx11, and each ignores the other's place.
+    constexpr uint32_t third_bits[static_cast<unsigned>(Family::count)] = {16, 4};
+    const std::pair<uint32_t, uint32_t> bits[] = {{1, flag::glc},
+                                                  {2, flag::slc},
+                                                  {third_bits[static_cast<unsigned>(target.family)], flag::dlc},
+                                                  {8, flag::swizzled}};
     constexpr uint32_t volatile_bit = 1U << 31;
     for (auto [given, meaning] : bits)
         if ((policy & given) != 0) instr.flags |= meaning;

@@ -54,7 +54,7 @@ public:
         Instr* instr = im.e.emit(op, std::span(&result, result.is_none() ? 0 : 1), sources);
         instr->aux = image_control(dmask, dimension, controls);
         instr->memory.space = AddressSpace::buffer;
-        apply_cache_policy(*instr, immediate(call, last));
+        apply_cache_policy(im.fn.target, *instr, immediate(call, last));
         if (!result.is_none()) define_result(result);
     }
 
@@ -91,13 +91,15 @@ private:
         im.define(&call, parts);
     }
 
-    // 16-bit numbers are packed in pairs, but not across the extras, each direction's gradients and the coordinates.
+    // 16-bit numbers are packed in pairs, but not across the extras, the gradients and the coordinates.
     Parts address(unsigned first) {
         auto has = [&](llvm::StringRef modifier) {
             return (name.str() + ".").find("." + modifier.str() + ".") != std::string::npos;
         };
         llvm::SmallVector<unsigned> groups(unsigned{has("o")} + unsigned{has("b")} + unsigned{has("c")}, 1);
-        if (has("d")) groups.append(2, dimensions[dimension].gradients);
+        if (has("d") && shape_of(call.getOperand(first + groups.size())).bits == 16)
+            fail_unsupported("16-bit image gradients");
+        if (has("d")) groups.push_back(2 * dimensions[dimension].gradients);
         groups.push_back(descriptor);
         bool is_short = shape_of(call.getOperand(descriptor - 1)).bits == 16;
         if (is_short) controls |= image::a16;
@@ -105,8 +107,6 @@ private:
         for (unsigned count : groups) {
             for (unsigned end = std::min(first + count, descriptor); first < end; ++first) {
                 Number next = im.lane(call.getOperand(first));
-                if (count == dimensions[dimension].gradients && has("d") && next.bits == 16 && !is_short)
-                    refuse_intrinsic(call);
                 if (next.bits == 16 && first + 1 < end)
                     next.value = im.e.pack16(next.value, im.scalar(call.getOperand(++first)));
                 dwords.push_back(next.value);

@@ -189,7 +189,7 @@ bool import_graphics_intrinsic(Importer& im, const llvm::CallInst& call);
 // Applies an integer operation over the active lanes.
 Number reduce_over_wave(Importer& im, Op op, const Number& value);
 // Sets the cache bits and the volatile flag from an intrinsic's last operand.
-void apply_cache_policy(Instr& instr, uint64_t policy);
+void apply_cache_policy(const Target& target, Instr& instr, uint64_t policy);
 
 // ---- addresses.cpp
 void import_element_pointer(Importer& im, const llvm::GEPOperator& gep);

@@ -204,7 +204,9 @@ KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& fa
     info.reqd_workgroup_size = workgroup_size(kernel, "reqd_work_group_size");
     info.workgroup_size_hint = workgroup_size(kernel, "work_group_size_hint");
     info.vec_type_hint = vector_type_hint(kernel);
-    info.device_enqueue_symbol = kernel.getFnAttribute("runtime-handle").getValueAsString();
+    if (const llvm::MDNode* handle = kernel.getMetadata(llvm::LLVMContext::MD_associated))
+        if (auto* global = llvm::mdconst::dyn_extract_or_null<llvm::GlobalVariable>(handle->getOperand(0)))
+            if (global->getSection() == ".amdgpu.kernel.runtime.handle") info.device_enqueue_symbol = global->getName();
     if (kernel.hasFnAttribute("device-init")) info.kind = "init";
     if (kernel.hasFnAttribute("device-fini")) info.kind = "fini";
     for (unsigned i = 0; i < 3; ++i) {

@@ -129,8 +129,7 @@ private:
             IdVector<SymbolId, uint64_t> before = ends;
             for (const Variable* variable : dynamic) {
                 place(*variable);
-                for (SymbolId function : variable->entry_points)
-                    facts.functions[function].uses_dynamic_lds |= is_dynamic_lds(*variable->source);
+                for (SymbolId function : variable->entry_points) facts.functions[function].uses_dynamic_lds = true;
             }
             grew = before != ends;
         }
@@ -152,10 +151,6 @@ private:
 };
 
 } // namespace
-
-bool is_dynamic_lds(const llvm::GlobalVariable& variable) {
-    return variable.isDeclaration() && variable.getValueType()->isEmptyTy();
-}
 
 void lay_out_lds(ModuleFacts& facts) {
     LdsLayout(facts).run();

@@ -75,8 +75,6 @@ void find_uniform_parameters(ModuleFacts& facts);
 // ---- lds_layout.cpp
 // Gives each LDS variable its address, and each entry point its LDS size. Needs the call graph.
 void lay_out_lds(ModuleFacts& facts);
-// Its size is given at launch.
-bool is_dynamic_lds(const llvm::GlobalVariable& variable);
 
 // ---- attributes.cpp
 Convention convention_of(llvm::CallingConv::ID convention);

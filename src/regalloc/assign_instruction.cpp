@@ -305,6 +305,9 @@ Reg Assigner::pick_result(const Instr& instr, const Operand& def) {
         if (fits(pool - occupied - others, accumulator->reg, def.size)) return accumulator->reg;
     }
     if (is_early) pool -= locked;
+    // The undefined members of a tuple lock nothing, but a matrix result may not partly overlap even those.
+    for (const Operand& use : instr.uses())
+        if (is_early && is_mine(use)) pool -= RegSet::range(use.reg, use.size);
 
     // The short encodings of compares and carries write VCC.
     if (file == Bank::scalar && instr.info().is_valu() && fn.values[value].bank == Bank::mask && !group.crosses_call) {

@@ -41,7 +41,7 @@ def test_refusal(example, named, tmp_path):
     is_global = example.startswith(("@", "define", "module"))
     module = (f"{example if is_global else ''}\n"
               f"define void @f(ptr %p, i32 %x, float %f) strictfp {{\n{'' if is_global else example}\nret void\n}}")
-    command = [paths.SWELL, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-", "-o", tmp_path / "out"]
+    command = [paths.SWELL, "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1100", "-", "-o", tmp_path / "out"]
     result = subprocess.run(command, input=module, capture_output=True, text=True)
     assert result.returncode == 3 and named in result.stderr, result.stderr
     assert not (tmp_path / "out").exists()
