@@ -46,10 +46,10 @@ int overlap_of(const Instr& instr) {
 
 } // namespace
 
-DependenceGraph::DependenceGraph(const Function& fn, const Liveness& liveness)
-    : fn(fn), liveness(liveness), successor_of(fn.values.size()), slots(fn.values.size()) {
-    for (const Block& block : fn.blocks) {
-        for (const Instr* phi : block.phis()) {
+DependenceGraph::DependenceGraph(const Function& fn, const LiveSpans& spans)
+    : fn(fn), spans(spans), successor_of(fn.values.size()), slots(fn.values.size()) {
+    for (const Loop& loop : fn.loops) {
+        for (const Instr* phi : fn.blocks[loop.header].phis()) {
             for (const Operand& source : phi->uses())
                 for (unsigned i = 0; i < source.size; ++i)
                     if (ValueId value = source.value(i); value && fn.values[value].def->block >= phi->block)
@@ -58,7 +58,9 @@ DependenceGraph::DependenceGraph(const Function& fn, const Liveness& liveness)
     }
 }
 
-void DependenceGraph::build(BlockId block) {
+void DependenceGraph::build(BlockId id) {
+    block = id;
+    live_in = spans.live_in(block);
     ++builds;
     nodes.clear();
     locals.clear();
@@ -69,7 +71,7 @@ void DependenceGraph::build(BlockId block) {
     for (Instr* instr : fn.blocks[block].instrs) add_node(*instr);
     nodes.push_back(
         {.first_pred = static_cast<uint32_t>(pred_edges.size()), .first_use = static_cast<uint32_t>(uses.size())});
-    count_registers(block);
+    count_registers();
     link_successors();
 }
 
@@ -77,7 +79,8 @@ uint32_t DependenceGraph::local_of(ValueId value) {
     Slot& slot = slots[value];
     if (slot.build != builds) {
         slot = {builds, static_cast<uint32_t>(locals.size())};
-        locals.push_back({.is_scalar = is_scalar_bank(fn.values[value].bank)});
+        locals.push_back(
+            {.is_scalar = is_scalar_bank(fn.values[value].bank), .is_live_out = spans.outlives(value, block)});
     }
     return slot.local;
 }
@@ -180,19 +183,9 @@ void DependenceGraph::drain(MemoryChain& chain) {
     chain.fence = current;
 }
 
-void DependenceGraph::count_registers(BlockId block) {
-    live_in = {};
-    for (ValueId value : liveness.live_out(block)) {
-        if (slots[value].build == builds)
-            locals[slots[value].local].is_live_out = true;
-        else
-            ++(is_scalar_bank(fn.values[value].bank) ? live_in.scalar : live_in.vector);
-    }
+void DependenceGraph::count_registers() {
     for (const Local& local : locals) {
-        if (local.def == no_node) {
-            if (local.is_live_out || local.user_count != 0) live_in += local.size();
-            continue;
-        }
+        if (local.def == no_node) continue;
         Node& node = nodes[local.def];
         (local.is_live_out || local.user_count != 0 ? node.results : node.transient) += local.size();
         node.has_live_out |= local.is_live_out;

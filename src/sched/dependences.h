@@ -1,27 +1,9 @@
 #pragma once
 
 #include "ir/alias.h"
-#include "ir/liveness.h"
+#include "sched/live_spans.h"
 
 namespace swell {
-
-// A count of registers in the two files that scheduling watches. AGPRs count as vector registers.
-struct Registers {
-    int vector = 0, scalar = 0;
-
-    Registers& operator+=(const Registers& other) {
-        vector += other.vector;
-        scalar += other.scalar;
-        return *this;
-    }
-    Registers operator+(Registers other) const { return other += *this; }
-    Registers operator-(const Registers& other) const { return {vector - other.vector, scalar - other.scalar}; }
-    bool fits_in(const Registers& limit) const { return vector <= limit.vector && scalar <= limit.scalar; }
-    void raise_to(const Registers& other) {
-        vector = other.vector > vector ? other.vector : vector;
-        scalar = other.scalar > scalar ? other.scalar : scalar;
-    }
-};
 
 // What must come before what in one block, and which values its instructions use. Nodes are numbered in the
 // block's order. One graph is rebuilt for block after block, to reuse its memory.
@@ -56,15 +38,15 @@ public:
         bool is_live_out = false;
         bool is_overwritten = false;
 
-        Registers size() const { return {is_scalar ? 0 : 1, is_scalar ? 1 : 0}; }
+        Registers size() const { return Registers::one(is_scalar); }
     };
 
     struct Use {
         uint32_t local, node, previous;
     };
 
-    DependenceGraph(const Function& fn, const Liveness& liveness);
-    void build(BlockId block);
+    DependenceGraph(const Function& fn, const LiveSpans& spans);
+    void build(BlockId id);
 
     uint32_t size() const { return static_cast<uint32_t>(nodes.size() - 1); }
     std::span<const Edge> preds(uint32_t node) const { return slice(pred_edges, node, &Node::first_pred); }
@@ -111,14 +93,15 @@ private:
     void add_ordering(const Instr& instr);
     void add_access(MemoryChain& chain, const Location& location, bool writes);
     void drain(MemoryChain& chain);
-    void count_registers(BlockId block);
+    void count_registers();
     void link_successors();
 
     const Function& fn;
-    const Liveness& liveness;
+    const LiveSpans& spans;
     IdVector<ValueId, ValueId> successor_of; // the phi whose register a value will take for the next iteration
     IdVector<ValueId, Slot> slots;
     uint32_t builds = 0;
+    BlockId block;
     std::vector<Edge> pred_edges, succ_edges;
     std::vector<Use> uses;
     std::vector<uint32_t> latest_edge; // from each node

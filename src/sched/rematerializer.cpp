@@ -24,9 +24,9 @@ bool is_cheap(const Instr& instr) {
 
 } // namespace
 
-Rematerializer::Rematerializer(Function& fn, const Liveness& liveness, BlockId crowded)
+Rematerializer::Rematerializer(Function& fn, const LiveSpans& spans, BlockId crowded)
     : fn(fn), facts(fn.values.size()) {
-    std::vector<ValueId> candidates = find_candidates(liveness, crowded);
+    std::vector<ValueId> candidates = find_candidates(spans, crowded);
     if (candidates.empty()) return;
     study_uses();
     // Later values first: they may be computed from earlier ones, which must then stay.
@@ -34,11 +34,11 @@ Rematerializer::Rematerializer(Function& fn, const Liveness& liveness, BlockId c
     for (ValueId value : candidates) consider(value);
 }
 
-std::vector<ValueId> Rematerializer::find_candidates(const Liveness& liveness, BlockId crowded) {
+std::vector<ValueId> Rematerializer::find_candidates(const LiveSpans& spans, BlockId crowded) {
     std::vector<ValueId> candidates;
-    for (ValueId value : liveness.live_out(crowded)) {
+    for (ValueId value : fn.values.ids()) {
+        if (!spans.outlives(value, crowded) || fn.values[value].def->block >= crowded) continue;
         const Instr& def = *fn.values[value].def;
-        if (def.block == crowded) continue;
         facts[value].is_live_through = true;
         if (fn.values[value].bank != Bank::vector || !is_cheap(def)) continue;
         candidates.push_back(value);

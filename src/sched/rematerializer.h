@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/liveness.h"
+#include "sched/live_spans.h"
 
 namespace swell {
 
@@ -9,13 +9,13 @@ namespace swell {
 class Rematerializer {
 public:
     // Finds the values that live through `crowded`.
-    Rematerializer(Function& fn, const Liveness& liveness, BlockId crowded);
+    Rematerializer(Function& fn, const LiveSpans& spans, BlockId crowded);
 
     // How many registers it can free.
     int most_freed() const { return choices.empty() ? 0 : choices.back().freed; }
     // How many instructions freeing that many adds to loops.
     unsigned cost_of(int registers) const { return prefix_for(registers).back().cost; }
-    // Leaves Liveness out of date.
+    // Leaves the spans out of date.
     void free(int registers);
 
 private:
@@ -34,7 +34,7 @@ private:
         unsigned cost;
     };
 
-    std::vector<ValueId> find_candidates(const Liveness& liveness, BlockId crowded);
+    std::vector<ValueId> find_candidates(const LiveSpans& spans, BlockId crowded);
     void study_uses();
     void consider(ValueId value);
     std::span<const Choice> prefix_for(int registers) const;

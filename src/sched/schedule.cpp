@@ -79,12 +79,8 @@ private:
 class Scheduler {
 public:
     explicit Scheduler(Function& fn)
-        : fn(fn), allowance(fn), liveness(fn), graph(fn, liveness), progress(graph), peaks(fn.blocks.size()) {
-        PressureProfile profile = measure_pressure(fn, liveness);
-        for (BlockId block : fn.blocks.ids()) {
-            const Pressure& peak = profile.block_peak[block];
-            peaks[block] = {static_cast<int>(peak.vector + peak.accum + peak.wave), static_cast<int>(peak.scalar)};
-        }
+        : fn(fn), allowance(fn), spans(fn), graph(fn, spans), progress(graph), peaks(fn.blocks.size()) {
+        for (BlockId block : fn.blocks.ids()) peaks[block] = spans.peak(block);
     }
 
     // The block that needs most comes first: the others need go no lower than it can.
@@ -107,7 +103,7 @@ public:
     // Gains waves where that is cheap, and saves spills at any price. Returns whether it changed the function.
     bool rematerialize() {
         if (!fullest || !fn.blocks[fullest].loop) return false;
-        Rematerializer values(fn, liveness, fullest);
+        Rematerializer values(fn, spans, fullest);
         if (values.most_freed() <= 0) return false;
         int wanted = 0;
         if (int excess = needed_vgprs - allowance.at(1).vector; excess > 0) wanted = excess + latency_headroom / 2;
@@ -174,7 +170,7 @@ private:
 
     Function& fn;
     Allowance allowance;
-    Liveness liveness;
+    LiveSpans spans;
     DependenceGraph graph;
     Progress progress;
     IdVector<BlockId, Registers> peaks;
