@@ -20,9 +20,6 @@ _INVALID_CASES: dict[str, tuple[int, ...]] = {
 }
 _DIVISION_BY_ZERO = {"fdiv-modifiers-f32", "fdiv-modifiers-f64"}  # Case 9: 4 / 0 is infinity, not NaN
 _SHORT_BUFFERS = {"bswap", "clz-optimizations", "constant-load", "pyrit-wpa-psk"}  # Kernels write past the end
-# The three-wide cases copy one element more than their input has.
-_SHORT_BUFFERS |= {f"vload-{element}-{space}" for element in ("int", "uint", "long", "ulong", "float", "double")
-                   for space in ("local", "private")}
 _PADDING_BYTES = 256
 
 
