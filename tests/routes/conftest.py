@@ -73,9 +73,9 @@ def user(tmp_path, prefix):
 def same_build(tmp_path):
     """Variables that give a build of a clone the compiler, the flags and the compiler cache of build/."""
     cache = (paths.BIN.parent / "CMakeCache.txt").read_text()
-    names = r"CMAKE_(?:BUILD_TYPE|CXX_COMPILER|CXX_COMPILER_LAUNCHER|CXX_FLAGS_RELEASE|\w+_LINKER_FLAGS)|SWELL_WERROR"
+    names = r"CMAKE_(?:BUILD_TYPE|\w+_COMPILER(?:_LAUNCHER)?|CXX_FLAGS_RELEASE|\w+_LINKER_FLAGS)|SWELL_WERROR"
     settings = re.findall(rf"^({names}):\w+=(.+)$", cache, re.M)
     initial_cache = tmp_path / "settings.cmake"
     initial_cache.write_text("".join(f'set({name} "{value}" CACHE STRING "" FORCE)\n' for name, value in settings))
-    return {"CMAKE_ARGS": f"-C{initial_cache}", "CCACHE_BASEDIR": tmp_path, "TMPDIR": tmp_path,
+    return {"CMAKE_ARGS": f"-C{initial_cache}", "CCACHE_BASEDIR": tmp_path, "TMPDIR": tmp_path, "SKBUILD_BUILD_DIR": "build",
             "CMAKE_BUILD_PARALLEL_LEVEL": len(os.sched_getaffinity(0))}

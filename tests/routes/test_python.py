@@ -83,7 +83,8 @@ def test_threads_with_different_chips(swell):
 def test_wheel_from_git(user, conda, same_build):
     """conda-forge supplies the build back end. The wheel then works in another Python, with no library beside it."""
     del user.environment["LD_LIBRARY_PATH"]
-    user.follow("python.md", "Installing", PATH=f"{user.environment['PATH'].replace(':', f':{conda}/bin:', 1)}",
+    # pip reads "false" here as "do not isolate".
+    user.follow("python.md", "Installing", PATH=f"{conda}/bin:{user.environment['PATH']}",
                 SWELL_REPOSITORY=f"file://{paths.ROOT}", PIP_NO_BUILD_ISOLATION="false", PIP_NO_INDEX="true",
                 PIP_TARGET=user.folder / "site", **same_build)
     user.follow("python.md", "Compiling", PYTHONPATH="site", PATH=f"{sys.prefix}/bin:/usr/bin")
