@@ -1,5 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+    find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
+endif()
 project(swell VERSION 0.1.0 DESCRIPTION "A fast compiler back end for AMD GPUs" LANGUAGES C CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    message(FATAL_ERROR "GCC 12 and earlier cannot compile swell. Use -DCMAKE_CXX_COMPILER=clang++-22, or link an "
+                        "installed libswell, which works with any compiler.")
+endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

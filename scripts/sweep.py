@@ -11,6 +11,7 @@ from .process import capture, say
 
 TRITON_SET = paths.ROOT / "corpus" / "triton"
 TIMEOUT_SECONDS = 3600
+REPEATS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +36,12 @@ def main(options: argparse.Namespace) -> int:
 
 def _compile_set(options: argparse.Namespace, folder: str) -> dict[str, dict[str, float]]:
     python = conda.require_environment() / "bin" / "python"
+    runs = ["1", "swell"] if options.check_only else [str(REPEATS), "swell", "llvm"]
     say("compiling through Triton")
     outcome = capture(["env", f"PYTHONPATH={paths.ROOT / 'python'}:{TRITON_SET}",
                        f"SWELL_LIBRARY={paths.BIN.parent / 'lib' / 'libswell.so'}",
                        python, "-P", paths.ROOT / "scripts" / "bench" / "triton_sweep.py", options.mcpu, options.filter,
-                       folder, "swell", *([] if options.check_only else ["llvm"])], TIMEOUT_SECONDS)
+                       folder, *runs], TIMEOUT_SECONDS)
     return dict(json.loads(outcome.checked().stdout))
 
 

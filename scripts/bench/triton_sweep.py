@@ -1,11 +1,12 @@
 """Compiles the Triton set from its Python sources, with an empty cache. Runs in the Python that has Triton.
 
-triton_sweep.py CHIP PATTERN FOLDER BACK_END...
+triton_sweep.py CHIP PATTERN FOLDER REPEATS BACK_END...
 
-Writes FOLDER/NAME.BACK_END.hsaco, and prints the CPU seconds of each `triton.compile` as JSON.
+Writes FOLDER/NAME.BACK_END.hsaco, and prints the median CPU seconds of each `triton.compile` as JSON.
 """
 
 import json
+import statistics
 import sys
 import tempfile
 import time
@@ -33,17 +34,19 @@ def timed_compile(module: Any, chip: str, back_end: str) -> tuple[float, bytes]:
     return seconds, kernel.asm["hsaco"]
 
 
-def main(chip: str, pattern: str, folder: str, *back_ends: str) -> None:
+def main(chip: str, pattern: str, folder: str, repeats: str, *back_ends: str) -> None:
     modules = [module for module in generate.find_modules([pattern]) if chip in module.targets]
     # A process's first compilation hashes Triton's own files and sets LLVM up.
     for back_end in back_ends:
         timed_compile(modules[0], chip, back_end)
-    times: dict[str, dict[str, float]] = {module.name: {} for module in modules}
-    for index, module in enumerate(modules):
-        # They take turns at going first, since the second finds the kernel's source already parsed.
-        for back_end in back_ends[::-1] if index % 2 else back_ends:
-            times[module.name][back_end], code = timed_compile(module, chip, back_end)
+    times = {}
+    for module in modules:
+        samples: dict[str, list[float]] = {back_end: [] for back_end in back_ends}
+        for back_end in back_ends * int(repeats):
+            seconds, code = timed_compile(module, chip, back_end)
+            samples[back_end].append(seconds)
             Path(folder, f"{module.name}.{back_end}.hsaco").write_bytes(code)
+        times[module.name] = {back_end: statistics.median(samples[back_end]) for back_end in back_ends}
     json.dump(times, sys.stdout)
 
 
