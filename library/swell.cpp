@@ -98,6 +98,10 @@ const char* swell_result_assembly(const swell_result* result) {
     return result != nullptr ? result->compiled.assembly.c_str() : "";
 }
 
+const char* swell_result_report(const swell_result* result) {
+    return result != nullptr ? result->compiled.report.c_str() : "";
+}
+
 const swell_kernel* swell_result_kernel(const swell_result* result, size_t index) {
     return index < swell_result_kernel_count(result) ? &result->kernels[index] : nullptr;
 }

@@ -59,6 +59,8 @@ const void* swell_result_output(const swell_result* result);
 size_t swell_result_output_size(const swell_result* result);
 /* The same code as text; "" without SWELL_KEEP_ASSEMBLY. */
 const char* swell_result_assembly(const swell_result* result);
+/* The report on each kernel; "" without the flag --report. */
+const char* swell_result_report(const swell_result* result);
 
 /* The kernels and shaders, in the module's order. NULL if `index` is past the last. */
 const swell_kernel* swell_result_kernel(const swell_result* result, size_t index);

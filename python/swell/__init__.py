@@ -54,11 +54,15 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Result:
-    """`output` is the code object, or whatever -filetype asked for. `assembly` is empty unless it was asked for."""
+    """`output` is the code object, or whatever -filetype asked for.
+
+    `assembly` is empty unless it was asked for, and `report` without the flag --report.
+    """
 
     output: bytes = field(repr=False)
     assembly: str = field(repr=False)
     kernels: tuple[Kernel, ...]
+    report: str = field(default="", repr=False)
 
 
 def compile(ir: str | bytes, chip: str | None = None, flags: Sequence[str] = (), *, assembly: bool = False) -> Result:
@@ -82,7 +86,8 @@ def compile(ir: str | bytes, chip: str | None = None, flags: Sequence[str] = (),
         output = ctypes.string_at(library.swell_result_output(result), library.swell_result_output_size(result))
         kernels = (library.swell_result_kernel(result, i) for i in range(library.swell_result_kernel_count(result)))
         return Result(output, _text(library.swell_result_assembly(result)),
-                      tuple(_copy_kernel(kernel.contents) for kernel in kernels))
+                      tuple(_copy_kernel(kernel.contents) for kernel in kernels),
+                      _text(library.swell_result_report(result)))
     finally:
         library.swell_result_free(result)
 

@@ -25,6 +25,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "swell_result_output": (c_void_p, c_void_p),
     "swell_result_output_size": (c_size_t, c_void_p),
     "swell_result_assembly": (c_char_p, c_void_p),
+    "swell_result_report": (c_char_p, c_void_p),
     "swell_result_kernel": (ctypes.POINTER(Kernel), c_void_p, c_size_t),
     "swell_result_kernel_count": (c_size_t, c_void_p),
     "swell_version": (c_char_p,),

@@ -77,5 +77,5 @@ def same_build(tmp_path):
     settings = re.findall(rf"^({names}):\w+=(.+)$", cache, re.M)
     initial_cache = tmp_path / "settings.cmake"
     initial_cache.write_text("".join(f'set({name} "{value}" CACHE STRING "" FORCE)\n' for name, value in settings))
-    return {"CMAKE_ARGS": f"-C{initial_cache}", "CCACHE_BASEDIR": tmp_path, "TMPDIR": tmp_path, "SKBUILD_BUILD_DIR": "build",
-            "CMAKE_BUILD_PARALLEL_LEVEL": len(os.sched_getaffinity(0))}
+    return {"CMAKE_ARGS": f"-C{initial_cache}", "CCACHE_BASEDIR": tmp_path, "TMPDIR": tmp_path,
+            "SKBUILD_BUILD_DIR": "build", "CMAKE_BUILD_PARALLEL_LEVEL": len(os.sched_getaffinity(0))}

@@ -1,4 +1,5 @@
 import importlib
+import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -48,6 +49,11 @@ def test_assembly_is_the_same_code(swell):
     result = swell.compile(PROGRAM, "gfx942", assembly=True)
     assert result.assembly.encode() == swell.compile(PROGRAM, "gfx942", ["-filetype=asm"]).output
     assert swell.compile(PROGRAM, "gfx942") == swell.Result(result.output, "", result.kernels)
+
+
+def test_report_is_returned(swell, capfd):
+    assert "scale" in str(json.loads(swell.compile(KERNEL, flags=["--report=json"]).report))
+    assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("source, flags, kind, message", [
