@@ -96,8 +96,14 @@ private:
         return places;
     }
 
+    // Wave registers are normally the lowest, to keep the count down. When the budget will be used up anyway they
+    // are the highest, to leave the rest in one piece for tuples.
+    bool is_crowded() const {
+        return peak.vector + peak.wave + fn.target.vgpr_granule > budget.vgprs && !fn.frame.has_calls;
+    }
+
     Reg take_wave_register(const RegSet& pool) {
-        Reg r = (pool - fn.wave_registers).first();
+        Reg r = is_crowded() ? (pool - fn.wave_registers).last() : (pool - fn.wave_registers).first();
         if (r == reg::none) fail_invalid("the register budget leaves no VGPR for spilled scalars");
         fn.wave_registers.insert(r);
         return r;
@@ -106,9 +112,10 @@ private:
     void allocate_wave_values() {
         RegSet pool = vgprs - named.operands - fn.wave_registers;
         // At least half is left for the other values.
-        RegSet allowed;
-        for (unsigned count = pool.size() / 2; Reg r : pool)
-            if (count > 0 && count-- > 0) allowed.insert(r);
+        constexpr unsigned alignment_slack = 1;
+        const unsigned count = std::min(pool.size() / 2, is_crowded() ? peak.wave + alignment_slack : UINT32_MAX);
+        RegSet allowed = pool;
+        while (allowed.size() > count) allowed.erase(is_crowded() ? allowed.first() : allowed.last());
         Outcome outcome = assign({Bank::wave, allowed, allowed});
         fn.wave_registers |= outcome.used;
         place_in_frame(Bank::wave, outcome.slots, {});
