@@ -13,8 +13,8 @@ void Arena::release() {
 
 void Arena::grow(size_t needed_bytes) {
     // Chunks start small because most functions are.
-    constexpr size_t first_chunk_bytes = 8192;
-    constexpr size_t most_doublings = 3;
+    constexpr size_t first_chunk_bytes = 1024;
+    constexpr size_t most_doublings = 6;
     remaining_bytes = std::max(needed_bytes, first_chunk_bytes << std::min(chunks.size(), most_doublings));
     next = chunks.emplace_back(new char[remaining_bytes]);
 }
