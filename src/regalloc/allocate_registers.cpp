@@ -11,6 +11,14 @@
 namespace swell {
 namespace {
 
+// Under a small budget, what the earlier files leave for one Vector instruction and for one Wave instruction.
+constexpr unsigned least_vector_registers = 6, least_wave_registers = 4;
+
+// A share of `available` that leaves `kept`, though never fewer than `least` for that reason.
+unsigned share_of(unsigned available, unsigned parts, unsigned kept, unsigned least) {
+    return std::min(divide_up(available, parts), std::max(least, available - std::min(available, kept)));
+}
+
 // The files go in the order of what they spill into: scalars into lanes of Wave registers, vectors into AGPRs.
 class Allocator {
 public:
@@ -84,7 +92,9 @@ private:
     std::vector<Operand> scalar_places(uint32_t count) {
         std::vector<Operand> places;
         RegSet pool = (vgprs & lifetimes.survives_calls) - named.operands - named.clobbers;
-        unsigned most_registers = fn.module->options.spill_sgprs_to_lanes ? (pool.size() + 3) / 4 : 0;
+        unsigned most_registers = fn.module->options.spill_sgprs_to_lanes
+                                      ? share_of(pool.size(), 4, least_vector_registers + least_wave_registers, 1)
+                                      : 0;
         for (; places.size() < count && most_registers > 0; --most_registers) {
             Reg holder = take_wave_register(pool);
             for (unsigned lane = 0; lane < fn.target.wave_size && places.size() < count; ++lane)
@@ -111,9 +121,9 @@ private:
 
     void allocate_wave_values() {
         RegSet pool = vgprs - named.operands - fn.wave_registers;
-        // At least half is left for the other values.
         constexpr unsigned alignment_slack = 1;
-        const unsigned count = std::min(pool.size() / 2, is_crowded() ? peak.wave + alignment_slack : UINT32_MAX);
+        const unsigned count = std::min(share_of(pool.size(), 2, least_vector_registers, least_wave_registers),
+                                        is_crowded() ? peak.wave + alignment_slack : UINT32_MAX);
         RegSet allowed = pool;
         while (allowed.size() > count) allowed.erase(is_crowded() ? allowed.first() : allowed.last());
         Outcome outcome = assign({Bank::wave, allowed, allowed});
