@@ -1,7 +1,7 @@
 """Reading facts from a code object, whichever compiler made it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +31,17 @@ class Capacity:
     lds_bytes_per_unit: int
 
 
-_CDNA3 = Capacity(waves=8, vgprs=512, vgpr_granule=8, sgprs=800, lds_bytes_per_unit=65536)
-_RDNA3 = Capacity(waves=16, vgprs=1536, vgpr_granule=24, sgprs=None, lds_bytes_per_unit=131072)
+_CDNA = Capacity(waves=8, vgprs=512, vgpr_granule=8, sgprs=800, lds_bytes_per_unit=65536)
+_RDNA = Capacity(waves=16, vgprs=1024, vgpr_granule=16, sgprs=None, lds_bytes_per_unit=131072)
 # For the chip's default wave size.
 CAPACITIES = {
-    "gfx942": _CDNA3,
-    "gfx1100": _RDNA3,
-    "gfx1101": _RDNA3,
-    "gfx1102": Capacity(waves=16, vgprs=1024, vgpr_granule=16, sgprs=None, lds_bytes_per_unit=131072),
+    "gfx908": replace(_CDNA, waves=10, vgprs=256, vgpr_granule=4),
+    **dict.fromkeys(("gfx90a", "gfx942", "gfx9-4-generic"), _CDNA),
+    "gfx950": replace(_CDNA, lds_bytes_per_unit=163840),
+    **dict.fromkeys(("gfx1010", "gfx10-1-generic"), replace(_RDNA, waves=20, vgpr_granule=8)),
+    **dict.fromkeys(("gfx1030", "gfx1031", "gfx1032", "gfx10-3-generic", "gfx1102", "gfx1150", "gfx11-generic"), _RDNA),
+    **dict.fromkeys(("gfx1100", "gfx1101", "gfx1151", "gfx1200", "gfx1201", "gfx12-generic"),
+                    replace(_RDNA, vgprs=1536, vgpr_granule=24)),
 }
 
 

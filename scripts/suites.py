@@ -18,6 +18,7 @@ from .build import positive
 from .process import DevError, run, say
 
 SUITES = ("piglit", "apps", "wave-cases", "pixel-shaders", "triton", "llvm-tests")
+TRITON_SETS = paths.ROOT / "corpus" / "triton"
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,46 @@ class Module:
         return path if path.exists() else None
 
 
+@dataclass(frozen=True)
+class Corpus:
+    """One target's downloaded suites. Each is built when it is first needed, from a cache that all targets share."""
+
+    root: Path
+    target: Target
+    jobs: int
+
+    @property
+    def directory(self) -> Path:
+        return self.root / str(self.target)
+
+    def packaged_modules(self, suite: str, every: int) -> list[Module]:
+        """Every Nth module. The others are not built."""
+        path = self.directory / suite / "manifest.json"
+        if not path.exists() or every % json.loads(path.read_text()).get("every", 1):
+            _require_micromamba()
+            self._build(suite, "build", "--suite", suite, f"--every={every}", *["--wave64"] * self.target.wave64)
+        manifest = json.loads(path.read_text())
+        return [Module(suite, path.with_name(f"{name}.bc"), features=tuple(record["features"]))
+                for name, record in sorted(manifest["modules"].items())][::every // manifest.get("every", 1)]
+
+    def llvm_tests(self) -> list[Module]:
+        if not (self.directory / "llvm-tests").exists():
+            self._build("llvm-tests", "llvm-tests")
+        return [Module("llvm-tests", path) for path in sorted(self.directory.glob("llvm-tests/*.bc"))]
+
+    def _build(self, suite: str, script: str, *arguments: str) -> None:
+        packages.require(packages.CORPUS)
+        if not any(Path("/var/lib/apt/lists").glob("*Packages*")):
+            packages.update_lists()
+        say(f"building the {suite} suite for {self.target} in {self.directory}; this can take minutes, once")
+        run([sys.executable, paths.ROOT / "corpus" / script, *arguments, "--mcpu", self.target.mcpu,
+             "--out", self.directory, "--cache", self.root / "cache", f"-j{self.jobs}"])
+
+
 def add_selection_arguments(parser: argparse.ArgumentParser, default_suites: Sequence[str]) -> None:
     parser.set_defaults(default_suites=default_suites)
     parser.add_argument("--suite", action="append", choices=SUITES,
-                        help=f"may repeat (default: {', '.join(default_suites)})")
+                        help=f"may repeat (default: those of {', '.join(default_suites)} that the chip has)")
     parser.add_argument("--filter", action="append", metavar="GLOB", help="only modules so named; may repeat")
     parser.add_argument("--without", action="append", default=[], metavar="FEATURE",
                         help="leave out modules with a feature such as calls or inline-asm; may repeat")
@@ -52,46 +89,45 @@ def add_selection_arguments(parser: argparse.ArgumentParser, default_suites: Seq
 
 def select(options: argparse.Namespace, target: Target) -> list[Module]:
     """The modules that the options of `add_selection_arguments` ask for."""
+    corpus = Corpus(options.corpus_dir.resolve(), target, options.jobs)
     chosen = []
-    for suite in options.suite or options.default_suites:
-        modules = load(suite, target, options.corpus_dir.resolve(), options.jobs)
-        wanted = [module for module in modules
-                  if _matches(module, options.filter or ["*"]) and not set(options.without) & set(module.features)]
-        chosen += wanted[::options.every]
+    for suite in options.suite or [suite for suite in options.default_suites if exists(suite, target)]:
+        if options.filter or options.without:
+            chosen += [module for module in load(suite, corpus) if _matches(module, options.filter or ["*"])
+                       and not set(options.without) & set(module.features)][::options.every]
+        else:
+            chosen += load(suite, corpus, options.every)
     if not chosen:
         raise DevError("no module matches")
     return chosen
 
 
-def load(suite: str, target: Target, corpus: Path, jobs: int) -> list[Module]:
-    if suite == "wave-cases":
-        directory = paths.BUILD / "wave-cases" / str(target)
-        wave_cases.write(target, directory)
-        return [Module(suite, path) for path in sorted(directory.glob("*.ll"))]
-    if suite == "pixel-shaders":
-        return pixel_shader_modules(target)
-    if target.wave64:
-        raise DevError(f"the {suite} suite is built for the chip's default wave size; "
-                       "--wave64 suits wave-cases and pixel-shaders only")
+def exists(suite: str, target: Target) -> bool:
     if suite == "triton":
-        return triton_modules(target)
-    directory = corpus / target.mcpu / suite
-    if suite == "llvm-tests":
-        if not directory.exists():
-            _build(suite, ["llvm-tests"], target, directory.parent, jobs)
-        return [Module(suite, path) for path in sorted(directory.glob("*.bc"))]
-    if not (directory / "manifest.json").exists():
-        _require_micromamba()
-        _build(suite, ["build", "--suite", suite], target, directory.parent, jobs)
-    records = json.loads((directory / "manifest.json").read_text())["modules"]
-    return [Module(suite, directory / f"{name}.bc", features=tuple(record["features"]))
-            for name, record in sorted(records.items())]
+        # Triton's IR is made for one wave size, and uses instructions that gfx942 and gfx950 do not share.
+        return (TRITON_SETS / target.family).exists() and not target.wave64 and target.mcpu != "gfx9-4-generic"
+    return {"pixel-shaders": target.is_rdna, "llvm-tests": not target.wave64}.get(suite, True)
+
+
+def load(suite: str, corpus: Corpus, every: int = 1) -> list[Module]:
+    """Every Nth module of a suite."""
+    target = corpus.target
+    if not exists(suite, target):
+        raise DevError(f"there is no {suite} suite for {target}")
+    if suite in ("piglit", "apps"):
+        return corpus.packaged_modules(suite, every)
+    listings = {"wave-cases": wave_case_modules, "pixel-shaders": pixel_shader_modules, "triton": triton_modules}
+    return (corpus.llvm_tests() if suite == "llvm-tests" else listings[suite](target))[::every]
+
+
+def wave_case_modules(target: Target) -> list[Module]:
+    directory = paths.BUILD / "wave-cases" / str(target)
+    wave_cases.write(target, directory)
+    return [Module("wave-cases", path) for path in sorted(directory.glob("*.ll"))]
 
 
 def pixel_shader_modules(target: Target) -> list[Module]:
     """Shaders are loaded as relocatable objects."""
-    if not target.is_rdna:
-        raise DevError(f"{target.mcpu} runs no pixel shaders")
     directory = paths.BUILD / "pixel-shaders" / str(target)
     pixel_shaders.write(target, directory)
     return [Module("pixel-shaders", path, ("-filetype=obj",)) for path in sorted(directory.glob("*.ll"))]
@@ -99,9 +135,8 @@ def pixel_shader_modules(target: Target) -> list[Module]:
 
 def triton_modules(target: Target) -> list[Module]:
     """Triton passes these flags on the side, and its IR names no chip."""
-    flags = ("-fp-contract=fast", *(["-mattr=-real-true16"] if target.is_rdna else []))
-    directory = paths.ROOT / "corpus" / "triton" / ("gfx1100" if target.is_rdna else "gfx942")
-    return [Module("triton", path, flags) for path in sorted(directory.glob("*.bc"))]
+    flags = ("-fp-contract=fast", *(["-mattr=-real-true16"] if target.generation == 11 else []))
+    return [Module("triton", path, flags) for path in sorted((TRITON_SETS / target.family).glob("*.bc"))]
 
 
 def _matches(module: Module, patterns: Sequence[str]) -> bool:
@@ -113,12 +148,3 @@ def _require_micromamba() -> None:
         raise DevError(f"the piglit and apps suites need micromamba on the PATH, to fetch conda-forge's {DEVICE_LIBS}. "
                        "Debian does not package it: install it from the Mamba project, or use "
                        "`--suite triton` or `--suite wave-cases`, which need no download")
-
-
-def _build(suite: str, script: Sequence[str], target: Target, directory: Path, jobs: int) -> None:
-    packages.require(packages.CORPUS)
-    if not any(Path("/var/lib/apt/lists").glob("*Packages*")):
-        packages.update_lists()
-    say(f"downloading and building the {suite} suite for {target.mcpu} in {directory}; this takes minutes, once")
-    run([sys.executable, paths.ROOT / "corpus" / script[0], *script[1:], "--mcpu", target.mcpu, "--out", directory,
-         f"-j{jobs}"])

@@ -4,20 +4,20 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from corpuslib.target import Target
+from corpuslib.target import FAMILIES, Target
 from corpuslib.tools import LLC, LLD
 
 from . import paths
 from .process import Command, Outcome, capture
 
 COMPILERS = ("swell", "llc")
-CHIPS = ("gfx942", "gfx1100", "gfx1101", "gfx1102")
 # Options of swell's that llc does not know.
 _SWELL_ONLY = ("--verify-each", "--max-sgprs", "--max-vgprs")
 
 
 def add_target_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--mcpu", choices=CHIPS, default=CHIPS[0], help="the chip (default: %(default)s)")
+    parser.add_argument("--mcpu", choices=FAMILIES, default="gfx942", metavar="CHIP",
+                        help="one of %(choices)s (default: %(default)s)")
     parser.add_argument("--wave64", action="store_true", help="use 64 lanes on a chip whose default is 32")
 
 

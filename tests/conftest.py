@@ -1,20 +1,41 @@
 import pytest
 
-from corpuslib.target import Target
-from scripts import toolchain
+from scripts import build, toolchain
+from support import targets
 from support.gpu import Gpu
-
-TARGETS = (Target("gfx942"), Target("gfx1100"), Target("gfx1100", wave64=True))
 
 
 def pytest_addoption(parser):
     parser.addoption("--compiler", choices=toolchain.COMPILERS, default="swell",
                      help="llc checks the execution tests and the emulator instead of swell")
+    parser.addoption("--target", action="append", default=[], choices=["all", *map(str, targets.ALL)], metavar="CHIP",
+                     help="run the tests that take a target on this one, such as gfx90a or gfx1201-wave64; may repeat. "
+                          "`all` is one chip of each family")
+    parser.addoption("--every", type=build.positive, default=1, metavar="N", help="run a fixed one in N of the tests")
 
 
-@pytest.fixture(params=TARGETS, ids=str)
-def target(request):
-    return request.param
+def pytest_generate_tests(metafunc):
+    has_own = any("target" in mark.args[0] for mark in metafunc.definition.iter_markers("parametrize"))
+    if "target" not in metafunc.fixturenames or has_own:
+        return
+    chosen = targets.main_or_chosen(metafunc.config)
+    if not metafunc.config.getoption("--target") and metafunc.definition.path.parent.name == "execution":
+        chosen = [*chosen, *(pytest.param(target, marks=pytest.mark.sampled) for target in targets.SAMPLED)]
+    metafunc.parametrize("target", chosen, ids=str)
+
+
+def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if targets.in_sample(item.nodeid, config.getoption("--every")) and suits(item)]
+
+
+def suits(item):
+    """A test of what only one family has is never left out of that family's sample."""
+    needs = [mark.args for mark in item.iter_markers("only")]
+    if not all(item.callspec.params["target"].family in families for families in needs):
+        return False
+    if not item.get_closest_marker("sampled") or any(len(families) == 1 for families in needs):
+        return True
+    return targets.in_sample(item.nodeid, targets.SAMPLE_PERIOD)
 
 
 @pytest.fixture

@@ -21,23 +21,24 @@ class SuiteBuilder:
         self._context = context
         self._directory = directory.resolve()
         self._check = check
-        self._stamps = context.cache.root / "stamps" / directory.name
+        self._stamps = self._directory.parent / "cache" / "stamps" / directory.name
         self._clang_version = run([CLANG, "--version"])
         self._directory.mkdir(parents=True, exist_ok=True)
         self._stamps.mkdir(parents=True, exist_ok=True)
         context.cache.device_libs()
 
-    def build(self, plan: Plan, jobs: int) -> Record:
-        """Build every unit, delete modules that are no longer planned, return the manifest."""
+    def build(self, plan: Plan, jobs: int, every: int = 1) -> Record:
+        """Build every Nth unit by name, delete the other modules, return the manifest."""
+        units = sorted(plan.units, key=lambda unit: unit.name)[::every]
         with ThreadPoolExecutor(jobs) as pool:
-            results = dict(zip((unit.name for unit in plan.units), pool.map(self._attempt, plan.units)))
+            results = dict(zip((unit.name for unit in units), pool.map(self._attempt, units)))
         modules = {name: result for name, result in results.items() if isinstance(result, dict)}
         failed = {name: result for name, result in results.items() if isinstance(result, str)}
         for suffix in (".bc", ".cases.json"):
             for path in self._directory.glob(f"*{suffix}"):
                 if path.name.removesuffix(suffix) not in modules:
                     path.unlink()
-        manifest = {"mcpu": self._context.target.mcpu, "modules": modules,
+        manifest = {"mcpu": self._context.target.mcpu, "every": every, "modules": modules,
                     "skipped": plan.skipped, "failed": failed}
         (self._directory / "manifest.json").write_text(json.dumps(manifest, indent=1) + "\n")
         return manifest

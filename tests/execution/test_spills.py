@@ -3,6 +3,7 @@
 import pytest
 
 from support.gpu import MASK, PLAIN, U, V, WORDS, digest, digest_ir, lines
+from support.targets import CDNA, only
 
 IN_MEMORY = (*PLAIN, ("-amdgpu-spill-sgpr-to-vgpr=0",))
 CONSTANT_INPUT = "%table = addrspacecast ptr addrspace(1) %in to ptr addrspace(4)\n"
@@ -128,9 +129,8 @@ def test_inline_assembly_with_a_mask_in_vcc(gpu):
               lambda item: item.y if item.odd else item.x)
 
 
+@only(*CDNA)
 def test_inline_assembly_with_accumulators(gpu):
-    if gpu.target.is_rdna:
-        pytest.skip("RDNA has no AGPRs")
     gpu.check("""
         %held = call i32 asm "v_accvgpr_write_b32 $0, $1", "=a,v"(i32 %x)
         %flag = trunc i32 %held to i1

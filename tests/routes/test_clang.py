@@ -100,7 +100,7 @@ def test_ccache_serves_another_folder(user):
 
 
 @pytest.mark.parametrize("flags, status, message", [
-    ("--offload-arch=gfx90a", 3, "swell does not support"),
+    ("--offload-arch=gfx906", 3, "swell does not support"),
     ("--offload-arch=gfx942 -Xoffload-linker --nonsense", 2, "unknown flag '--nonsense'"),
     ("--offload-arch=gfx942 -S", 2, "-S does not work")])
 def test_refusals(user, flags, status, message):

@@ -11,6 +11,9 @@ from triton.backends.compiler import GPUTarget
 
 import swell.triton
 
+# Triton knows it, and swell does not.
+UNKNOWN_CHIP = "gfx1103"
+
 
 @triton.jit
 def scale(data, factor):
@@ -52,13 +55,13 @@ def fallback_warns_once_and_strict_raises():
     swell.triton.enable()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        kernels = [build("gfx90a", num_stages=stages) for stages in (1, 2)]
+        kernels = [build(UNKNOWN_CHIP, num_stages=stages) for stages in (1, 2)]
     assert all(kernel.asm["hsaco"].startswith(b"\x7fELF") and not is_ours(kernel) for kernel in kernels)
     (warning,) = [entry for entry in caught if entry.category is swell.triton.FallbackWarning]
-    assert "gfx90a" in str(warning.message)
+    assert UNKNOWN_CHIP in str(warning.message)
     swell.triton.enable(strict=True)
     try:
-        build("gfx90a", num_stages=1)
+        build(UNKNOWN_CHIP, num_stages=1)
     except swell.UnsupportedError:
         return
     raise AssertionError("strict mode used the fallback's code")

@@ -92,7 +92,11 @@ class Writer(Shader):
 
     def attribute(self, number: int, channel: int) -> Value:
         i, j = (self._value(f"extractelement <2 x float> %persp_center, i32 {index}") for index in (0, 1))
-        terms = self._amdgcn("float", "lds.param.load", f"i32 {channel}", f"i32 {number}", "i32 %primitives")
+        place = (f"i32 {channel}", f"i32 {number}", "i32 %primitives")
+        if self._target.generation < 11:
+            partial = self._amdgcn("float", "interp.p1", *_floats([i]), *place)
+            return self._amdgcn("float", "interp.p2", *_floats([partial, j]), *place)
+        terms = self._amdgcn("float", "lds.param.load", *place)
         partial = self._amdgcn("float", "interp.inreg.p10", *_floats([terms, i, terms]))
         return self._amdgcn("float", "interp.inreg.p2", *_floats([terms, j, partial]))
 
@@ -227,13 +231,18 @@ class Writer(Shader):
             bits = self._emit(f"bitcast {data} to float")
             self._do(self._call("void", "amdgcn.image.store.2d.f32.i32.v8i32", f"float {bits}", "i32 1", *rest))
 
-    def _packed(self, colour: Values) -> Sequence[str]:
+    def _export_of(self, colour: Values, halves: bool) -> Sequence[str]:
+        """The intrinsic, the mask of channels and the data."""
+        if not halves:
+            return ["exp.f32", "i32 15", *_floats(colour)]
         pairs = [self._amdgcn("<2 x half>", "cvt.pkrtz", *_floats(colour[first:first + 2])) for first in (0, 2)]
-        return [*_floats([self._value(f"bitcast <2 x half> {pair.contents} to float") for pair in pairs]),
-                "float poison", "float poison"]
+        if self._target.generation < 11:
+            return ["exp.compr.v2f16", "i32 15", *(f"<2 x half> {pair.contents}" for pair in pairs)]
+        words = [self._value(f"bitcast <2 x half> {pair.contents} to float") for pair in pairs]
+        return ["exp.f32", "i32 3", *_floats(words), "float poison", "float poison"]
 
     def export(self, *colours: Values, halves: bool = False) -> None:
         for target, colour in enumerate(colours):
             done = "true" if target == len(colours) - 1 else "false"
-            self._do(self._call("void", "amdgcn.exp.f32", f"i32 {target}", f"i32 {3 if halves else 15}",
-                                *(self._packed(colour) if halves else _floats(colour)), f"i1 {done}", "i1 true"))
+            intrinsic, *data = self._export_of(colour, halves)
+            self._do(self._call("void", f"amdgcn.{intrinsic}", f"i32 {target}", *data, f"i1 {done}", "i1 true"))

@@ -1,0 +1,41 @@
+"""Which targets a test runs on.
+
+By default a test runs on each of `MAIN`, and an execution test also on a fixed sample of `SAMPLED`.
+"""
+
+import zlib
+
+import pytest
+
+from corpuslib.target import FAMILIES, Target
+
+
+def widths(*chips):
+    """Each chip in each wave size that it has."""
+    return [Target(chip, wave64) for chip in chips for wave64 in (False, True)[:1 + Target(chip).is_rdna]]
+
+
+CDNA = ("gfx908", "gfx90a", "gfx942", "gfx950")
+RDNA = ("gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201")
+
+MAIN = widths("gfx942", "gfx1100")
+SAMPLED = widths()
+ALL = widths(*FAMILIES)
+# One in so many pairs of an execution test and a target of `SAMPLED` runs by default.
+SAMPLE_PERIOD = 40
+
+
+def in_sample(test_id, period):
+    return zlib.crc32(test_id.encode()) % period == 0
+
+
+def only(*families):
+    """Marks a test, or one of its parameters, that needs something that only some families of chips have."""
+    return pytest.mark.only(*families)
+
+
+def main_or_chosen(config):
+    chosen = config.getoption("--target")
+    if "all" in chosen:
+        return widths(*CDNA, *RDNA)
+    return list(map(Target.parse, chosen)) or MAIN
