@@ -1,12 +1,13 @@
 """Write the corpus, or check its expected values in Triton's interpreter.
 
-python generate.py [PATTERN ...]
+python generate.py [--mcpu CHIP] [PATTERN ...]
 TRITON_INTERPRET=1 python generate.py [PATTERN ...]
 """
 
 import argparse
 import fnmatch
 import importlib
+import itertools
 import json
 import pkgutil
 import re
@@ -33,6 +34,7 @@ Json = dict[str, Any]
 ROOT = Path(__file__).resolve().parent
 NULL_POINTER = {"value": bytes(8).hex()}
 SCRATCH_POINTERS = 2
+LDS_BYTES = dict.fromkeys(WAVE_SIZE, 65536) | {"gfx950": 163840}
 # numpy's name for an element type -> (Triton's name, the case format's name)
 TYPE_NAMES = {
     "int8": ("i8", "i8"),
@@ -42,6 +44,7 @@ TYPE_NAMES = {
     "uint32": ("u32", "u32"),
     "int64": ("i64", "i64"),
     "float8_e4m3fnuz": ("fp8e4b8", "u8"),
+    "float8_e4m3fn": ("fp8e4nv", "u8"),
     "float8_e5m2": ("fp8e5", "u8"),
     "float16": ("fp16", "f16"),
     "bfloat16": ("bf16", "bf16"),
@@ -145,16 +148,27 @@ def encode_launch(module: Module, launch: Launch, compiled: Any) -> Json:
     }
 
 
+def write_cases(text: str, path: Path) -> None:
+    """Link to the file of a chip earlier in WAVE_SIZE if that has the same text."""
+    path.unlink(missing_ok=True)
+    for mcpu in itertools.takewhile(lambda other: other != path.parent.name, WAVE_SIZE):
+        twin = ROOT / mcpu / path.name
+        if twin.exists() and twin.read_text() == text:
+            path.symlink_to(Path("..", mcpu, path.name))
+            return
+    path.write_text(text)
+
+
 def write_module(module: Module, mcpu: str) -> None:
     compiled = compile_module(module, mcpu)
-    if compiled.metadata.shared > 65536:
+    if compiled.metadata.shared > LDS_BYTES[mcpu]:
         raise ValueError(f"{module.name} needs more LDS than {mcpu} has")
     path = ROOT / mcpu / f"{module.name}.bc"
     path.parent.mkdir(exist_ok=True)
     write_bitcode(compiled.asm["llir"], path)
     cases = [encode_launch(module, launch, compiled) for launch in module.launches]
     text = json.dumps({"module": path.name, "cases": cases}, indent=1)
-    path.with_suffix(".cases.json").write_text(text + "\n")
+    write_cases(text + "\n", path.with_suffix(".cases.json"))
 
 
 def count_mismatches(actual: Array, buffer: Buffer) -> int:
@@ -231,15 +245,18 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("patterns", nargs="*", default=["*"], help="module names, as globs")
-    modules = find_modules(parser.parse_args().patterns)
+    parser.add_argument("--mcpu", action="append", choices=WAVE_SIZE, help="may repeat; default: all")
+    options = parser.parse_args()
+    modules = find_modules(options.patterns)
     if triton.knobs.runtime.interpret:
         return check(modules)
     with tempfile.TemporaryDirectory() as cache:
         triton.knobs.cache.dir = cache
         for module in modules:
             for mcpu in module.targets:
-                write_module(module, mcpu)
-                print(f"wrote {mcpu}/{module.name}", flush=True)
+                if mcpu in (options.mcpu or WAVE_SIZE):
+                    write_module(module, mcpu)
+                    print(f"wrote {mcpu}/{module.name}", flush=True)
     return 0
 
 

@@ -1,5 +1,6 @@
 """Statements that compute, and that use memory."""
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -48,6 +49,12 @@ class Assign(Definition):
         return any(operand.type.format for operand in self.operands)
 
 
+@functools.lru_cache(1)
+def _inputs_definition(data: bytes) -> str:
+    text = "\\" + data.hex("\\")
+    return f'@inputs = hidden addrspace(4) externally_initialized constant [{len(data)} x i8] c"{text}", align 16'
+
+
 @dataclass(eq=False)
 class Input(Definition):
     """Reads the program's inputs: at one place for a uniform variable, else a word further for each work-item."""
@@ -56,9 +63,7 @@ class Input(Definition):
 
     def write(self, writer: Writer) -> None:
         data, t = writer.program.inputs, self.result.type
-        text = "\\" + data.hex("\\")
-        writer.globals[f'@inputs = hidden addrspace(4) externally_initialized constant [{len(data)} x i8] c"{text}", '
-                       "align 16"] = None
+        writer.globals[_inputs_definition(data)] = None
         index = self.word if self.result.uniform else writer.value(f"add i32 {writer.item()}, {self.word}")
         address = writer.value(f"getelementptr i32, ptr addrspace(4) @inputs, i32 {index}")
         bits = writer.value(f"load {t.storage}, ptr addrspace(4) {address}, align 4")

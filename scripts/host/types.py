@@ -31,7 +31,7 @@ class Type:
         """A spelling that fits in a symbol name."""
         return f"v{self.count}{self.element}" if self.count else str(self)
 
-    @property
+    @functools.cached_property
     def element(self) -> "Type":
         return self.vector(0)
 
@@ -42,16 +42,16 @@ class Type:
         """An integer type of the same shape."""
         return Type(bits, None, self.count)
 
-    @property
+    @functools.cached_property
     def storage(self) -> "Type":
         """The integer type that carries values of this one to and from memory with no undefined bits."""
         return self.integer(max(8, 1 << (self.bits - 1).bit_length()))
 
-    @property
+    @functools.cached_property
     def size_bytes(self) -> int:
         return self.storage.bits // 8 * (self.count or 1)
 
-    @property
+    @functools.cached_property
     def mask(self) -> int:
         return (1 << self.bits) - 1
 
@@ -81,11 +81,11 @@ class Type:
         return b"".join((self.format.to_bits(part) if self.format else part).to_bytes(size, "little") for part in parts)
 
     def unpack(self, data: bytes, offset: int) -> Value:
-        size = self.size_bytes // (self.count or 1)
-        starts = range(offset, offset + self.size_bytes, size)
-        words = [int.from_bytes(data[start:start + size], "little") & self.mask for start in starts]
-        parts = tuple(map(self.format.from_bits, words)) if self.format else tuple(words)
-        return parts if self.count else parts[0]
+        if self.count:
+            starts = range(offset, offset + self.size_bytes, self.element.size_bytes)
+            return tuple(self.element.unpack(data, start) for start in starts)
+        bits = int.from_bytes(data[offset:offset + self.size_bytes], "little") & self.mask
+        return self.format.from_bits(bits) if self.format else bits
 
 
 @functools.cache

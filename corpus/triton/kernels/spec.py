@@ -14,9 +14,12 @@ Array = NDArray[Any]
 F16, F32, F64 = np.float16, np.float32, np.float64
 BF16 = ml_dtypes.bfloat16
 FP8_FNUZ = ml_dtypes.float8_e4m3fnuz
+FP8_E4M3 = ml_dtypes.float8_e4m3fn
 FP8_E5M2 = ml_dtypes.float8_e5m2
 
-WAVE_SIZE = {"gfx942": 64, "gfx1100": 32}
+WAVE_SIZE = {"gfx942": 64, "gfx1100": 32, "gfx90a": 64, "gfx950": 64, "gfx1151": 32, "gfx1201": 32}
+# The chips with instructions for FP8_E4M3.
+OCP_FP8_CHIPS = ("gfx950", "gfx1201")
 GUARD_ELEMENTS = 16
 GUARD_BYTE = 0x5A
 LARGEST_GUARDED_RESULT = 6144
@@ -63,7 +66,7 @@ class Module:
     line_info: bool = False
     # Tensors of 2 GiB or more get global loads and branches in place of buffer intrinsics.
     large_tensors: bool = False
-    # Triton's interpreter lacks libdevice, inline assembly and the FNUZ 8-bit floats.
+    # Triton's interpreter lacks libdevice, inline assembly, scaled products and the FNUZ 8-bit floats.
     interpretable: bool = True
 
 
