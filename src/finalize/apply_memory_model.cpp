@@ -18,6 +18,7 @@ struct CachePolicy {
 };
 constexpr CachePolicy cache_policies[static_cast<unsigned>(Family::count)] = {
     {{sc0, sc1, sc0 | sc1}, {sc0, sc1, sc0 | sc1}, {0, 0, sc1}, sc0 | sc1, sc0 | sc1, nt, nt},
+    {},
     {{flag::glc, flag::glc, flag::glc},
      {},
      {},
@@ -140,7 +141,7 @@ private:
     void apply_hints(Instr& instr) {
         out.push_back(&instr);
         bool loads = instr.info().has(trait::loads), stores = instr.info().has(trait::stores);
-        if (!instr.info().is_vector_memory() || (loads && instr.info().has(trait::divergent))) return;
+        if (!instr.info().is_vector_memory() || instr.info().is_atomic()) return;
         if (instr.memory.has(access::is_volatile)) {
             instr.flags |= loads ? policy.volatile_load : policy.volatile_store;
             wait(loads, stores, false);

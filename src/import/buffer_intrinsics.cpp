@@ -243,11 +243,9 @@ private:
 } // namespace
 
 void apply_cache_policy(const Target& target, Instr& instr, uint64_t policy) {
-    // The third cache bit is sc1 on gfx942 and dlc on gfx11, and each ignores the other's place.
-    constexpr uint32_t third_bits[static_cast<unsigned>(Family::count)] = {16, 4};
     const std::pair<uint32_t, uint32_t> bits[] = {{1, flag::glc},
                                                   {2, flag::slc},
-                                                  {third_bits[static_cast<unsigned>(target.family)], flag::dlc},
+                                                  {target.cache_policy_bit3, flag::dlc},
                                                   {8, flag::swizzled}};
     constexpr uint32_t volatile_bit = 1U << 31;
     for (auto [given, meaning] : bits)

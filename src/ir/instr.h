@@ -119,7 +119,8 @@ enum : uint32_t {
     dpp8 = 1U << 13, // aux: the lane selects
     bound_control = 1U << 14,
     fetch_inactive = 1U << 15,
-    // Memory instructions. The cache bits go by the names of gfx11; on gfx942 they are sc0, nt and sc1.
+    // Memory instructions. The cache bits go by the names of gfx11. On gfx942 they are sc0, nt and sc1, and on
+    // gfx12 the temporal hint, from its lowest bit.
     glc = 1U << 16,
     slc = 1U << 17,
     dlc = 1U << 18,
@@ -128,6 +129,8 @@ enum : uint32_t {
     to_lds = 1U << 21,
     swizzled = 1U << 22,
     dual_issue = 1U << 23, // a vector instruction that is encoded together with the next
+    scope_low = 1U << 24, // the two bits of a cache scope: compute unit, shader engine, device, system
+    scope_high = 1U << 25,
 };
 } // namespace flag
 

@@ -22,6 +22,7 @@ enum : uint32_t {
     implicit_arguments = 1U << 10,
     lds_kernel_id = 1U << 11,
     all = (1U << 12) - 1,
+    flat_scratch_init = 1U << 12, // for the kernel's own prologue, where the target has buffer scratch
 };
 } // namespace input
 

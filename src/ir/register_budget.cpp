@@ -23,6 +23,12 @@ unsigned scratch_sgpr_count(const Function& fn) {
     return fn.helper_lanes == HelperLanes::unused ? 4 : 6;
 }
 
+// A shader has its arguments there.
+RegSet descriptor_sgprs(const Function& fn) {
+    bool is_reserved = fn.target.has_buffer_scratch && fn.convention <= Convention::kernel;
+    return is_reserved ? RegSet::range(reg::scratch_descriptor, 4) : RegSet();
+}
+
 } // namespace
 
 RegisterBudget register_budget(const Function& fn) {
@@ -40,9 +46,12 @@ RegisterBudget register_budget(const Function& fn) {
     if (options.max_sgprs != 0 && options.max_sgprs < least_sgprs)
         fail_invalid("the register budget is too small: at least " + std::to_string(least_sgprs) + " SGPRs are needed");
     RegisterBudget budget;
-    budget.sgprs = std::max(sgprs, least_sgprs);
+    budget.sgprs = std::max(sgprs, least_sgprs + descriptor_sgprs(fn).size());
     budget.vgprs = std::min(vectors, vgpr_file_size);
     if (target.has_agprs && limits.agprs_allowed && vectors > vgpr_file_size) budget.agprs = vectors - vgpr_file_size;
+    if (target.has_separate_agprs && limits.agprs_allowed) budget.agprs = budget.vgprs;
+    // Copies of separate AGPRs pass through a VGPR that nothing else uses.
+    if (budget.agprs != 0 && target.has_separate_agprs) --budget.vgprs;
     budget.max_waves =
         capped(waves_for_lds(target, fn.lds_bytes, limits.max_workgroup_size), limits.max_waves_per_simd);
     budget.max_waves = std::max(budget.max_waves, least_waves);
@@ -67,7 +76,7 @@ ScratchSgprs scratch_sgprs(const Function& fn) {
     if (fn.first_scratch_sgpr == reg::none) fail_internal("the scratch SGPRs are not chosen yet");
     Reg first = fn.first_scratch_sgpr;
     return {first, static_cast<Reg>(first + 2), static_cast<Reg>(first + 3), static_cast<Reg>(first + 4),
-            RegSet::range(first, scratch_sgpr_count(fn))};
+            RegSet::range(first, scratch_sgpr_count(fn)) | descriptor_sgprs(fn)};
 }
 
 void choose_scratch_sgprs(Function& fn) {

@@ -20,8 +20,7 @@ const Operand& listed_source(const Instr& instr, unsigned index) {
 
 // An atomic returns the old value if this bit is set.
 bool has_glc(const Instr& instr) {
-    bool is_atomic = instr.info().has(trait::loads) && instr.info().has(trait::divergent);
-    return is_atomic ? instr.num_defs != 0 : instr.has(flag::glc);
+    return instr.info().is_atomic() ? instr.num_defs != 0 : instr.has(flag::glc);
 }
 
 // One bit says which file all of an instruction's data is in.

@@ -11,23 +11,22 @@ struct Latencies {
     bool matrix_runs_beside; // other vector instructions issue while a matrix instruction runs
 };
 
-// By Family. The short ones are the wait states that would otherwise be filled with s_nop or s_delay_alu.
-constexpr Latencies latencies[] = {
-    {.vector_memory = 128,
+// The short ones are the wait states that would otherwise be filled with s_nop or s_delay_alu.
+constexpr Latencies cdna = {.vector_memory = 128,
      .lds = 24,
      .scalar_memory = 32,
      .vector_result = 0,
      .scalar_result = 2,
      .transcendental = 1,
-     .matrix_runs_beside = true},
-    {.vector_memory = 320,
+     .matrix_runs_beside = true};
+constexpr Latencies rdna = {.vector_memory = 320,
      .lds = 48,
      .scalar_memory = 64,
      .vector_result = 3,
      .scalar_result = 3,
      .transcendental = 6,
-     .matrix_runs_beside = false},
-};
+     .matrix_runs_beside = false};
+constexpr Latencies latencies[] = {cdna, rdna, rdna, rdna}; // by Family
 static_assert(std::size(latencies) == static_cast<size_t>(Family::count));
 
 constexpr uint16_t matrix_result_delay = 3;
@@ -45,7 +44,7 @@ Timing timing_of(const Function& fn, const Instr& instr) {
     if (info.format == Format::ds || info.format == Format::ldsdir) return memory_timing(chip.lds);
     // Scalar loads return in any order, so one wait is for all of them: they had better start together.
     if (info.format == Format::smem) return {.latency = chip.scalar_memory, .lead = chip.vector_memory};
-    uint16_t cycles = info.cycles;
+    auto cycles = static_cast<uint16_t>(cycles_on(fn.target, instr.op));
     if (info.has(trait::matrix))
         return {.issue = chip.matrix_runs_beside ? uint16_t{1} : cycles,
                 .latency = static_cast<uint16_t>(cycles + matrix_result_delay),

@@ -13,7 +13,8 @@ constexpr bool is_entry_point(Convention convention) {
     return convention >= Convention::kernel;
 }
 
-// The stack grows upwards, and the stack pointer is a per-lane byte offset with this alignment.
+// The stack grows upwards, and the stack pointer is a per-lane byte offset with this alignment, unless the target has
+// buffer scratch: then it is that times the wave size.
 constexpr uint32_t stack_alignment_bytes = 16;
 
 // The registers that a function must return as it found them, the return address and the stack and frame pointers

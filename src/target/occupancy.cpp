@@ -13,6 +13,11 @@ unsigned possible_waves(const Target& target, unsigned waves) {
 
 } // namespace
 
+unsigned vector_registers(const Target& target, unsigned vgprs, unsigned agprs) {
+    if (agprs == 0 || target.has_separate_agprs) return std::max(vgprs, agprs);
+    return align_up(std::max(vgprs, 1U), 4) + agprs;
+}
+
 unsigned waves_per_simd(const Target& target, unsigned vgprs, unsigned sgprs) {
     unsigned waves = target.vgprs_per_simd / align_up(std::max(vgprs, 1U), target.vgpr_granule);
     if (target.sgprs_per_simd != 0) waves = std::min(waves, target.sgprs_per_simd / (sgprs + target.extra_sgprs));

@@ -4,7 +4,10 @@
 
 namespace swell {
 
-// Counts of VGPRs include AGPRs. Counts of SGPRs leave out VCC and the others in Target::extra_sgprs.
+// What so many VGPRs and AGPRs count as together: where they share a file, the AGPRs start at a multiple of four.
+unsigned vector_registers(const Target& target, unsigned vgprs, unsigned agprs);
+
+// Counts of VGPRs include AGPRs, as above. Counts of SGPRs leave out VCC and the others in Target::extra_sgprs.
 unsigned waves_per_simd(const Target& target, unsigned vgprs, unsigned sgprs);
 unsigned max_vgprs_for_waves(const Target& target, unsigned waves);
 unsigned max_sgprs_for_waves(const Target& target, unsigned waves);

@@ -20,31 +20,6 @@ constexpr OpInfo describe(const char* name, Format format, const Signature& sign
     return info;
 }
 
-// The opcode columns. `pseudo` stands for the row's own format.
-constexpr Encoding absent = {};
-constexpr Encoding as(Format format, uint16_t opcode) {
-    return {format, opcode, opcode};
-}
-constexpr Encoding rtn(uint16_t opcode, uint16_t with_result) {
-    return {pseudo, opcode, with_result};
-}
-constexpr Encoding column(Format format, int opcode) {
-    return as(format, static_cast<uint16_t>(opcode));
-}
-constexpr Encoding column(Format format, Encoding encoding) {
-    if (encoding.format == pseudo) encoding.format = format;
-    return encoding;
-}
-
-constexpr const char* gfx11_mnemonics[] = {
-#define OP(name, format, traits) "",
-#include "target/generic_ops.def"
-#undef OP
-#define OP(name, format, signature, traits, gfx942, gfx11, ...) "" __VA_ARGS__,
-#include "target/machine_ops.def"
-#undef OP
-};
-
 // 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/(2 pi), in the order of their codes.
 constexpr unsigned first_float_code = 240;
 constexpr uint64_t f16_constants[] = {0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118};
@@ -75,20 +50,6 @@ constexpr OpInfo op_table[] = {
 #include "target/machine_ops.def"
 #undef OP
 };
-
-constexpr Encoding encoding_table[][static_cast<unsigned>(Family::count)] = {
-#define OP(name, format, traits) {},
-#include "target/generic_ops.def"
-#undef OP
-#define OP(name, format, signature, traits, gfx942, gfx11, ...) {column(format, gfx942), column(format, gfx11)},
-#include "target/machine_ops.def"
-#undef OP
-};
-
-const char* mnemonic(const Target& target, Op op) {
-    const char* renamed = gfx11_mnemonics[static_cast<uint16_t>(op)];
-    return target.family == Family::gfx11 && *renamed != '\0' ? renamed : op_info(op).name;
-}
 
 unsigned constant_code(uint64_t bits, Type type) {
     unsigned width = width_bits(type);

@@ -2,6 +2,7 @@
 
 #include "target/target.h"
 
+#include <array>
 #include <cstdint>
 
 namespace swell {
@@ -32,6 +33,7 @@ enum class Format : uint8_t {
     vop3p,
     mfma,
     vopd,
+    vintrp, // gfx10's interpolation
     vinterp,
     ds,
     ldsdir,
@@ -92,13 +94,15 @@ struct OpInfo {
     Format format;
     uint32_t traits = 0;
     OperandSpec defs[2] = {};
-    OperandSpec uses[4] = {};
-    uint8_t cycles = 1; // issue time, in units of a full-rate instruction's; passes for a matrix instruction
+    OperandSpec uses[5] = {};
+    // Issue time, in units of a full-rate instruction's; passes for a matrix instruction. See also cycles_on.
+    uint8_t cycles = 1;
 
     bool has(uint32_t any_trait) const { return (traits & any_trait) != 0; }
     bool is_machine() const { return format > Format::pseudo; }
     bool is_salu() const { return format >= Format::sop1 && format <= Format::sopp; }
     bool is_valu() const { return format >= Format::vop1 && format <= Format::vinterp; }
+    bool is_atomic() const { return has(trait::loads) && has(trait::stores) && has(trait::divergent); }
     bool is_vector_memory() const { return format >= Format::flat && format <= Format::mimg; }
 };
 
@@ -107,16 +111,24 @@ inline const OpInfo& op_info(Op op) {
     return op_table[static_cast<uint16_t>(op)];
 }
 
-// How one family encodes an instruction.
+// How one architecture encodes an instruction.
 struct Encoding {
-    Format format = Format::generic; // generic if the family lacks the instruction
+    Format format = Format::generic; // generic if it lacks the instruction
+    bool is_slow = false;            // it takes twice OpInfo::cycles
     uint16_t opcode = 0;
     uint16_t opcode_with_result = 0; // differs only for LDS atomics
 };
 
-extern const Encoding encoding_table[][static_cast<unsigned>(Family::count)];
+struct EncodingTable {
+    Encoding of[static_cast<size_t>(Op::count)];
+};
+extern const std::array<EncodingTable, arch::count> encoding_tables;
+
 inline const Encoding& encoding_of(const Target& target, Op op) {
-    return encoding_table[static_cast<uint16_t>(op)][static_cast<unsigned>(target.family)];
+    return encoding_tables[__builtin_ctz(target.architecture)].of[static_cast<uint16_t>(op)];
+}
+inline unsigned cycles_on(const Target& target, Op op) {
+    return op_info(op).cycles * (encoding_of(target, op).is_slow ? 2U : 1U);
 }
 inline bool has_op(const Target& target, Op op) {
     return encoding_of(target, op).format != Format::generic;
@@ -140,9 +152,9 @@ constexpr bool fits_literal(uint64_t bits, Type type) {
     return type == Type::f64 ? (bits & UINT32_MAX) == 0 : bits <= (type == Type::i64 ? INT32_MAX : UINT32_MAX);
 }
 
-// Instr::aux of an export.
-constexpr uint32_t export_control(uint32_t target, bool done, bool row = false) {
-    return target | uint32_t{done} << 8 | uint32_t{row} << 9;
+// Instr::aux of an export. If it is compressed, each of its first two sources holds two components.
+constexpr uint32_t export_control(uint32_t target, bool done, bool row = false, bool valid_mask = false, bool compressed = false) {
+    return target | uint32_t{done} << 8 | uint32_t{row} << 9 | uint32_t{valid_mask} << 10 | uint32_t{compressed} << 11;
 }
 
 // Instr::aux of an image instruction. `dimension` is the DIM field: 1D, 2D, 3D, cube, then arrays and MSAA.

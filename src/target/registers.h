@@ -12,10 +12,14 @@ namespace reg {
 constexpr Reg first_sgpr = 0;
 constexpr Reg vcc = 106;
 constexpr Reg vcc_hi = 107;
+constexpr Reg ttmp7 = 115;
+constexpr Reg ttmp8 = 116;
+constexpr Reg ttmp9 = 117;
 constexpr Reg m0 = 124;
 constexpr Reg null = 125;
 constexpr Reg exec = 126;
 constexpr Reg exec_hi = 127;
+constexpr Reg flat_scratch = 230; // a pair on gfx9, whose own code for it is that of s102
 constexpr Reg shared_base = 235; // read as 64 bits; the aperture is the high half
 constexpr Reg private_base = 237;
 constexpr Reg first_vgpr = 256;
@@ -23,6 +27,7 @@ constexpr Reg first_agpr = 512;
 constexpr Reg count = 768;
 constexpr Reg none = UINT16_MAX;
 
+constexpr Reg scratch_descriptor = 0; // four SGPRs, where the target has buffer scratch
 constexpr Reg return_address = 30;
 constexpr Reg stack_pointer = 32;
 constexpr Reg frame_pointer = 33;

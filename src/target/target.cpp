@@ -2,52 +2,17 @@
 
 #include "support/error.h"
 #include "support/text.h"
+#include "target/chips.h"
+#include "target/hazards.h"
 
 namespace swell {
 namespace {
 
-constexpr Target cdna3(const char* name, uint16_t elf_machine) {
-    Target target = {.name = name, .family = Family::gfx942, .elf_machine = elf_machine};
-    target.xnack = target.sramecc = TargetSetting::any;
-    target.extra_sgprs = 6;
-    target.sgprs_per_simd = 800;
-    target.has_agprs = target.aligned_vgpr_tuples = true;
-    target.has_sdwa = target.has_dpp_broadcast = target.zeroes_high_half = true;
-    target.has_kernarg_preload = target.has_fine_grained_agent_atomics = true;
-    return target;
-}
-
-// In wave32, with workgroups spread over a workgroup processor.
-constexpr Target rdna3(const char* name, uint16_t elf_machine, uint16_t vgprs_per_simd, bool pads_user_sgprs) {
-    Target target = {.name = name, .family = Family::gfx11, .elf_machine = elf_machine};
-    target.wave_size = 32;
-    target.max_waves_per_simd = 16;
-    target.addressable_sgprs = 106;
-    target.extra_sgprs = 2;
-    target.vgprs_per_simd = vgprs_per_simd;
-    target.vgpr_granule = static_cast<uint8_t>(vgprs_per_simd / 64);
-    target.shared_lds_bytes = 131072;
-    target.has_workgroup_processors = true;
-    target.constant_bus_limit = 2;
-    target.has_vop3_literal = target.has_dpp8 = target.has_vop3_dpp = target.has_dpp_row_share = true;
-    target.has_null_register = target.has_dual_issue = target.has_mad64_overlap_bug = true;
-    target.has_store_counter = target.has_delay_alu = target.ignores_privileged_traps = true;
-    target.pads_user_sgprs = pads_user_sgprs;
-    return target;
-}
-
-constexpr Target chips[] = {
-    cdna3("gfx942", 0x4c),
-    rdna3("gfx1100", 0x41, 1536, true),
-    rdna3("gfx1101", 0x46, 1536, false),
-    rdna3("gfx1102", 0x47, 1024, true),
-};
-
 const Target& find_chip(std::string_view name) {
-    for (const Target& chip : chips)
+    for (const Target& chip : all_chips())
         if (name == chip.name) return chip;
     std::string known;
-    for (const Target& chip : chips) known += (known.empty() ? "" : ", ") + std::string(chip.name);
+    for (const Target& chip : all_chips()) known += (known.empty() ? "" : ", ") + std::string(chip.name);
     fail_unsupported("the chip '" + std::string(name) + "' (known chips: " + known + ")");
 }
 
@@ -70,6 +35,7 @@ void use_cu_mode(Target& target) {
     target.cu_mode = true;
     target.simds_per_workgroup /= 2;
     target.shared_lds_bytes /= 2;
+    target.has_lds_alignment_bug = false;
 }
 
 // Most features only repeat what the chip's name says, and are passed over.
@@ -89,6 +55,7 @@ void apply_features(Target& target, std::string_view features) {
     if (split_workgroups) fail_unsupported("the feature 'tgsplit'");
     if (wave32 && target.wave_size != 32) fail_unsupported(std::string("wave32 on ") + target.name);
     if (wave64 && target.wave_size == 32) use_wave64(target);
+    if (target.wave_size == 32) target.hazards &= ~hazard::only_in_wave64;
     if (cu_mode && target.has_workgroup_processors) use_cu_mode(target);
 }
 

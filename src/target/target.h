@@ -1,5 +1,6 @@
 #pragma once
 
+#include "target/architectures.h"
 #include "target/registers.h"
 
 #include <cstdint>
@@ -8,17 +9,16 @@
 
 namespace swell {
 
-// A column of the opcode table: chips in one family share their encodings.
-enum class Family : uint8_t { gfx942, gfx11, count };
-
 enum class TargetSetting : uint8_t { unsupported, any, off, on };
 
 // One chip with its options applied. Passes ask for a feature, never for a chip's name.
 // Whether the chip has some instruction is asked of the opcode table: see has_op.
 struct Target {
     const char* name = "";
-    Family family = Family::gfx942;
+    Architectures architecture = arch::cdna3; // just one
+    Family family = Family::gfx9;
     uint16_t elf_machine = 0;
+    uint8_t generic_version = 0; // 0 for a real chip
     TargetSetting xnack = TargetSetting::unsupported;
     TargetSetting sramecc = TargetSetting::unsupported;
     bool cu_mode = false;
@@ -30,44 +30,73 @@ struct Target {
     uint8_t addressable_sgprs = 102;
     uint8_t extra_sgprs = 0;       // VCC and others that count towards a wave's SGPRs
     uint16_t sgprs_per_simd = 0;   // 0 where SGPRs never limit occupancy
-    uint16_t vgprs_per_simd = 512; // AGPRs included
+    uint16_t vgprs_per_simd = 512; // AGPRs included, unless they are separate
     uint8_t vgpr_granule = 8;
     bool has_agprs = false;
+    // AGPRs are a second file as large as the VGPRs'. Matrix instructions accumulate only there, no memory instruction
+    // can name them, and they are copied only to and from VGPRs, or from inline constants.
+    bool has_separate_agprs = false;
     bool aligned_vgpr_tuples = false;
     uint32_t lds_bytes = 65536;            // the most that one workgroup can have
     uint32_t shared_lds_bytes = 65536;     // what the workgroups on those SIMDs share
     bool has_workgroup_processors = false; // unless cu_mode is set, a workgroup spans two compute units
 
-    // Operands of vector instructions.
+    // Vector instructions.
     uint8_t constant_bus_limit = 1;
     bool has_vop3_literal = false;
     bool has_sdwa = false;
     bool has_dpp8 = false;
     bool has_vop3_dpp = false;
     bool has_dpp_broadcast = false; // row_bcast and the whole-wave shifts
+    bool has_dpp_row_broadcast = false; // row_newbcast
     bool has_dpp_row_share = false; // row_share and row_xmask
     bool has_null_register = false;
     bool has_dual_issue = false;
     bool has_mad64_overlap_bug = false; // v_mad_u64_u32's result may not overlap its sources
     bool zeroes_high_half = false;      // 16-bit results do, unless they have trait::keeps_high_half
+    bool has_ieee_mode = true; // and DX10 clamping as a mode; without, min and max treat all NaNs as quiet
+    bool has_wave_wide_permute = false; // ds_bpermute reaches across the halves of a wave64
+    bool replicates_wmma_sources = false; // each 16 lanes hold a whole factor, and 16-bit results take a dword each
 
-    // Signed width of the offset field of global and scratch accesses. Flat offsets are the non-negative half.
+    // Widths of offset fields. Those of flat and buffer accesses are unsigned, and scratch accesses are like global.
     uint8_t global_offset_bits = 13;
+    uint8_t flat_offset_bits = 12;
+    uint8_t buffer_offset_bits = 12;
+    uint8_t scalar_offset_bits = 21;
+    bool has_constant_buffer_offset = true; // the scalar offset may be an inline constant other than 0
 
-    // Waits.
-    bool has_store_counter = false; // stores count on vscnt, not vmcnt
-    bool has_delay_alu = false;
-
+    // Memory.
+    // Scratch is reached through the descriptor in reg::scratch_descriptor, a dword at a time. The scalar offset, and
+    // so the stack and frame pointers, count the bytes of the whole wave.
+    bool has_buffer_scratch = false;
+    bool has_lds_alignment_bug = false; // wide LDS and flat accesses must be aligned to their size
+    bool has_cache_scopes = false;      // accesses have a scope and a temporal hint, in place of cache bits
+    uint8_t cache_policy_bit3 = 0;      // the bit of an intrinsic's cache policy that becomes flag::dlc
+    bool has_float_atomic_results = true;
+    bool has_atomic_f32_denormals = false; // a global f32 addition keeps them
     // Every atomic operation works on fine-grained memory, so long as its scope is not the system.
     bool has_fine_grained_agent_atomics = false;
+
+    // Waits.
+    bool has_store_counter = false;  // stores count on vscnt, not vmcnt
+    bool has_split_counters = false; // samples and scalar loads have their own too, each with its own instruction
+    bool has_delay_alu = false;
+    uint32_t hazards = 0; // see hazards.h
+
+    // Scalar instructions.
     bool ignores_privileged_traps = false; // s_trap 2 does nothing while a debugger runs the wave privileged
+    bool zero_extends_pc = false;          // s_getpc_b64 gives 48 bits, and leaves their sign to be extended
+    bool has_wide_cycle_counter = false;   // in two hardware registers
 
     // Kernel entry.
     bool has_packed_workitem_ids = true;
+    bool has_workgroup_id_registers = false; // x in ttmp9, y and z in the halves of ttmp7
     bool has_kernarg_preload = false;
     bool pads_user_sgprs = false;
 
     unsigned mask_dwords() const { return wave_size / 32U; }
+    // For finding its rows in a table.
+    constexpr bool is_in(Architectures architectures) const { return (architecture & architectures) != 0; }
 };
 
 // `chip` is a name, perhaps with settings as in "gfx942:xnack-". `features` is a list like "+wavefrontsize64,-xnack",

@@ -28,7 +28,7 @@ struct Wait {
 
 // The largest value of a counter's field, which waits for nothing.
 constexpr unsigned counter_limit(const Target& target, Counter counter) {
-    return counter == export_counter ? 7 : counter == lgkm_counter && target.family == Family::gfx942 ? 15 : 63;
+    return counter == export_counter ? 7 : counter == lgkm_counter && target.family == Family::gfx9 ? 15 : 63;
 }
 
 // For s_waitcnt, which has no field for the store counter.

@@ -1,0 +1,183 @@
+// Each architecture is written as its differences from the one before.
+#include "target/chips.h"
+
+#include "target/hazards.h"
+
+namespace swell {
+namespace {
+
+constexpr Target cdna1() {
+    Target target = {.architecture = arch::cdna1};
+    target.xnack = target.sramecc = TargetSetting::any;
+    target.max_waves_per_simd = 10;
+    target.extra_sgprs = 6;
+    target.sgprs_per_simd = 800;
+    target.vgprs_per_simd = 256;
+    target.vgpr_granule = 4;
+    target.has_agprs = target.has_separate_agprs = true;
+    target.has_sdwa = target.has_dpp_broadcast = target.zeroes_high_half = target.has_wave_wide_permute = true;
+    target.has_buffer_scratch = true;
+    target.has_float_atomic_results = target.has_packed_workitem_ids = false;
+    return target;
+}
+
+constexpr Target cdna2() {
+    Target target = cdna1();
+    target.architecture = arch::cdna2;
+    target.max_waves_per_simd = 8;
+    target.vgprs_per_simd = 512;
+    target.vgpr_granule = 8;
+    target.has_separate_agprs = false;
+    target.aligned_vgpr_tuples = target.has_dpp_row_broadcast = true;
+    target.has_float_atomic_results = target.has_packed_workitem_ids = target.has_kernarg_preload = true;
+    target.cache_policy_bit3 = 16;
+    target.hazards = hazard::shift64_last_vgpr;
+    return target;
+}
+
+constexpr Target cdna3(Architectures architecture = arch::cdna3) {
+    Target target = cdna2();
+    target.architecture = architecture;
+    target.has_buffer_scratch = false;
+    target.has_fine_grained_agent_atomics = target.has_atomic_f32_denormals = true;
+    target.hazards = 0;
+    return target;
+}
+
+constexpr Target cdna4() {
+    Target target = cdna3(arch::cdna4);
+    target.lds_bytes = target.shared_lds_bytes = 160 * 1024;
+    return target;
+}
+
+// In wave32, with workgroups spread over a workgroup processor.
+constexpr Target rdna1() {
+    Target target = {.architecture = arch::rdna1};
+    target.xnack = TargetSetting::any;
+    target.wave_size = 32;
+    target.max_waves_per_simd = 20;
+    target.addressable_sgprs = 106;
+    target.extra_sgprs = 2;
+    target.vgprs_per_simd = 1024;
+    target.shared_lds_bytes = 128 * 1024;
+    target.has_workgroup_processors = true;
+    target.constant_bus_limit = 2;
+    target.has_vop3_literal = target.has_sdwa = target.has_dpp8 = target.has_dpp_row_share = true;
+    target.has_null_register = target.has_store_counter = true;
+    target.global_offset_bits = 12;
+    target.flat_offset_bits = 0;
+    target.has_buffer_scratch = target.has_lds_alignment_bug = true;
+    target.cache_policy_bit3 = 4;
+    target.has_packed_workitem_ids = false;
+    target.hazards = hazard::memory_to_scalar_write | hazard::scalar_load_to_vector_write |
+                     hazard::exec_write_after_read | hazard::lds_branch_memory | hazard::branch_offset_3f |
+                     hazard::float_atomic_to_denorm_mode | hazard::compare_to_permlane;
+    return target;
+}
+
+constexpr Target rdna2() {
+    Target target = rdna1();
+    target.architecture = arch::rdna2;
+    target.xnack = TargetSetting::unsupported;
+    target.max_waves_per_simd = 16;
+    target.vgpr_granule = 16;
+    target.flat_offset_bits = 11;
+    target.has_lds_alignment_bug = false;
+    target.hazards = hazard::float_atomic_to_denorm_mode;
+    return target;
+}
+
+constexpr Target rdna3() {
+    Target target = rdna2();
+    target.architecture = arch::rdna3;
+    target.has_sdwa = target.has_buffer_scratch = false;
+    target.has_vop3_dpp = target.has_dual_issue = target.has_delay_alu = target.replicates_wmma_sources = true;
+    target.has_mad64_overlap_bug = target.ignores_privileged_traps = true;
+    target.global_offset_bits = 13;
+    target.flat_offset_bits = 12;
+    target.has_atomic_f32_denormals = target.has_packed_workitem_ids = true;
+    target.hazards =
+        hazard::transcendental_use | hazard::partial_forwarding | hazard::mask_write | hazard::compare_to_permlane;
+    return target;
+}
+
+constexpr Target rdna3_5() {
+    Target target = rdna3();
+    target.architecture = arch::rdna3_5;
+    target.has_mad64_overlap_bug = target.ignores_privileged_traps = false;
+    target.hazards = (target.hazards & ~hazard::transcendental_use) | hazard::export_priority;
+    return target;
+}
+
+constexpr Target rdna4() {
+    Target target = rdna3_5();
+    target.architecture = arch::rdna4;
+    target.replicates_wmma_sources = target.has_ieee_mode = target.has_constant_buffer_offset = false;
+    target.has_wave_wide_permute = target.zero_extends_pc = target.has_wide_cycle_counter = true;
+    target.global_offset_bits = target.scalar_offset_bits = 24;
+    target.flat_offset_bits = target.buffer_offset_bits = 23;
+    target.has_cache_scopes = target.has_split_counters = target.has_fine_grained_agent_atomics = true;
+    target.has_workgroup_id_registers = true;
+    target.hazards = hazard::sgpr_read | hazard::compare_to_permlane;
+    return target;
+}
+
+constexpr Target with_more_vgprs(Target target) {
+    target.vgprs_per_simd = 1536;
+    target.vgpr_granule = 24;
+    return target;
+}
+
+constexpr Target with_padded_user_sgprs(Target target) {
+    target.pads_user_sgprs = true;
+    return target;
+}
+
+constexpr Target with_hazards(Target target, uint32_t more) {
+    target.hazards |= more;
+    return target;
+}
+
+constexpr Target chip(const char* name, uint16_t elf_machine, Target target) {
+    target.name = name;
+    target.elf_machine = elf_machine;
+    target.family = family_of(target.architecture);
+    return target;
+}
+
+// Its code runs on several chips, so it has only what they all have, and the faults of any.
+constexpr Target generic(const char* name, uint16_t elf_machine, Target target) {
+    target.generic_version = 1;
+    return chip(name, elf_machine, target);
+}
+
+constexpr Target chips[] = {
+    chip("gfx908", 0x30, cdna1()),
+    chip("gfx90a", 0x3f, cdna2()),
+    chip("gfx942", 0x4c, cdna3()),
+    chip("gfx950", 0x4f, cdna4()),
+    chip("gfx1010", 0x33, rdna1()),
+    chip("gfx1030", 0x36, rdna2()),
+    chip("gfx1031", 0x37, rdna2()),
+    chip("gfx1032", 0x38, rdna2()),
+    chip("gfx1100", 0x41, with_padded_user_sgprs(with_more_vgprs(rdna3()))),
+    chip("gfx1101", 0x46, with_more_vgprs(rdna3())),
+    chip("gfx1102", 0x47, with_padded_user_sgprs(rdna3())),
+    chip("gfx1150", 0x43, rdna3_5()),
+    chip("gfx1151", 0x4a, with_more_vgprs(rdna3_5())),
+    chip("gfx1200", 0x48, with_more_vgprs(rdna4())),
+    chip("gfx1201", 0x4e, with_more_vgprs(rdna4())),
+    generic("gfx9-4-generic", 0x5f, cdna3(arch::cdna3_and_4)),
+    generic("gfx10-1-generic", 0x52, rdna1()),
+    generic("gfx10-3-generic", 0x53, rdna2()),
+    generic("gfx11-generic", 0x54, with_hazards(with_padded_user_sgprs(rdna3()), hazard::export_priority)),
+    generic("gfx12-generic", 0x59, with_more_vgprs(rdna4())),
+};
+
+} // namespace
+
+std::span<const Target> all_chips() {
+    return chips;
+}
+
+} // namespace swell
