@@ -243,10 +243,8 @@ private:
 } // namespace
 
 void apply_cache_policy(const Target& target, Instr& instr, uint64_t policy) {
-    const std::pair<uint32_t, uint32_t> bits[] = {{1, flag::glc},
-                                                  {2, flag::slc},
-                                                  {target.cache_policy_bit3, flag::dlc},
-                                                  {8, flag::swizzled}};
+    const std::pair<uint32_t, uint32_t> bits[] = {
+        {1, flag::glc}, {2, flag::slc}, {target.cache_policy_bit3, flag::dlc}, {8, flag::swizzled}};
     constexpr uint32_t volatile_bit = 1U << 31;
     for (auto [given, meaning] : bits)
         if ((policy & given) != 0) instr.flags |= meaning;

@@ -129,7 +129,7 @@ enum : uint32_t {
     to_lds = 1U << 21,
     swizzled = 1U << 22,
     dual_issue = 1U << 23, // a vector instruction that is encoded together with the next
-    scope_low = 1U << 24, // the two bits of a cache scope: compute unit, shader engine, device, system
+    scope_low = 1U << 24,  // the two bits of a cache scope: compute unit, shader engine, device, system
     scope_high = 1U << 25,
 };
 } // namespace flag

@@ -28,7 +28,7 @@ struct ScratchSgprs {
     Reg transit;    // between two spill slots, or for an offset that no instruction can hold
     Reg spare;      // breaks cycles of copies; holds the caller's frame pointer in the prologue and epilogue
     Reg live_lanes; // two more, that a shader which tracks helper lanes keeps throughout
-    RegSet all; // with the scratch descriptor, where there is one
+    RegSet all;     // with the scratch descriptor, where there is one
 };
 
 // Does nothing if they are chosen already.

@@ -30,10 +30,11 @@ constexpr std::string_view predicates[] = {"never", "oeq",  "ogt",  "oge",  "olt
 constexpr std::string_view atomic_ops[] = {
     "exchange", "compare_exchange", "add",       "sub",  "and",  "or",  "xor", "smin", "smax", "umin",
     "umax",     "increment",        "decrement", "fadd", "fmin", "fmax"};
-constexpr std::string_view flags[] = {"nuw", "nsw",      "disjoint",      "in_bounds",      "nnan",     "ninf",
-                                      "nsz", "contract", "clamp",         "times2",         "times4",   "sdwa",
-                                      "dpp", "dpp8",     "bound_control", "fetch_inactive", "glc",      "slc",
-                                      "dlc", "offen",    "idxen",         "to_lds",         "swizzled", "dual_issue", "scope_low", "scope_high"};
+constexpr std::string_view flags[] = {
+    "nuw",       "nsw",       "disjoint", "in_bounds", "nnan",  "ninf",   "nsz",           "contract",
+    "clamp",     "times2",    "times4",   "sdwa",      "dpp",   "dpp8",   "bound_control", "fetch_inactive",
+    "glc",       "slc",       "dlc",      "offen",     "idxen", "to_lds", "swizzled",      "dual_issue",
+    "scope_low", "scope_high"};
 constexpr std::string_view accesses[] = {"volatile",    "nontemporal",       "invariant", "unclobbered",
                                          "sign_extend", "one_address_space", "only_lds",  "only_global"};
 constexpr std::string_view modifiers[] = {"neg", "abs", "sext", "high", "high_from_low", "neg_high", "half"};
@@ -51,7 +52,12 @@ constexpr NamedRegister named_registers[] = {{"vcc", reg::vcc, 2},
                                              {"exec_lo", reg::exec, 1},
                                              {"exec_hi", reg::exec_hi, 1},
                                              {"m0", reg::m0, 1},
-                                             {"null", reg::null, 1}, {"ttmp7", reg::ttmp7, 1}, {"ttmp8", reg::ttmp8, 1}, {"ttmp9", reg::ttmp9, 1}, {"flat_scratch_lo", reg::flat_scratch, 1}, {"flat_scratch_hi", reg::flat_scratch + 1, 1},
+                                             {"null", reg::null, 1},
+                                             {"ttmp7", reg::ttmp7, 1},
+                                             {"ttmp8", reg::ttmp8, 1},
+                                             {"ttmp9", reg::ttmp9, 1},
+                                             {"flat_scratch_lo", reg::flat_scratch, 1},
+                                             {"flat_scratch_hi", reg::flat_scratch + 1, 1},
                                              {"src_shared_base", reg::shared_base, 2},
                                              {"src_private_base", reg::private_base, 2}};
 

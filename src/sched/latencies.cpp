@@ -13,19 +13,19 @@ struct Latencies {
 
 // The short ones are the wait states that would otherwise be filled with s_nop or s_delay_alu.
 constexpr Latencies cdna = {.vector_memory = 128,
-     .lds = 24,
-     .scalar_memory = 32,
-     .vector_result = 0,
-     .scalar_result = 2,
-     .transcendental = 1,
-     .matrix_runs_beside = true};
+                            .lds = 24,
+                            .scalar_memory = 32,
+                            .vector_result = 0,
+                            .scalar_result = 2,
+                            .transcendental = 1,
+                            .matrix_runs_beside = true};
 constexpr Latencies rdna = {.vector_memory = 320,
-     .lds = 48,
-     .scalar_memory = 64,
-     .vector_result = 3,
-     .scalar_result = 3,
-     .transcendental = 6,
-     .matrix_runs_beside = false};
+                            .lds = 48,
+                            .scalar_memory = 64,
+                            .vector_result = 3,
+                            .scalar_result = 3,
+                            .transcendental = 6,
+                            .matrix_runs_beside = false};
 constexpr Latencies latencies[] = {cdna, rdna, rdna, rdna}; // by Family
 static_assert(std::size(latencies) == static_cast<size_t>(Family::count));
 

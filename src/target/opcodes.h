@@ -153,7 +153,8 @@ constexpr bool fits_literal(uint64_t bits, Type type) {
 }
 
 // Instr::aux of an export. If it is compressed, each of its first two sources holds two components.
-constexpr uint32_t export_control(uint32_t target, bool done, bool row = false, bool valid_mask = false, bool compressed = false) {
+constexpr uint32_t export_control(uint32_t target, bool done, bool row = false, bool valid_mask = false,
+                                  bool compressed = false) {
     return target | uint32_t{done} << 8 | uint32_t{row} << 9 | uint32_t{valid_mask} << 10 | uint32_t{compressed} << 11;
 }
 

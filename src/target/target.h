@@ -47,15 +47,15 @@ struct Target {
     bool has_sdwa = false;
     bool has_dpp8 = false;
     bool has_vop3_dpp = false;
-    bool has_dpp_broadcast = false; // row_bcast and the whole-wave shifts
+    bool has_dpp_broadcast = false;     // row_bcast and the whole-wave shifts
     bool has_dpp_row_broadcast = false; // row_newbcast
-    bool has_dpp_row_share = false; // row_share and row_xmask
+    bool has_dpp_row_share = false;     // row_share and row_xmask
     bool has_null_register = false;
     bool has_dual_issue = false;
-    bool has_mad64_overlap_bug = false; // v_mad_u64_u32's result may not overlap its sources
-    bool zeroes_high_half = false;      // 16-bit results do, unless they have trait::keeps_high_half
-    bool has_ieee_mode = true; // and DX10 clamping as a mode; without, min and max treat all NaNs as quiet
-    bool has_wave_wide_permute = false; // ds_bpermute reaches across the halves of a wave64
+    bool has_mad64_overlap_bug = false;   // v_mad_u64_u32's result may not overlap its sources
+    bool zeroes_high_half = false;        // 16-bit results do, unless they have trait::keeps_high_half
+    bool has_ieee_mode = true;            // and DX10 clamping as a mode; without, min and max treat all NaNs as quiet
+    bool has_wave_wide_permute = false;   // ds_bpermute reaches across the halves of a wave64
     bool replicates_wmma_sources = false; // each 16 lanes hold a whole factor, and 16-bit results take a dword each
 
     // Widths of offset fields. Those of flat and buffer accesses are unsigned, and scratch accesses are like global.
