@@ -121,6 +121,14 @@ private:
 
 } // namespace
 
+BlockId add_continuation(Function& fn, BlockId block) {
+    BlockId rest = fn.blocks.add();
+    std::swap(fn.blocks[rest].thread.succs, fn.blocks[block].thread.succs);
+    for (BlockId successor : fn.blocks[rest].thread.successors())
+        std::ranges::replace(fn.blocks[successor].thread.preds, block, rest);
+    return rest;
+}
+
 void drop_detached_predecessors(Function& fn, BlockId id) {
     Block& block = fn.blocks[id];
     uint32_t kept = 0;

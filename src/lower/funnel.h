@@ -14,6 +14,9 @@ struct IncomingEdges {
 // each lane wants and dispatches on that. Phis are carried through.
 BlockId funnel(Function& fn, std::span<const IncomingEdges> groups);
 
+// Adds an empty block, which takes over the edges out of this one.
+BlockId add_continuation(Function& fn, BlockId block);
+
 // Removes the predecessors that no longer lead to this block, with their sources in its phis.
 void drop_detached_predecessors(Function& fn, BlockId id);
 

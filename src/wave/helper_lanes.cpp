@@ -34,13 +34,10 @@ bool has_any(const Function& fn, Test test) {
 
 // Lanes for which the boolean result of `stop` is false go straight to the exit. It is put before position `index`.
 void stop_lanes(Function& fn, BlockId block, size_t index, Instr* stop) {
-    const BlockId rest = fn.blocks.add(), exit = fn.blocks.add();
+    const BlockId rest = add_continuation(fn, block), exit = fn.blocks.add();
     std::vector<Instr*>& instrs = fn.blocks[block].instrs;
     fn.blocks[rest].instrs.assign(instrs.begin() + static_cast<ptrdiff_t>(index), instrs.end());
     instrs.resize(index);
-    std::swap(fn.blocks[rest].thread.succs, fn.blocks[block].thread.succs);
-    for (BlockId succ : fn.blocks[rest].thread.successors())
-        std::ranges::replace(fn.blocks[succ].thread.preds, block, rest);
     Builder builder = Builder::at_end(fn, block);
     builder.emit(Op::branch, {}, {builder.append(stop)->def()});
     fn.add_edge(block, rest);

@@ -1,4 +1,5 @@
 #include "ir/builder.h"
+#include "lower/funnel.h"
 #include "lower/passes.h"
 #include "wave/passes.h"
 
@@ -50,18 +51,16 @@ public:
                 return !key.empty();
             };
             if (std::ranges::none_of(fn.blocks[block].instrs, needs_loop)) continue;
-            split_block(block);
+            add_loops(block);
             changed = true;
         }
         return changed;
     }
 
 private:
-    void split_block(BlockId original) {
+    void add_loops(BlockId original) {
         std::vector<Instr*> instrs = std::move(fn.blocks[original].instrs);
-        Edges old_edges = fn.blocks[original].thread;
         fn.blocks[original].instrs.clear();
-        std::ranges::fill(fn.blocks[original].thread.succs, BlockId());
         BlockId current = original;
         for (std::span<Instr*> rest = instrs; !rest.empty();) {
             find_key(fn, *rest[0], key);
@@ -72,9 +71,6 @@ private:
                 current = emit_loop(current, rest.first(count));
             rest = rest.subspan(count);
         }
-        std::ranges::copy(old_edges.succs, fn.blocks[current].thread.succs);
-        for (BlockId succ : old_edges.successors())
-            std::ranges::replace(fn.blocks[succ].thread.preds, original, current);
     }
 
     // How many instructions go in the first one's loop: its neighbours with the same key, and arithmetic between.
@@ -96,7 +92,8 @@ private:
     }
 
     BlockId emit_loop(BlockId before, std::span<Instr* const> operations) {
-        BlockId header = fn.blocks.add(), body = fn.blocks.add(), latch = fn.blocks.add(), after = fn.blocks.add();
+        BlockId header = fn.blocks.add(), body = fn.blocks.add(), latch = fn.blocks.add();
+        BlockId after = add_continuation(fn, before);
         auto at_end = [&](BlockId block) {
             Builder builder = Builder::at_end(fn, block);
             builder.location = operations[0]->location;

@@ -14,6 +14,8 @@ namespace mask_op {
 constexpr MaskOp move = {Op::s_mov_b32, Op::s_mov_b64};
 constexpr MaskOp both = {Op::s_and_b32, Op::s_and_b64};
 constexpr MaskOp either = {Op::s_or_b32, Op::s_or_b64};
+constexpr MaskOp different = {Op::s_xor_b32, Op::s_xor_b64};
+constexpr MaskOp complement = {Op::s_not_b32, Op::s_not_b64};
 constexpr MaskOp first_only = {Op::s_andn2_b32, Op::s_andn2_b64};
 constexpr MaskOp first_or_not_second = {Op::s_orn2_b32, Op::s_orn2_b64};
 constexpr MaskOp whole_quads = {Op::s_wqm_b32, Op::s_wqm_b64};

@@ -1,5 +1,6 @@
 #include "ir/builder.h"
 #include "ir/uses.h"
+#include "lower/funnel.h"
 #include "lower/passes.h"
 #include "wave/passes.h"
 
@@ -190,10 +191,7 @@ private:
     // Ends the block with a branch round the atomic. Returns what that gave, for the lane that ran it.
     Operand guard_atomic(const Operand& is_first, bool needs_result) {
         BlockId once = fn.blocks.add();
-        BlockId join = fn.blocks.add();
-        std::swap(fn.blocks[block].thread.succs, fn.blocks[join].thread.succs);
-        for (BlockId successor : fn.blocks[join].thread.successors())
-            std::ranges::replace(fn.blocks[successor].thread.preds, block, join);
+        BlockId join = add_continuation(fn, block);
         fn.add_edge(block, once);
         fn.add_edge(block, join);
         fn.add_edge(once, join);
