@@ -1,6 +1,7 @@
 // Pointer arithmetic, casts between address spaces, and the stack.
 
 #include "import/importer.h"
+#include "target/stack_scale.h"
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 
@@ -55,7 +56,7 @@ Operand allocate_on_stack(Importer& im, Operand size, uint64_t alignment) {
     if (!size.is_constant()) size = reduce_over_wave(im, Op::umax, {32, size}).value;
     Operand address = stack_pointer(im);
     if (alignment > stack_alignment_bytes) address = align_address(e, address, alignment);
-    e.emit(Op::write_stack_pointer, {}, {e.add(address, align_address(e, size, stack_alignment_bytes))});
+    set_stack_pointer(im, e.add(address, align_address(e, size, stack_alignment_bytes)));
     return address;
 }
 
@@ -90,7 +91,12 @@ Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_byte
 }
 
 Operand stack_pointer(Importer& im) {
-    return im.e.compute(Op::read_register, Type::i32, {Operand::physical(reg::stack_pointer)});
+    Operand scaled = im.e.compute(Op::read_register, Type::i32, {Operand::physical(reg::stack_pointer)});
+    return im.e.lshr(scaled, stack_scale_log2(im.fn.target));
+}
+
+void set_stack_pointer(Importer& im, Operand address) {
+    im.e.emit(Op::write_stack_pointer, {}, {im.e.shl(address, stack_scale_log2(im.fn.target))});
 }
 
 void import_alloca(Importer& im, const llvm::AllocaInst& alloca) {

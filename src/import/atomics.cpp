@@ -20,17 +20,30 @@ constexpr ScopeName scope_names[] = {{"", Scope::system},        {"agent", Scope
 struct FloatAtomic {
     AtomicOp op;
     Type type;
-    Op lds, global, buffer; // Op::count if no chip has it
+    Op lds, flat, global, buffer;
+
+    Op in(AddressSpace space) const {
+        if (space == AddressSpace::lds) return lds;
+        return space == AddressSpace::flat ? flat : space == AddressSpace::buffer ? buffer : global;
+    }
 };
 constexpr FloatAtomic float_atomics[] = {
-    {AtomicOp::fadd, Type::f32, Op::ds_add_f32, Op::global_atomic_add_f32, Op::buffer_atomic_add_f32},
-    {AtomicOp::fmin, Type::f32, Op::ds_min_f32, Op::global_atomic_min_f32, Op::buffer_atomic_min_f32},
-    {AtomicOp::fmax, Type::f32, Op::ds_max_f32, Op::global_atomic_max_f32, Op::buffer_atomic_max_f32},
-    {AtomicOp::fadd, Type::f64, Op::ds_add_f64, Op::global_atomic_add_f64, Op::buffer_atomic_add_f64},
-    {AtomicOp::fmin, Type::f64, Op::ds_min_f64, Op::global_atomic_min_f64, Op::buffer_atomic_min_f64},
-    {AtomicOp::fmax, Type::f64, Op::ds_max_f64, Op::global_atomic_max_f64, Op::buffer_atomic_max_f64},
-    {AtomicOp::fadd, Type::v2f16, Op::ds_pk_add_f16, Op::global_atomic_pk_add_f16, Op::buffer_atomic_pk_add_f16},
-    {AtomicOp::fadd, Type::v2bf16, Op::ds_pk_add_bf16, Op::global_atomic_pk_add_bf16, Op::count},
+    {AtomicOp::fadd, Type::f32, Op::ds_add_f32, Op::flat_atomic_add_f32, Op::global_atomic_add_f32,
+     Op::buffer_atomic_add_f32},
+    {AtomicOp::fmin, Type::f32, Op::ds_min_f32, Op::flat_atomic_min_f32, Op::global_atomic_min_f32,
+     Op::buffer_atomic_min_f32},
+    {AtomicOp::fmax, Type::f32, Op::ds_max_f32, Op::flat_atomic_max_f32, Op::global_atomic_max_f32,
+     Op::buffer_atomic_max_f32},
+    {AtomicOp::fadd, Type::f64, Op::ds_add_f64, Op::flat_atomic_add_f64, Op::global_atomic_add_f64,
+     Op::buffer_atomic_add_f64},
+    {AtomicOp::fmin, Type::f64, Op::ds_min_f64, Op::flat_atomic_min_f64, Op::global_atomic_min_f64,
+     Op::buffer_atomic_min_f64},
+    {AtomicOp::fmax, Type::f64, Op::ds_max_f64, Op::flat_atomic_max_f64, Op::global_atomic_max_f64,
+     Op::buffer_atomic_max_f64},
+    {AtomicOp::fadd, Type::v2f16, Op::ds_pk_add_f16, Op::flat_atomic_pk_add_f16, Op::global_atomic_pk_add_f16,
+     Op::buffer_atomic_pk_add_f16},
+    {AtomicOp::fadd, Type::v2bf16, Op::ds_pk_add_bf16, Op::flat_atomic_pk_add_bf16, Op::global_atomic_pk_add_bf16,
+     Op::buffer_atomic_pk_add_bf16},
 };
 
 Ordering ordering_of(llvm::AtomicOrdering ordering) {
@@ -73,6 +86,14 @@ bool works_on_this_memory(const Importer& im, const Update& update, const Memory
     bool is_local = update.hasMetadata("amdgpu.no.remote.memory");
     if (im.fn.target.has_fine_grained_agent_atomics) return is_local || access.scope != Scope::system;
     return is_local && !update.isFloatingPointOperation();
+}
+
+// Some chips' memory flushes denormals when it adds f32s.
+bool keeps_needed_denormals(const Function& fn, const Update& update, AddressSpace space) {
+    if (update.getOperation() != Update::FAdd || !update.getType()->isFloatTy() || space == AddressSpace::lds)
+        return true;
+    return fn.target.has_atomic_f32_denormals || !fn.float_mode.f32_denormals ||
+           update.hasMetadata("amdgpu.ignore.denormal.mode");
 }
 
 Number updated_integer(Integers& integers, Update::BinOp op, const Number& old, const Number& data) {
@@ -140,12 +161,16 @@ public:
         auto change = [&](Operand old) { return updated(source.getOperation(), old, data); };
         return in_any_memory(change, [&] {
             std::optional<AtomicOp> op = hardware_operation(source.getOperation());
-            bool is_native = bytes >= 4 && op &&
-                             has_atomic(im.fn.target, pointer.access.space, *op, atomic_type(shape, *op)) &&
-                             works_on_this_memory(im, source, pointer.access, *op);
+            bool is_native =
+                bytes >= 4 && op &&
+                has_atomic(im.fn.target, pointer.access.space, *op, atomic_type(shape, *op), !source.use_empty()) &&
+                keeps_needed_denormals(im.fn, source, pointer.access.space) &&
+                works_on_this_memory(im, source, pointer.access, *op);
             return is_native ? emit(*op, data, !source.use_empty()) : update_in_loop(change);
         });
     }
+
+    Operand update_directly(AtomicOp op, Operand data) { return emit(op, data, !instruction.use_empty()); }
 
     Operand compare_exchange(Operand expected, Operand data) {
         auto change = [&](Operand old) { return e.select(are_equal(old, expected), data, old); };
@@ -281,14 +306,22 @@ Type atomic_type(const Shape& shape, AtomicOp op) {
     return shape.number == Type::bf16 ? Type::v2bf16 : Type::v2f16;
 }
 
-bool has_atomic(const Target& target, AddressSpace space, AtomicOp op, Type type) {
+bool has_atomic(const Target& target, AddressSpace space, AtomicOp op, Type type, bool returns) {
     if (op < AtomicOp::fadd) return true;
-    for (const FloatAtomic& row : float_atomics) {
-        if (row.op != op || row.type != type) continue;
-        Op instruction = space == AddressSpace::lds ? row.lds : space == AddressSpace::buffer ? row.buffer : row.global;
-        return instruction != Op::count && has_op(target, instruction);
-    }
+    if (returns && space != AddressSpace::lds && !target.has_float_atomic_results) return false;
+    for (const FloatAtomic& row : float_atomics)
+        if (row.op == op && row.type == type) return has_op(target, row.in(space));
     return false;
+}
+
+void import_hardware_atomic(Importer& im, const llvm::CallInst& call, AtomicOp op) {
+    Shape shape = shape_of(&call);
+    Pointer pointer = pointer_to(im, call.getOperand(0), llvm::Align(8), true);
+    if (pointer.address.width != Width::b64 ||
+        !has_atomic(im.fn.target, pointer.access.space, op, atomic_type(shape, op), !call.use_empty()))
+        refuse_intrinsic(call);
+    AtomicAccess atomic(im, call, &call, pointer);
+    im.define(&call, atomic.from_word(atomic.update_directly(op, atomic.word(call.getOperand(1)))));
 }
 
 void import_atomic_update(Importer& im, const llvm::AtomicRMWInst& update) {

@@ -85,8 +85,9 @@ void import_attributes(const llvm::Function& source, Function& fn) {
     fn.float_mode = {
         .f32_denormals = keeps_denormals(source, llvm::APFloat::IEEEsingle()),
         .f16_f64_denormals = keeps_denormals(source, llvm::APFloat::IEEEdouble()),
-        .ieee = boolean_attribute(source, "amdgpu-ieee", !is_shader),
-        .dx10_clamp = boolean_attribute(source, "amdgpu-dx10-clamp", true),
+        // Without these two mode bits, min and max ignore any NaN, and a clamp makes it zero.
+        .ieee = fn.target.has_ieee_mode && boolean_attribute(source, "amdgpu-ieee", !is_shader),
+        .dx10_clamp = !fn.target.has_ieee_mode || boolean_attribute(source, "amdgpu-dx10-clamp", true),
     };
 }
 

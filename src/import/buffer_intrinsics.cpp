@@ -24,6 +24,18 @@ constexpr AtomicName atomic_names[] = {
     {"fmin", AtomicOp::fmin},     {"fmax", AtomicOp::fmax},
 };
 
+struct LoadToLds {
+    unsigned bytes;
+    Op global, buffer;
+};
+constexpr LoadToLds loads_to_lds[] = {
+    {1, Op::global_load_lds_ubyte, Op::buffer_load_ubyte},
+    {2, Op::global_load_lds_ushort, Op::buffer_load_ushort},
+    {4, Op::global_load_lds_dword, Op::buffer_load_dword},
+    {12, Op::global_load_lds_dwordx3, Op::buffer_load_dwordx3},
+    {16, Op::global_load_lds_dwordx4, Op::buffer_load_dwordx4},
+};
+
 Op nth_op(Op first, unsigned index) {
     return static_cast<Op>(static_cast<unsigned>(first) + index);
 }
@@ -50,28 +62,28 @@ void emit_load_to_lds(Importer& im, const llvm::CallInst& call, Op op, Parts sou
     instr->memory = {.space = access.space, .bytes = static_cast<uint8_t>(immediate(call, 2))};
     instr->flags = flag::to_lds;
     apply_cache_policy(im.fn.target, *instr, immediate(call, last));
-    bool fits = access.space == AddressSpace::buffer ? fits_unsigned(instr->offset, 12)
+    bool fits = access.space == AddressSpace::buffer ? fits_unsigned(instr->offset, im.fn.target.buffer_offset_bits)
                                                      : fits_signed(instr->offset, im.fn.target.global_offset_bits);
     if (!fits) fail_unsupported("an offset this large in a load to LDS");
 }
 
-Op sized_op(const llvm::CallInst& call, Op byte, Op word, Op dword) {
-    uint64_t bytes = immediate(call, 2);
-    return bytes == 1 ? byte : bytes == 2 ? word : bytes == 4 ? dword : Op::count;
+// A chip's buffer loads reach LDS in the sizes that its global ones do.
+const LoadToLds& find_load_to_lds(const Importer& im, const llvm::CallInst& call) {
+    const auto* row = std::ranges::find(loads_to_lds, immediate(call, 2), &LoadToLds::bytes);
+    require(im, call, row == std::end(loads_to_lds) ? Op::count : row->global);
+    return *row;
 }
 
 void import_global_load_to_lds(Importer& im, const llvm::CallInst& call) {
     Pointer from = pointer_to(im, call.getOperand(0), {});
-    require(im, call, Op::global_load_lds_dword);
+    const LoadToLds& load = find_load_to_lds(im, call);
     if (from.access.space == AddressSpace::buffer) {
-        Op op = sized_op(call, Op::buffer_load_ubyte, Op::buffer_load_ushort, Op::buffer_load_dword);
-        emit_load_to_lds(im, call, op, {from.address, from.descriptor, imm(0)}, from.access);
+        emit_load_to_lds(im, call, load.buffer, {from.address, from.descriptor, imm(0)}, from.access);
         im.e.builder.out->back()->flags |= flag::offen;
         return;
     }
     if (from.address.width != Width::b64) refuse_intrinsic(call);
-    Op op = sized_op(call, Op::global_load_lds_ubyte, Op::global_load_lds_ushort, Op::global_load_lds_dword);
-    emit_load_to_lds(im, call, op, {from.address, Operand()}, {.space = AddressSpace::global});
+    emit_load_to_lds(im, call, load.global, {from.address, Operand()}, {.space = AddressSpace::global});
 }
 
 // llvm.amdgcn.{raw,struct}[.ptr].buffer.*: data, descriptor, [index,] offset, scalar offset, cache policy.
@@ -180,7 +192,9 @@ private:
         Shape shape = shape_of(&call);
         Type type = atomic_type(shape, op);
         unsigned bytes = shape.lanes * shape.bits / 8;
-        if (shape.part_count() != 1 || bytes < 4 || !has_atomic(im.fn.target, access.space, op, type)) return false;
+        if (shape.part_count() != 1 || bytes < 4 ||
+            !has_atomic(im.fn.target, access.space, op, type, !call.use_empty()))
+            return false;
         Parts data;
         for (unsigned i = 0; i < count; ++i) data.push_back(im.whole(call.getOperand(i)));
         Operand result = call.use_empty() ? Operand() : im.fn.new_value(shape.part_width());
@@ -202,12 +216,10 @@ private:
     }
 
     bool load_to_lds() {
-        require(im, call, Op::global_load_lds_dword);
         read_descriptor(0);
         read_address(3);
         uint32_t flags = 0;
-        Op op = sized_op(call, Op::buffer_load_ubyte, Op::buffer_load_ushort, Op::buffer_load_dword);
-        emit_load_to_lds(im, call, op, machine_address(flags), access);
+        emit_load_to_lds(im, call, find_load_to_lds(im, call).buffer, machine_address(flags), access);
         im.e.builder.out->back()->flags |= flags;
         return true;
     }
@@ -243,8 +255,13 @@ private:
 } // namespace
 
 void apply_cache_policy(const Target& target, Instr& instr, uint64_t policy) {
-    const std::pair<uint32_t, uint32_t> bits[] = {
-        {1, flag::glc}, {2, flag::slc}, {target.cache_policy_bit3, flag::dlc}, {8, flag::swizzled}};
+    bool has_scope = target.has_cache_scopes;
+    const std::pair<uint32_t, uint32_t> bits[] = {{1, flag::glc},
+                                                  {2, flag::slc},
+                                                  {target.cache_policy_bit3, flag::dlc},
+                                                  {has_scope ? 8 : 0, flag::scope_low},
+                                                  {has_scope ? 16 : 0, flag::scope_high},
+                                                  {has_scope ? 64 : 8, flag::swizzled}};
     constexpr uint32_t volatile_bit = 1U << 31;
     for (auto [given, meaning] : bits)
         if ((policy & given) != 0) instr.flags |= meaning;

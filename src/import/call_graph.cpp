@@ -1,7 +1,7 @@
 #include "import/module_facts.h"
 
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/InstrTypes.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 
 #include <algorithm>
@@ -41,11 +41,15 @@ const FunctionFacts* known_callee(const ModuleFacts& facts, const llvm::CallBase
 void scan_function(ModuleFacts& facts, FunctionFacts& function) {
     for (const llvm::Instruction& instruction : llvm::instructions(*function.source)) {
         ++function.instruction_count;
+        if (const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastInst>(&instruction))
+            function.has_flat_stack_addresses |= is_space(cast->getSrcAddressSpace(), AddressSpace::scratch);
         const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
         if (!call || call->isInlineAsm()) continue;
         const llvm::Function* callee = direct_callee(*call);
         if (callee && callee->isIntrinsic()) {
             function.inputs |= input_of_intrinsic(callee->getIntrinsicID());
+            function.has_flat_stack_addresses |=
+                callee->getIntrinsicID() == llvm::Intrinsic::amdgcn_addrspacecast_nonnull;
             continue;
         }
         if (call->isMustTailCall()) {

@@ -44,11 +44,13 @@ public:
           free_sgprs(RegSet::range(sgpr(0), argument_sgpr_end)) {
         if (kind == Convention::c && !is_private) {
             free_sgprs -= RegSet::range(sgpr(first_input_sgpr), input_sgpr_count);
+            if (target.has_buffer_scratch) free_sgprs -= RegSet::range(sgpr(0), first_input_sgpr); // the descriptor
             return;
         }
         free_sgprs -= RegSet::range(sgpr(0), first_input_sgpr);
         for (const InputPlace& place : input_places)
-            if ((inputs & place.inputs) != 0) free_sgprs -= RegSet::range(place.reg, bit_count(place.width) / 32);
+            if ((inputs_in_registers(target, inputs) & place.inputs) != 0)
+                free_sgprs -= RegSet::range(place.reg, bit_count(place.width) / 32);
     }
 
     ResultKind result_kind(const Importer& im, llvm::Type* type) const {
@@ -112,8 +114,9 @@ public:
 
     void run() {
         im.return_address = receive(Width::b64, reg::return_address);
+        uint32_t inputs = inputs_in_registers(im.fn.target, im.facts.inputs);
         for (const InputPlace& place : input_places)
-            if (im.fn.convention == Convention::c && (im.facts.inputs & place.inputs) != 0)
+            if (im.fn.convention == Convention::c && (inputs & place.inputs) != 0)
                 im.inputs[std::countr_zero(place.inputs)] = receive(place.width, place.reg);
         if (assigner.result_kind(im, im.source.getReturnType()) == ResultKind::memory)
             im.result_address = receive(assigner.dword());

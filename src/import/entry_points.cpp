@@ -2,10 +2,12 @@
 
 #include "import/importer.h"
 
+#include <utility>
+
 namespace swell {
 namespace {
 
-constexpr unsigned max_user_sgprs = 16;
+constexpr unsigned max_user_sgprs = 16, descriptor_sgprs = 4;
 constexpr unsigned workitem_id_bits = 10;
 constexpr unsigned shader_sgprs = 44, shader_vgprs = 136, pixel_input_count = 16;
 constexpr uint32_t workgroup_ids = input::workgroup_id_x | input::workgroup_id_y | input::workgroup_id_z;
@@ -16,14 +18,33 @@ Operand& slot_of(Importer& im, uint32_t input) {
     return im.inputs[std::countr_zero(input)];
 }
 
-unsigned workitem_limit(const Importer& im, unsigned dimension) {
+unsigned workitem_bits(const Importer& im, unsigned dimension) {
     std::vector<uint32_t> required = numeric_metadata(im.source, "reqd_work_group_size");
-    return required.size() == 3 && required[dimension] != 0 ? required[dimension] : im.fn.limits.max_workgroup_size;
+    bool is_required = required.size() == 3 && required[dimension] != 0;
+    unsigned limit = is_required ? required[dimension] : im.fn.limits.max_workgroup_size;
+    return std::min<unsigned>(workitem_id_bits, std::bit_width(limit - 1));
+}
+
+Operand read_workitem_id(Importer& im, unsigned dimension) {
+    Operand separate = im.separate_workitem_ids[dimension], packed = slot_of(im, input::workitem_id_x);
+    if (separate.is_none() && packed.is_none()) return Operand::undef();
+    unsigned bits = workitem_bits(im, dimension);
+    if (bits == 0) return imm(0);
+    return separate.is_none() ? im.e.extract(packed, dimension * workitem_id_bits, bits) : separate;
+}
+
+// One trap register has x, and another has z above y.
+Operand read_workgroup_id_register(Importer& im, uint32_t id) {
+    if (id == input::workgroup_id_x) return im.fixed_register(reg::ttmp9, Width::b32);
+    Operand both = im.fixed_register(reg::ttmp7, Width::b32);
+    if (id == input::workgroup_id_z) return im.e.lshr(both, 16);
+    bool z_is_zero = im.fn.convention == Convention::kernel && (im.kernel.inputs & input::workgroup_id_z) == 0;
+    return z_is_zero ? both : im.e.extract(both, 0, 16);
 }
 
 class KernelEntry {
 public:
-    explicit KernelEntry(Importer& importer) : im(importer), info(im.kernel) {}
+    explicit KernelEntry(Importer& importer) : im(importer), target(im.fn.target), info(im.kernel) {}
 
     void run() {
         info.inputs = im.facts.inputs & ~input::lds_kernel_id;
@@ -31,12 +52,13 @@ public:
         if (has_arguments || (info.inputs & input::implicit_arguments) != 0) info.inputs |= input::kernarg_pointer;
         receive_user_sgprs();
         for (uint32_t id : {input::workgroup_id_x, input::workgroup_id_y, input::workgroup_id_z})
-            receive_input(id, Width::b32);
-        if ((info.inputs & workitem_ids) != 0) slot_of(im, input::workitem_id_x) = receive(Width::b32, vgpr(0));
+            receive_input(inputs_in_registers(target, id), Width::b32);
+        uint32_t id_widths = target.has_packed_workitem_ids ? receive_packed_ids() : receive_separate_ids();
         Instr* entry = im.e.emit(Op::entry, registers, {});
-        // The hardware leaves the fields of ids that are not enabled clear.
-        if ((info.inputs & workitem_ids) == input::workitem_id_x)
-            entry->aux = std::bit_width(workitem_limit(im, 0) - 1);
+        entry->aux = id_widths;
+        // The wave's offset in scratch follows the workgroup ids.
+        if (target.has_buffer_scratch) entry->offset = static_cast<int32_t>(next_sgpr | flat_scratch_sgpr << 8);
+        if (!target.has_packed_workitem_ids && makes_calls()) pack_workitem_ids();
 
         if ((info.inputs & input::implicit_arguments) != 0)
             slot_of(im, input::implicit_arguments) =
@@ -60,16 +82,50 @@ private:
         next_sgpr += bit_count(width) / 32;
     }
 
+    bool makes_calls() const { return !im.facts.callees.empty() || im.facts.has_indirect_calls; }
+
+    // These two return the widths of the registers, as the entry's aux lists them.
+    uint32_t receive_packed_ids() {
+        if ((info.inputs & workitem_ids) != 0) slot_of(im, input::workitem_id_x) = receive(Width::b32, vgpr(0));
+        // The hardware leaves the fields of ids that are not enabled clear.
+        return (info.inputs & workitem_ids) == input::workitem_id_x ? workitem_bits(im, 0) : 0;
+    }
+
+    uint32_t receive_separate_ids() {
+        uint32_t widths = 0;
+        for (unsigned dimension = 0; dimension < 3; ++dimension) {
+            if ((info.inputs & input::workitem_id_x << dimension) == 0) continue;
+            im.separate_workitem_ids[dimension] = receive(Width::b32, vgpr(dimension));
+            widths = widths << 8 | workitem_bits(im, dimension);
+        }
+        return widths;
+    }
+
+    // Functions take them in one register on every chip.
+    void pack_workitem_ids() {
+        if ((info.inputs & workitem_ids) == 0) return;
+        Operand packed = imm(0);
+        for (unsigned dimension = 0; dimension < 3; ++dimension)
+            if (Operand id = im.separate_workitem_ids[dimension]; !id.is_none() && workitem_bits(im, dimension) != 0)
+                packed = im.e.binary(Op::bit_or, packed, im.e.shl(id, dimension * workitem_id_bits), flag::disjoint);
+        slot_of(im, input::workitem_id_x) = packed;
+    }
+
     void receive_user_sgprs() {
+        if (target.has_buffer_scratch) next_sgpr += descriptor_sgprs;
         receive_input(input::dispatch_pointer, Width::b64);
         receive_input(input::queue_pointer, Width::b64);
         info.kernarg_pointer_sgpr = next_sgpr;
         receive_input(input::kernarg_pointer, Width::b64);
         receive_input(input::dispatch_id, Width::b64);
-        bool can_preload = im.fn.target.has_kernarg_preload && im.module.module.os == OperatingSystem::hsa;
+        if (target.has_buffer_scratch && (im.facts.has_flat_stack_addresses || makes_calls())) {
+            info.inputs |= input::flat_scratch_init;
+            flat_scratch_sgpr = std::exchange(next_sgpr, next_sgpr + 2);
+        }
+        bool can_preload = target.has_kernarg_preload && im.module.module.os == OperatingSystem::hsa;
         if (can_preload && (info.inputs & input::kernarg_pointer) != 0) receive_preloaded();
         // Such a chip sets up the workgroup ids only if at least 16 SGPRs are initialised in all.
-        if (im.fn.target.pads_user_sgprs) next_sgpr = max_user_sgprs - std::popcount(info.inputs & workgroup_ids);
+        if (target.pads_user_sgprs) next_sgpr = max_user_sgprs - std::popcount(info.inputs & workgroup_ids);
         info.user_sgprs = next_sgpr;
     }
 
@@ -116,9 +172,10 @@ private:
     }
 
     Importer& im;
+    const Target& target;
     KernelInfo& info;
     Parts registers, preloaded;
-    unsigned next_sgpr = 0;
+    unsigned next_sgpr = 0, flat_scratch_sgpr = 0;
 };
 
 // Each of the first sixteen VGPR arguments is one input, and takes no registers unless it is allocated.
@@ -181,7 +238,8 @@ void enter_shader(Importer& im) {
         im.kernel.pixel_inputs_allocated |= 1;
         im.kernel.pixel_inputs_enabled |= 1;
     }
-    im.e.emit(Op::entry, registers, {});
+    Instr* entry = im.e.emit(Op::entry, registers, {});
+    if (im.fn.target.has_buffer_scratch) entry->offset = static_cast<int32_t>(next.sgprs);
     PartsRef rest = values;
     for (const llvm::Argument* argument : received) {
         im.define(argument, from_registers(im, argument->getType(), rest));
@@ -206,17 +264,16 @@ void return_from_shader(Importer& im, const llvm::Value* result) {
     im.e.emit(Op::ret, {}, registers);
 }
 
+uint32_t inputs_in_registers(const Target& target, uint32_t inputs) {
+    return target.has_workgroup_id_registers ? inputs & ~workgroup_ids : inputs;
+}
+
 Operand read_input(Importer& im, uint32_t input) {
-    if ((input & workitem_ids) == 0) {
-        Operand value = slot_of(im, input);
-        bool is_dword = (input & (workgroup_ids | input::lds_kernel_id)) != 0;
-        return value.is_none() ? Operand::undef(is_dword ? Width::b32 : Width::b64) : value;
-    }
-    Operand packed = slot_of(im, input::workitem_id_x);
-    if (packed.is_none()) return Operand::undef();
-    unsigned dimension = std::countr_zero(input / input::workitem_id_x);
-    unsigned bits = std::min<unsigned>(workitem_id_bits, std::bit_width(workitem_limit(im, dimension) - 1));
-    return bits == 0 ? imm(0) : im.e.extract(packed, dimension * workitem_id_bits, bits);
+    if ((input & workitem_ids) != 0) return read_workitem_id(im, std::countr_zero(input / input::workitem_id_x));
+    if (inputs_in_registers(im.fn.target, input) == 0) return read_workgroup_id_register(im, input);
+    Operand value = slot_of(im, input);
+    bool is_dword = (input & (workgroup_ids | input::lds_kernel_id)) != 0;
+    return value.is_none() ? Operand::undef(is_dword ? Width::b32 : Width::b64) : value;
 }
 
 } // namespace swell

@@ -135,14 +135,38 @@ bool import_image(Importer& im, const llvm::CallInst& call) {
     return true;
 }
 
-// Operands: target, enabled sources, four sources, done, and the row or an unused flag.
+// Exports lost their compressed form and their valid mask when attributes left the interpolation instructions.
+bool has_export_modes(const Importer& im) {
+    return has_op(im.fn.target, Op::v_interp_p1_f32);
+}
+
+// Operands: target, enabled sources, four sources, done, and the row or whether exec tells which pixels are valid.
 void import_export(Importer& im, const llvm::CallInst& call, bool has_row) {
     Parts sources;
     for (unsigned i = 0; i < 4; ++i)
         sources.push_back((immediate(call, 1) >> i & 1) != 0 ? im.whole(call.getOperand(2 + i)) : Operand());
     if (has_row) sources.push_back(im.scalar(call.getOperand(7)).fixed(reg::m0));
-    im.e.emit(require(im, call, Op::exp), {}, sources)->aux =
-        export_control(immediate(call, 0) & 63, immediate(call, 6) != 0, has_row);
+    bool has_valid_mask = !has_row && immediate(call, 7) != 0;
+    im.e.emit(require(im, call, Op::exp), {}, sources)->aux = export_control(
+        immediate(call, 0) & 63, immediate(call, 6) != 0, has_row, has_valid_mask && has_export_modes(im));
+}
+
+// The same, with two sources of two halves each. The hardware enables only whole sources.
+void import_compressed_export(Importer& im, const llvm::CallInst& call) {
+    if (!has_export_modes(im)) refuse_intrinsic(call);
+    Parts sources(4);
+    for (unsigned i = 0; i < 2; ++i) {
+        uint64_t enabled = immediate(call, 1) >> 2 * i & 3;
+        if (enabled == 1 || enabled == 2) fail_unsupported("a compressed export of half a register");
+        if (enabled != 0) sources[i] = im.whole(call.getOperand(2 + i));
+    }
+    im.e.emit(Op::exp, {}, sources)->aux =
+        export_control(immediate(call, 0) & 63, immediate(call, 4) != 0, false, immediate(call, 5) != 0, true);
+}
+
+// From a channel and, after it, an attribute.
+uint32_t attribute_field(const llvm::CallInst& call, unsigned first) {
+    return (immediate(call, first + 1) & 63) * 4 + (immediate(call, first) & 3);
 }
 
 // A fourth operand picks the high halves of the parameters, which are the first source and, in the first step, the
@@ -156,11 +180,25 @@ void import_interpolation(Importer& im, const llvm::CallInst& call, Op op, bool 
     im.define(&call, im.e.machine(require(im, call, op), {a, b, c}));
 }
 
+// Operands: [the first step's result,] a coordinate, channel, attribute, [whether the f16 is the high one,] m0.
+void import_interpolation_from_lds(Importer& im, const llvm::CallInst& call, Op op, unsigned source_count) {
+    constexpr uint32_t high_half = 256;
+    Parts sources = first_sources(im, call, source_count);
+    std::ranges::reverse(sources);
+    if (op == Op::v_interp_p2_lds_f32) sources[1].constraints = constraint::tied;
+    if (op == Op::v_interp_mov_f32) sources.clear();
+    sources.push_back(im.scalar(call.getOperand(call.arg_size() - 1)).fixed(reg::m0));
+    Instr* instr = emit_for_call(im, call, op, sources);
+    bool is_high = call.arg_size() == source_count + 4 && immediate(call, source_count + 2) != 0;
+    instr->aux = attribute_field(call, source_count) | (is_high ? high_half : 0);
+    if (op == Op::v_interp_mov_f32) instr->offset = static_cast<int32_t>(immediate(call, 0) & 3);
+}
+
 void import_parameter_load(Importer& im, const llvm::CallInst& call, Op op) {
     Operand result =
         im.e.machine(require(im, call, op), {im.scalar(call.getOperand(call.arg_size() - 1)).fixed(reg::m0)});
     Instr& instr = *im.fn.def_of(result);
-    if (op == Op::lds_param_load) instr.aux = (immediate(call, 1) & 63) * 4 + (immediate(call, 0) & 3);
+    if (op == Op::lds_param_load) instr.aux = attribute_field(call, 0);
     instr.memory.space = AddressSpace::lds;
     im.define_from_result(&call, result);
 }
@@ -171,6 +209,12 @@ bool import_graphics_intrinsic(Importer& im, const llvm::CallInst& call) {
     switch (call.getIntrinsicID()) {
     case id::amdgcn_exp: import_export(im, call, false); break;
     case id::amdgcn_exp_row: import_export(im, call, true); break;
+    case id::amdgcn_exp_compr: import_compressed_export(im, call); break;
+    case id::amdgcn_interp_mov: import_interpolation_from_lds(im, call, Op::v_interp_mov_f32, 1); break;
+    case id::amdgcn_interp_p1: import_interpolation_from_lds(im, call, Op::v_interp_p1_f32, 1); break;
+    case id::amdgcn_interp_p2: import_interpolation_from_lds(im, call, Op::v_interp_p2_lds_f32, 2); break;
+    case id::amdgcn_interp_p1_f16: import_interpolation_from_lds(im, call, Op::v_interp_p1ll_f16, 1); break;
+    case id::amdgcn_interp_p2_f16: import_interpolation_from_lds(im, call, Op::v_interp_p2_f16, 2); break;
     case id::amdgcn_lds_param_load: import_parameter_load(im, call, Op::lds_param_load); break;
     case id::amdgcn_lds_direct_load: import_parameter_load(im, call, Op::lds_direct_load); break;
     case id::amdgcn_interp_inreg_p10: import_interpolation(im, call, Op::v_interp_p10_f32, true); break;

@@ -51,7 +51,7 @@ bool shares_functions(const Module& module) {
 // LLVM keeps half of the vector registers for AGPRs in any function that may use them. Code that can be linked into
 // the same call chain must leave that half free, since a kernel has one boundary between the two kinds.
 void leave_room_for_agprs(Module& module) {
-    if (!module.target.has_agprs || !shares_functions(module)) return;
+    if (!module.target.has_agprs || module.target.has_separate_agprs || !shares_functions(module)) return;
     for (Definition& definition : module.definitions) {
         Function& fn = *definition.function;
         bool calls = !definition.callees.empty() || definition.has_indirect_calls;

@@ -70,6 +70,7 @@ public:
 
     // Set on entry.
     Operand inputs[std::bit_width(uint32_t{input::all})]; // by bit number; all work-item ids share the first's
+    Operand separate_workitem_ids[3];                     // of a kernel, where the hardware does not pack them
     Operand return_address, result_address, variadic_arguments, buffer_table;
     // A function with musttail calls has one exit, which jumps to a callee or to the return address. Each block that
     // goes there has that address, and then the sources with their registers.
@@ -121,6 +122,8 @@ public:
     Parts from_dwords(const Shape& shape, PartsRef dwords);
     Operand tuple(PartsRef dwords) { return fn.tuple(std::span(dwords.data(), dwords.size())); }
 
+    // A register that never changes, read once at the function's entry.
+    Operand fixed_register(Reg first, Width width);
     // The high half of the flat addresses of LDS or scratch.
     Operand aperture(AddressSpace space);
     // The flags that the function's attributes and the options add to every floating-point instruction.
@@ -146,7 +149,7 @@ private:
     llvm::DenseMap<const llvm::Value*, Entry> entries;
     Arena storage;
     uint16_t object_count = launch_origin.object;
-    Operand apertures[2];
+    llvm::SmallDenseMap<unsigned, Operand> fixed_registers;
     llvm::DenseMap<const llvm::ConstantExpr*, BlockId> evaluated_in;
     unsigned expression_depth = 0;
 };
@@ -180,9 +183,17 @@ void import_intrinsic(Importer& im, const llvm::CallInst& call);
 [[noreturn]] void refuse_intrinsic(const llvm::CallInst& call);
 // Refuses the intrinsic if the chip lacks the instruction.
 Op require(const Importer& im, const llvm::CallInst& call, Op op);
+// Emits the instruction, whose result is the call's.
+Instr* emit_for_call(Importer& im, const llvm::CallInst& call, Op op, PartsRef sources);
+// Each of the first `count` operands as one source.
+Parts first_sources(Importer& im, const llvm::CallInst& call, unsigned count);
+// For the operands: whether a is signed, a, whether b is signed, b, c.
+Parts mixed_sign_sources(Importer& im, const llvm::CallInst& call);
 void end_wave(Importer& im);
 void emit_trap(Importer& im);
 bool import_target_intrinsic(Importer& im, const llvm::CallInst& call);
+bool import_matrix_intrinsic(Importer& im, const llvm::CallInst& call);
+bool import_conversion_intrinsic(Importer& im, const llvm::CallInst& call);
 bool import_wave_intrinsic(Importer& im, const llvm::CallInst& call);
 bool import_buffer_intrinsic(Importer& im, const llvm::CallInst& call);
 bool import_graphics_intrinsic(Importer& im, const llvm::CallInst& call);
@@ -197,7 +208,9 @@ void import_alloca(Importer& im, const llvm::AllocaInst& alloca);
 // Objects with the same nonzero `slot` share memory.
 Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_bytes, uint32_t slot = 0);
 Operand frame_address(Importer& im, const FrameObject& object);
+// The stack pointer as a private address, whatever units its register counts in.
 Operand stack_pointer(Importer& im);
+void set_stack_pointer(Importer& im, Operand address);
 Number cast_pointer(Importer& im, const Number& pointer, unsigned from, unsigned to, bool may_be_null = true);
 Operand points_into(Importer& im, Operand flat_address, AddressSpace space);
 
@@ -235,7 +248,9 @@ void set_ordering(MemoryAccess& access, const llvm::Instruction& instruction, ll
                   llvm::SyncScope::ID scope);
 // The type of an atomic operation's data, and whether the chip has the operation in that space.
 Type atomic_type(const Shape& shape, AtomicOp op);
-bool has_atomic(const Target& target, AddressSpace space, AtomicOp op, Type type);
+bool has_atomic(const Target& target, AddressSpace space, AtomicOp op, Type type, bool returns);
+// llvm.amdgcn.{global,flat}.atomic.*, which ask for one instruction whatever the memory.
+void import_hardware_atomic(Importer& im, const llvm::CallInst& call, AtomicOp op);
 void import_atomic_update(Importer& im, const llvm::AtomicRMWInst& update);
 void import_compare_exchange(Importer& im, const llvm::AtomicCmpXchgInst& exchange);
 void import_fence(Importer& im, const llvm::FenceInst& fence);
@@ -244,6 +259,8 @@ void import_fence(Importer& im, const llvm::FenceInst& fence);
 void enter_kernel(Importer& im);
 void enter_shader(Importer& im);
 void return_from_shader(Importer& im, const llvm::Value* result);
+// Those of these inputs that arrive in ordinary registers, and that callers pass on.
+uint32_t inputs_in_registers(const Target& target, uint32_t inputs);
 // One of input::, or undef if the function is not given it.
 Operand read_input(Importer& im, uint32_t input);
 

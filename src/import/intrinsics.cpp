@@ -227,12 +227,27 @@ void import_read_register(Importer& im, const llvm::CallInst& call) {
     im.define(&call, im.integers.resize(all, shape_of(&call).bits));
 }
 
+Operand read_hardware(Emitter& e, Op op, int32_t selector) {
+    Operand value = e.machine(op, {});
+    e.fn.def_of(value)->offset = selector;
+    return value;
+}
+
+// If the high half changes while the low one is read, the moment of that change is a valid answer.
+Operand read_wide_cycle_counter(Emitter& e) {
+    constexpr int32_t cycles_low = 29 | 31 << 11, cycles_high = 30 | 31 << 11;
+    Operand before = read_hardware(e, Op::s_getreg_b32, cycles_high);
+    Operand low = read_hardware(e, Op::s_getreg_b32, cycles_low);
+    Operand high = read_hardware(e, Op::s_getreg_b32, cycles_high);
+    return e.pair(e.select(e.icmp(Predicate::eq, before, high), low, imm(0)), high);
+}
+
 Operand read_clock(Emitter& e, bool is_steady) {
+    constexpr int32_t get_real_time = 131, shader_cycles = 29 | 19 << 11;
     if (has_op(e.fn.target, Op::s_memtime)) return e.machine(is_steady ? Op::s_memrealtime : Op::s_memtime, {});
-    constexpr int32_t get_real_time = 131, shader_cycles_register = 29 | 19 << 11;
-    Operand time = e.machine(is_steady ? Op::s_sendmsg_rtn_b64 : Op::s_getreg_b32, {});
-    e.fn.def_of(time)->offset = is_steady ? get_real_time : shader_cycles_register;
-    return is_steady ? time : e.widen(time);
+    if (is_steady) return read_hardware(e, Op::s_sendmsg_rtn_b64, get_real_time);
+    if (e.fn.target.has_wide_cycle_counter) return read_wide_cycle_counter(e);
+    return e.widen(read_hardware(e, Op::s_getreg_b32, shader_cycles));
 }
 
 bool import_runtime_intrinsic(Importer& im, const llvm::CallInst& call) {
@@ -255,7 +270,7 @@ bool import_runtime_intrinsic(Importer& im, const llvm::CallInst& call) {
     case id::stackrestore:
         if (shape_of(call.getOperand(0)).bits != 32) return false;
         im.fn.frame.has_dynamic_objects = true;
-        im.e.emit(Op::write_stack_pointer, {}, {im.e.read_first_lane(im.scalar(call.getOperand(0)))});
+        set_stack_pointer(im, im.e.read_first_lane(im.scalar(call.getOperand(0))));
         break;
     case id::returnaddress:
         im.define(&call, immediate(call, 0) != 0 || im.return_address.is_none() ? imm64(0) : im.return_address);
@@ -292,8 +307,7 @@ void emit_trap(Importer& im) {
     // Do what the trap handler would: ask the queue to abort, and halt.
     constexpr int32_t get_doorbell = 128, interrupt = 1, halt_fatally = 5;
     constexpr uint32_t doorbell_mask = 0x3ff, abort_wave = 0x400;
-    Operand doorbell = e.machine(Op::s_sendmsg_rtn_b32, {});
-    e.fn.def_of(doorbell)->offset = get_doorbell;
+    Operand doorbell = read_hardware(e, Op::s_sendmsg_rtn_b32, get_doorbell);
     Operand message = e.bit_or(e.bit_and(doorbell, imm(doorbell_mask)), imm(abort_wave));
     e.emit(Op::s_sendmsg, {}, {message.fixed(reg::m0)})->offset = interrupt;
     e.command(Op::s_sethalt, halt_fatally);
@@ -302,6 +316,7 @@ void emit_trap(Importer& im) {
 void import_intrinsic(Importer& im, const llvm::CallInst& call) {
     bool is_done = call.getCalledFunction()->isTargetIntrinsic()
                        ? import_target_intrinsic(im, call) || import_wave_intrinsic(im, call) ||
+                             import_matrix_intrinsic(im, call) || import_conversion_intrinsic(im, call) ||
                              import_buffer_intrinsic(im, call) || import_graphics_intrinsic(im, call)
                        : import_float_intrinsic(im, call) || import_integer_intrinsic(im, call) ||
                              import_hint(im, call) || import_memory_intrinsic(im, call) ||

@@ -26,6 +26,7 @@ struct FunctionFacts {
     uint32_t instruction_count = 0;
     std::vector<SymbolId> callees;
     bool has_indirect_calls = false;
+    bool has_flat_stack_addresses = false; // it casts a private pointer to a flat one
     bool has_required_tail_calls = false;
     bool has_private_convention = false; // every caller is known, and compiled with it
     uint64_t uniform_parameters = 0;     // of such a function, a bit for each

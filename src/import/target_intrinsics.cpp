@@ -9,6 +9,9 @@ namespace {
 
 namespace id = llvm::Intrinsic;
 
+// One family waits if bit 1 is set, and the other unless bit 0 is.
+constexpr int32_t export_ready_event = 2;
+
 // How an intrinsic's operands become an instruction's: see target_intrinsics.def.
 enum class Form : uint8_t {
     other,
@@ -18,12 +21,7 @@ enum class Form : uint8_t {
     last_is_clamp,
     signed_dot,
     mixed_sign,
-    wave_matrix,
-    dense_matrix,
-    sparse_matrix,
-    unpack_float8,
-    pack_float8,
-    round_float8,
+    transposing_load,
     message,
 };
 
@@ -41,11 +39,6 @@ Row row_of(id::ID intrinsic) {
 #undef INTRINSIC
     default: return {};
     }
-}
-
-Operand with_mods(Operand operand, bool wanted, uint8_t mods) {
-    if (wanted) operand.mods |= mods;
-    return operand;
 }
 
 class TargetIntrinsic {
@@ -70,25 +63,8 @@ private:
         return true;
     }
 
-    Parts first_sources(unsigned count) {
-        Parts sources;
-        for (unsigned i = 0; i < count; ++i) sources.push_back(source(i));
-        return sources;
-    }
-
-    // Emits the instruction, whose result is the call's.
-    Instr* emit(Op op, PartsRef sources) {
-        std::span uses(sources.data(), sources.size());
-        if (call.getType()->isVoidTy()) return e.emit(require(im, call, op), {}, uses);
-        Shape shape = shape_of(&call);
-        unsigned dwords = op_info(require(im, call, op)).defs[0].dwords;
-        if (dwords != 0 && dwords != shape.dwords()) refuse_intrinsic(call);
-        Operand result =
-            shape.part_count() == 1 ? im.fn.new_value(shape.part_width()) : im.fn.new_value(Width::b32, shape.dwords());
-        Instr* instr = e.emit(op, std::span(&result, 1), uses);
-        im.define_from_result(&call, result);
-        return instr;
-    }
+    Parts first_sources(unsigned count) { return swell::first_sources(im, call, count); }
+    Instr* emit(Op op, PartsRef sources) { return emit_for_call(im, call, op, sources); }
 
     void import_row(const Row& row) {
         Op op = row.ops[0];
@@ -100,50 +76,52 @@ private:
             emit(op, first_sources(call.arg_size()))->flags = float_rules(im, call).flags;
             break;
         case Form::last_is_immediate: emit(op, first_sources(last))->offset = immediate(call, last) & UINT16_MAX; break;
-        case Form::signed_dot:
-            if (!has_op(im.fn.target, op)) return emit_mixed_sign(row.ops[1], first_sources(3), true, true);
-            [[fallthrough]];
-        case Form::last_is_clamp: emit(op, first_sources(last))->flags = is_set(last) ? flag::clamp : 0U; break;
-        case Form::mixed_sign: return emit_mixed_sign(op, {source(1), source(3), source(4)}, is_set(0), is_set(2));
-        case Form::wave_matrix: {
-            // The halves that are not written keep their bits only if the result is in the accumulator's registers.
-            bool is_tied = call.getCalledOperand()->getName().contains(".tied");
-            Parts sources = first_sources(3);
-            sources[2] = with_mods(sources[2], last == 3 && is_set(3), mod::high).with(is_tied ? constraint::tied : 0);
-            check_wave_matrix(op, sources);
-            emit(op, sources);
-            break;
-        }
-        case Form::dense_matrix:
-            emit(op, first_sources(3))->aux = immediate(call, 3) | immediate(call, 4) << 8 | immediate(call, 5) << 16;
-            break;
-        case Form::sparse_matrix:
-            emit(op, {source(0), source(1), source(3), source(2).with(constraint::tied)})->aux =
-                immediate(call, 4) | immediate(call, 5) << 8;
-            break;
-        case Form::unpack_float8: emit(op, e.lshr(source(0), immediate(call, 1) * 8 * shape_of(&call).lanes)); break;
-        case Form::pack_float8:
-            emit(op, {source(0), source(1), source(2).with(constraint::tied)})->def().mods = is_set(3) ? mod::high : 0;
-            break;
-        case Form::round_float8:
-            emit(op, {source(0), source(1), source(2).with(constraint::tied)})->aux = immediate(call, 3);
-            break;
+        case Form::signed_dot: return import_signed_dot(op, row.ops[1]);
+        case Form::last_is_clamp: return emit_clamped(op, first_sources(last));
+        case Form::mixed_sign: return emit_clamped(op, mixed_sign_sources(im, call));
+        case Form::transposing_load: return import_transposing_load(op);
         case Form::message: emit(op, source(1).fixed(reg::m0))->offset = immediate(call, 0) & UINT16_MAX; break;
         default: emit(op, first_sources(call.arg_size())); break;
         }
     }
 
-    // The intrinsics are overloaded for other families' layouts too.
-    void check_wave_matrix(Op op, PartsRef sources) const {
-        if (sources[0].size != op_info(op).uses[0].dwords || sources[2].size * im.fn.target.wave_size != 16 * 16)
-            refuse_intrinsic(call);
+    void emit_clamped(Op op, PartsRef sources) {
+        emit(op, sources)->flags = is_set(call.arg_size() - 1) ? flag::clamp : 0U;
     }
 
-    void emit_mixed_sign(Op op, Parts sources, bool first_is_signed, bool second_is_signed) {
-        if (op_info(op).has(trait::matrix)) check_wave_matrix(op, sources);
-        sources[0] = with_mods(sources[0], first_is_signed, mod::neg);
-        sources[1] = with_mods(sources[1], second_is_signed, mod::neg);
-        emit(op, sources)->flags = is_set(call.arg_size() - 1) ? flag::clamp : 0U;
+    void import_signed_dot(Op op, Op mixed_sign) {
+        Parts sources = first_sources(3);
+        if (has_op(im.fn.target, op)) return emit_clamped(op, sources);
+        sources[0].mods = sources[1].mods = mod::neg;
+        emit_clamped(mixed_sign, sources);
+    }
+
+    // Where the result's width varies, the whole wave loads as much as 32 lanes would.
+    void import_transposing_load(Op op) {
+        unsigned dwords = shape_of(&call).dwords(), wave32_dwords = op == Op::global_load_tr_b64 ? 2 : 4;
+        if (op_info(op).defs[0].dwords == 0 && dwords * im.fn.target.mask_dwords() != wave32_dwords)
+            refuse_intrinsic(call);
+        Pointer from = pointer_to(im, call.getOperand(0), {});
+        from.access.bytes = 4 * dwords;
+        emit(op, from.address)->memory = from.access;
+    }
+
+    bool import_bit_table() {
+        if (shape_of(&call).dwords() != 1) return false;
+        emit(Op::v_bitop3_b32, first_sources(3))->aux = immediate(call, 3) & UINT8_MAX;
+        return true;
+    }
+
+    bool import_program_counter() {
+        Operand address = e.machine(Op::s_getpc_b64, {});
+        if (!im.fn.target.zero_extends_pc) return define(address);
+        return define(e.pair(e.low(address), e.extract(e.high(address), 0, 16, true)));
+    }
+
+    bool import_wave_id() {
+        constexpr unsigned first_bit = 25, bits = 5;
+        return im.fn.target.has_workgroup_id_registers &&
+               define(e.extract(im.fixed_register(reg::ttmp8, Width::b32), first_bit, bits));
     }
 
     bool import_multiply24(bool is_signed) {
@@ -178,6 +156,7 @@ private:
         case id::amdgcn_mul_u24: return import_multiply24(false);
         case id::amdgcn_ubfe: return import_bit_field(false);
         case id::amdgcn_sbfe: return import_bit_field(true);
+        case id::amdgcn_bitop3: return import_bit_table();
         case id::amdgcn_rsq_clamp: return import_clamped_root();
         case id::amdgcn_fdiv_fast: {
             Parts sources = first_sources(2);
@@ -226,14 +205,22 @@ private:
 
     bool import_control() {
         switch (call.getIntrinsicID()) {
+        case id::amdgcn_s_getpc: return import_program_counter();
+        case id::amdgcn_wave_id: return import_wave_id();
+        case id::amdgcn_global_atomic_fmin_num:
+        case id::amdgcn_flat_atomic_fmin_num: import_hardware_atomic(im, call, AtomicOp::fmin); break;
+        case id::amdgcn_global_atomic_fmax_num:
+        case id::amdgcn_flat_atomic_fmax_num: import_hardware_atomic(im, call, AtomicOp::fmax); break;
         case id::amdgcn_endpgm: end_wave(im); break;
         case id::amdgcn_s_setreg: import_set_register(); break;
         case id::amdgcn_sched_barrier: e.emit(Op::sched_barrier, {}, {})->aux = immediate(call, 0); break;
         case id::amdgcn_sched_group_barrier: // hints for LLVM's scheduler
         case id::amdgcn_iglp_opt:
+        case id::amdgcn_s_prefetch_data:
+        case id::amdgcn_s_buffer_prefetch_data:
         case id::amdgcn_unreachable: break;
         case id::amdgcn_s_ttracedata: emit(Op::s_ttracedata, source(0).fixed(reg::m0)); break;
-        case id::amdgcn_s_wait_event_export_ready: emit(Op::s_wait_event, {}); break;
+        case id::amdgcn_s_wait_event_export_ready: emit(Op::s_wait_event, {})->offset = export_ready_event; break;
         case id::amdgcn_s_sendmsg_rtn:
             emit(is_dword_result() ? Op::s_sendmsg_rtn_b32 : Op::s_sendmsg_rtn_b64, {})->offset =
                 immediate(call, 0) & UINT8_MAX;
@@ -253,6 +240,32 @@ private:
 };
 
 } // namespace
+
+Instr* emit_for_call(Importer& im, const llvm::CallInst& call, Op op, PartsRef sources) {
+    std::span uses(sources.data(), sources.size());
+    if (call.getType()->isVoidTy()) return im.e.emit(require(im, call, op), {}, uses);
+    Shape shape = shape_of(&call);
+    unsigned dwords = op_info(require(im, call, op)).defs[0].dwords;
+    if (dwords != 0 && dwords != shape.dwords()) refuse_intrinsic(call);
+    Operand result =
+        shape.part_count() == 1 ? im.fn.new_value(shape.part_width()) : im.fn.new_value(Width::b32, shape.dwords());
+    Instr* instr = im.e.emit(op, std::span(&result, 1), uses);
+    im.define_from_result(&call, result);
+    return instr;
+}
+
+Parts first_sources(Importer& im, const llvm::CallInst& call, unsigned count) {
+    Parts sources;
+    for (unsigned i = 0; i < count; ++i) sources.push_back(im.whole(call.getArgOperand(i)));
+    return sources;
+}
+
+Parts mixed_sign_sources(Importer& im, const llvm::CallInst& call) {
+    Parts sources;
+    for (unsigned i : {1, 3, 4}) sources.push_back(im.whole(call.getArgOperand(i)));
+    for (unsigned i : {0, 1}) sources[i].mods = immediate(call, 2 * i) != 0 ? mod::neg : 0;
+    return sources;
+}
 
 bool import_target_intrinsic(Importer& im, const llvm::CallInst& call) {
     return TargetIntrinsic(im, call).run();

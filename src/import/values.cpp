@@ -336,18 +336,20 @@ Origin Importer::origin(const llvm::Value* pointer) {
     return global ? origin_of_global(*global) : Origin{};
 }
 
-Operand Importer::aperture(AddressSpace space) {
-    bool is_lds = space == AddressSpace::lds;
-    Operand& known = apertures[is_lds ? 0 : 1];
+Operand Importer::fixed_register(Reg first, Width width) {
+    Operand& known = fixed_registers[first];
     if (!known.is_none()) return known;
     std::vector<Instr*> code;
     Builder at_entry{fn, &code, BlockId(0)};
-    Operand base = Operand::physical(is_lds ? reg::shared_base : reg::private_base, 2);
-    known = at_entry.compute(Op::high, Type::i64, Width::b32,
-                             {at_entry.compute(Op::read_register, Type::i64, Width::b64, {base})});
+    known = at_entry.compute(Op::read_register, integer_type(width), width,
+                             {Operand::physical(first, bit_count(width) / 32)});
     std::vector<Instr*>& entry = fn.blocks[BlockId(0)].instrs;
-    entry.insert(entry.begin() + 1, code.begin(), code.end());
+    entry.insert(entry.begin() + (entry.empty() || entry[0]->op != Op::entry ? 0 : 1), code[0]);
     return known;
+}
+
+Operand Importer::aperture(AddressSpace space) {
+    return e.high(fixed_register(space == AddressSpace::lds ? reg::shared_base : reg::private_base, Width::b64));
 }
 
 } // namespace swell

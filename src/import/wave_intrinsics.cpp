@@ -15,7 +15,8 @@ bool has_dpp_control(const Target& target, uint64_t control) {
     if (control < first_wave_shift) return control <= 0xff || control % 16 != 0;
     if (control == row_mirror || control == row_half_mirror) return true;
     if (control <= row_broadcast31) return target.has_dpp_broadcast && (control > row_mirror || control % 4 == 0);
-    return control >= first_row_share && control < (target.has_dpp_row_share ? end : first_row_xmask);
+    if (control < first_row_share || control >= end) return false;
+    return target.has_dpp_row_share || (target.has_dpp_row_broadcast && control < first_row_xmask);
 }
 
 class WaveIntrinsic {
@@ -42,6 +43,10 @@ public:
         case id::amdgcn_mov_dpp8: return import_dpp8();
         case id::amdgcn_permlane16: return import_permute(Op::v_permlane16_b32);
         case id::amdgcn_permlanex16: return import_permute(Op::v_permlanex16_b32);
+        case id::amdgcn_permlane16_var: return import_permute(Op::v_permlane16_var_b32);
+        case id::amdgcn_permlanex16_var: return import_permute(Op::v_permlanex16_var_b32);
+        case id::amdgcn_permlane16_swap: return import_swap(Op::v_permlane16_swap_b32);
+        case id::amdgcn_permlane32_swap: return import_swap(Op::v_permlane32_swap_b32);
         case id::amdgcn_permlane64:
             return map_dwords(
                 0, 0, [&](Operand a, Operand) { return e.machine(require(im, call, Op::v_permlane64_b32), {a}); });
@@ -146,7 +151,7 @@ private:
 
     // Without a whole-wave permute, each half of the wave can reach only itself.
     bool import_shuffle() {
-        if (im.fn.target.wave_size == 64 && has_op(im.fn.target, Op::v_permlane64_b32)) return false;
+        if (im.fn.target.wave_size == 64 && !im.fn.target.has_wave_wide_permute) return false;
         return map_dwords(0, 0,
                           [&](Operand a, Operand) { return e.machine(Op::ds_bpermute_b32, {e.shl(scalar(1), 2), a}); });
     }
@@ -176,13 +181,32 @@ private:
                });
     }
 
+    // From the last two operands.
+    uint32_t permute_flags() const {
+        return (immediate(call, call.arg_size() - 2) != 0 ? flag::fetch_inactive : 0U) |
+               (immediate(call, call.arg_size() - 1) != 0 ? flag::bound_control : 0U);
+    }
+
+    // Operands: the old value, the source, and one or two that select lanes.
     bool import_permute(Op op) {
-        uint32_t flags = (immediate(call, 4) != 0 ? flag::fetch_inactive : 0U) |
-                         (immediate(call, 5) != 0 ? flag::bound_control : 0U);
+        require(im, call, op);
         return map_dwords(1, 0, [&](Operand a, Operand old) {
-            return e.machine(require(im, call, op),
-                             {a, scalar(2), scalar(3), (old.is_undef() ? a : old).with(constraint::tied)}, flags);
+            Operand kept = (old.is_undef() ? a : old).with(constraint::tied);
+            return call.arg_size() == 5 ? e.machine(op, {a, scalar(2), kept}, permute_flags())
+                                        : e.machine(op, {a, scalar(2), scalar(3), kept}, permute_flags());
         });
+    }
+
+    bool import_swap(Op op) {
+        Operand first = im.fn.new_value(Width::b32), second = im.fn.new_value(Width::b32);
+        Instr* swap = e.emit(require(im, call, op), {first, second}, {scalar(0), scalar(1)});
+        swap->flags = permute_flags();
+        for (uint8_t i = 0; i < 2; ++i) {
+            swap->use(i).constraints = constraint::tied;
+            swap->use(i).tied_def = i;
+        }
+        im.define(&call, {first, second});
+        return true;
     }
 
     bool import_reduction(Op op) {

@@ -8,6 +8,7 @@ namespace swell {
 namespace {
 
 Operand round_to_bfloat(Emitter& e, Operand a, uint32_t flags) {
+    if (has_op(e.fn.target, Op::v_cvt_pk_bf16_f32)) return e.machine(Op::v_cvt_pk_bf16_f32, {a, imm(0)});
     Operand rounded = e.add(e.add(e.extract(a, 16, 1), a), imm(0x7fff));
     if ((flags & flag::no_nans) == 0) {
         Operand quiet = e.bit_or(a, imm(0x400000));

@@ -40,6 +40,15 @@ constexpr BaseFacts base_ten = {
     .unshift = 0x1.9f623ep-107F,
 };
 
+// The instructions for a minimum or maximum that returns any NaN. A packed one serves for a single f16.
+struct Propagating {
+    FloatOps of_two, of_three;
+};
+constexpr Propagating minimum = {{Op::v_minimum_f16, Op::v_minimum_f32, Op::v_minimum_f64},
+                                 {Op::v_pk_minimum3_f16, Op::v_minimum3_f32, Op::count}};
+constexpr Propagating maximum = {{Op::v_maximum_f16, Op::v_maximum_f32, Op::v_maximum_f64},
+                                 {Op::v_pk_maximum3_f16, Op::v_maximum3_f32, Op::count}};
+
 const BaseFacts& facts_of(Base base) {
     return base == Base::e ? base_e : base_ten;
 }
@@ -189,8 +198,12 @@ Operand min_max_number(Emitter& e, Op op, Type type, Operand a, Operand b, uint3
 }
 
 Operand min_max_propagating(Emitter& e, Op op, Type type, Operand a, Operand b, uint32_t flags) {
+    if ((flags & flag::no_nans) != 0) return e.compute(op, type, {a, b}, flags);
+    const Propagating& native = op == Op::fmin ? minimum : maximum;
+    if (has_op(e.fn.target, native.of_two[type])) return e.machine(native.of_two[type], {a, b});
+    if (type != Type::f64 && has_op(e.fn.target, native.of_three[type]))
+        return e.machine(native.of_three[type], {a, b, b});
     Operand result = e.compute(op, type, {a, b}, flags);
-    if ((flags & flag::no_nans) != 0) return result;
     return e.select(e.fcmp(Predicate::ord, type, a, b), result, type == f16 ? imm(0x7e00) : imm_float(type, NAN));
 }
 

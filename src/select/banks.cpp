@@ -1,5 +1,7 @@
 #include "select/banks.h"
 
+#include "select/scalar_float_ops.h"
+
 namespace swell {
 namespace {
 
@@ -11,7 +13,7 @@ bool is_packed(Type type) {
 }
 
 // Whether the instruction stays on the scalar unit when its sources are there.
-bool has_scalar_form(const Instr& instr) {
+bool has_scalar_form(const Target& target, const Instr& instr) {
     switch (instr.op) {
     case Op::fadd:
     case Op::fmul:
@@ -19,7 +21,7 @@ bool has_scalar_form(const Instr& instr) {
     case Op::fmin:
     case Op::fmax:
     case Op::fcanonicalize:
-    case Op::fcmp:
+    case Op::fcmp: return scalar_float_op(target, instr) != Op::count;
     case Op::sadd_sat:
     case Op::ssub_sat:
     case Op::extract_dynamic:
@@ -27,9 +29,9 @@ bool has_scalar_form(const Instr& instr) {
     case Op::buffer_load: return is_scalar_buffer_load(instr);
     case Op::fneg:
     case Op::fabs: return true;
-    case Op::load: return allows_scalar_load(instr);
+    case Op::load: return allows_scalar_load(target, instr);
     case Op::icmp: return instr.type != Type::i64 || Predicate(instr.aux) <= Predicate::ne;
-    default: return !instr.info().is_machine() && !is_packed(instr.type);
+    default: return instr.info().is_machine() ? scalar_float_op(target, instr) != Op::count : !is_packed(instr.type);
     }
 }
 
@@ -90,7 +92,7 @@ private:
         case Op::phi: has_uniform_phi |= !plan[instr.def().value()].per_lane; break;
         case Op::pack16: note_halves(instr); break;
         case Op::load:
-            if (allows_scalar_load(instr)) want_scalar(instr.use(0));
+            if (allows_scalar_load(fn.target, instr)) want_scalar(instr.use(0));
             break;
         case Op::buffer_load:
         case Op::buffer_store:
@@ -118,7 +120,7 @@ private:
             for (size_t i = instrs.size(); i-- > 0;) {
                 const Instr& instr = *instrs[i];
                 if (instr.num_defs != 1 || !plan[instr.def().value()].wants_scalar) continue;
-                if (!has_scalar_form(instr) || instr.info().has(trait::convergent)) continue;
+                if (!has_scalar_form(fn.target, instr) || instr.info().has(trait::convergent)) continue;
                 for (const Operand& use : instr.uses()) again |= want_scalar(use) && is_loop_phi(instr);
             }
         }
@@ -146,7 +148,7 @@ private:
             def.for_each_value([&](ValueId value) {
                 if (plan[value].per_lane || plan[value].wants_scalar) return;
                 plan[value].per_lane =
-                    !has_scalar_result(instr, def) && (!has_scalar_form(instr) || reads_lanes(instr));
+                    !has_scalar_result(instr, def) && (!has_scalar_form(fn.target, instr) || reads_lanes(instr));
                 changed |= plan[value].per_lane;
             });
         }
@@ -177,11 +179,12 @@ bool is_scalar_buffer_load(const Instr& load) {
            load.use(1).is_none() && load.use(3).is_constant(0);
 }
 
-bool allows_scalar_load(const Instr& load) {
+bool allows_scalar_load(const Target& target, const Instr& load) {
     const MemoryAccess& memory = load.memory;
     bool is_unwritten = memory.space == AddressSpace::constant ||
                         (memory.space == AddressSpace::global && memory.has(access::invariant | access::unclobbered));
-    return is_unwritten && memory.is_simple() && memory.align_log2 >= 2;
+    if (!is_unwritten || !memory.is_simple()) return false;
+    return memory.align_log2 >= 2 || (memory.bytes <= 1U << memory.align_log2 && has_op(target, Op::s_load_u8));
 }
 
 IdVector<ValueId, ValuePlan> plan_banks(const Function& fn) {

@@ -18,7 +18,7 @@ struct ValuePlan {
 IdVector<ValueId, ValuePlan> plan_banks(const Function& fn);
 
 // Whether the scalar cache may serve this load, given an address in SGPRs.
-bool allows_scalar_load(const Instr& load);
+bool allows_scalar_load(const Target& target, const Instr& load);
 // Whether this is llvm.amdgcn.s.buffer.load, which goes to the scalar unit if its offset is uniform.
 bool is_scalar_buffer_load(const Instr& load);
 

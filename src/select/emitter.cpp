@@ -36,6 +36,7 @@ OperandClass class_of(const Instr& instr, unsigned index) {
     const OpInfo& info = instr.info();
     const Operand& use = instr.use(index);
     if (use.is_fixed() && !use.is_reg()) return is_scalar_reg(use.reg) ? OperandClass::sgpr : OperandClass::vgpr;
+    if (use.has(constraint::tied) && info.is_salu()) return OperandClass::sgpr;
     if (use.has(constraint::tied) || index >= std::size(info.uses)) return OperandClass::vgpr;
     OperandClass where = info.uses[index].where;
     if (where == OperandClass::vector_source && instr.has(flag::dpp | flag::dpp8)) return OperandClass::vgpr;
@@ -44,6 +45,11 @@ OperandClass class_of(const Instr& instr, unsigned index) {
 
 bool takes_vgpr(const Instr& instr, unsigned index) {
     return class_of(instr, index) >= OperandClass::vgpr;
+}
+
+bool takes_scalar_constant(const Target& target, const OpInfo& info, const Operand& constant, Type type) {
+    if (info.is_vector_memory() && !target.has_constant_buffer_offset) return constant.bits == 0;
+    return !is_literal(constant, type) || (info.is_salu() && fits_literal(constant, type));
 }
 
 Operand in_place_of(const Operand& original, Operand replacement) {
@@ -117,15 +123,16 @@ void Emitter::place_source(Instr& instr, unsigned index) {
     case OperandClass::sgpr: use = to_scalar(use, use.reg == reg::vcc ? Bank::mask : Bank::scalar); break;
     case OperandClass::scalar_source:
         if (use.is_undef()) use = imm(0, use.size);
-        if (!use.is_constant() || (is_literal(use, type) && !(instr.info().is_salu() && fits_literal(use, type))))
-            use = to_scalar(use);
+        if (!use.is_constant() || !takes_scalar_constant(fn.target, instr.info(), use, type)) use = to_scalar(use);
         break;
     case OperandClass::vector_source:
         if (use.is_undef()) use = imm(0, use.size);
         if (use.is_tuple()) use = is_scalar(use) ? to_scalar(use) : to_vector(use);
         break;
     case OperandClass::accumulator: {
-        Operand constant = use.has(constraint::tied) ? Operand() : repeated_constant(use);
+        // Where AGPRs are separate, the hardware misreads a constant here.
+        Operand constant =
+            use.has(constraint::tied) || fn.target.has_separate_agprs ? Operand() : repeated_constant(use);
         bool is_inline =
             constant.is_constant(0) ||
             (constant.is_constant() && (type == Type::f32 || type == Type::i32) && !is_literal(constant, type));
@@ -139,8 +146,8 @@ void Emitter::place_source(Instr& instr, unsigned index) {
 void Emitter::share_constant_bus(Instr& instr) {
     const OpInfo& info = instr.info();
     // Only the first source of the short encodings can be scalar.
-    if (info.format == Format::vop2 && !instr.has(flag::dpp | flag::dpp8) && !is_vector(instr.use(1)) &&
-        is_vector(instr.use(0)))
+    bool is_short = info.format == Format::vop2 || encoding_of(fn.target, instr.op).format == Format::vop2;
+    if (is_short && !instr.has(flag::dpp | flag::dpp8) && !is_vector(instr.use(1)) && is_vector(instr.use(0)))
         commute(fn.target, instr);
 
     ConstantBus bus(constant_bus_limit(fn.target, instr.op));

@@ -2,6 +2,7 @@
 
 #include "ir/builder.h"
 #include "select/operand_rules.h"
+#include "wave/lane_masks.h"
 
 #include <array>
 
@@ -32,6 +33,7 @@ public:
     Instr* instr(Op opcode, Operands uses, uint32_t flags = 0);
     // The same for a scalar instruction whose result is a Mask or a Cond.
     Operand op(Op opcode, Bank bank, Operands uses);
+    Operand op(MaskOp operation, Bank bank, Operands uses) { return op(operation.on(fn.target), bank, uses); }
     // Makes the sources of an instruction legal, and appends it.
     Instr* finish(Instr* instr);
 
@@ -54,8 +56,6 @@ public:
     bool is_scalar(const Operand& a, const Operand& b) const { return is_scalar(a) && is_scalar(b); }
     bool is_vector(const Operand& operand) const { return is_vector_operand(fn, operand); }
     bool has(Op opcode) const { return has_op(fn.target, opcode); }
-    // The opcode that works on a whole Mask.
-    Op for_mask(Op narrow, Op wide) const { return fn.target.wave_size == 32 ? narrow : wide; }
 
     // Whether some instructions will run for lanes that are inactive at others: whole-wave or whole-quad mode.
     bool has_modes = false;

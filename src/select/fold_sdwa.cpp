@@ -71,6 +71,7 @@ private:
         const OpInfo& info = instr.info();
         if (info.format < Format::vop1 || info.format > Format::vopc || instr.num_defs != 1 || instr.num_uses > 2)
             return false;
+        if (encoding_of(fn.target, instr.op).format != info.format) return false;
         if (instr.has(flag::dpp | flag::dpp8) || info.has(trait::convergent) || info.defs[0].dwords > 1) return false;
         for (unsigned i = 0; i < instr.num_uses; ++i) {
             const Operand& use = instr.use(i);

@@ -1,4 +1,5 @@
 // Replaces an instruction and those that feed only it with one that does the work of all.
+#include "select/bit_tables.h"
 #include "select/clean.h"
 #include "select/emitter.h"
 
@@ -313,8 +314,10 @@ private:
         const Operand& number = user.use(index);
         const Instr* def = uses.sole_feeder(user, index);
         bool takes_clamp = def && def->info().is_valu() && def->info().format <= Format::vop3 && number.mods == 0 &&
-                           def->info().defs[0].type == Type::f32 && !def->has(vector_flags) && def->num_uses <= 3 &&
-                           def->op != Op::v_fmaak_f32 && def->op != Op::v_fmamk_f32 && def->op != Op::v_fmac_f32;
+                           def->info().defs[0].type == Type::f32 && def->info().defs[0].where == OperandClass::vgpr &&
+                           def->op != Op::v_cvt_f32_fp8 && def->op != Op::v_cvt_f32_bf8 && !def->has(vector_flags) &&
+                           def->num_uses <= 3 && def->op != Op::v_fmaak_f32 && def->op != Op::v_fmamk_f32 &&
+                           def->op != Op::v_fmac_f32;
         if (takes_clamp && replace(instr, def->op, def->uses(), flag::clamp)) return true;
         return replace(instr, Op::v_max_f32, {number, number}, flag::clamp);
     }
@@ -359,6 +362,14 @@ private:
         return false;
     }
 
+    bool fuse_bit_table(const Instr& instr) {
+        if (!emitter.has(Op::v_bitop3_b32)) return false;
+        std::optional<BitTable> table = match_bit_table(uses, instr);
+        if (!table || !replace(instr, Op::v_bitop3_b32, table->sources)) return false;
+        emitter.out->back()->aux = table->truth;
+        return true;
+    }
+
     bool fuse_pattern(const Instr& instr) {
         switch (instr.op) {
         case Op::v_add_u32: return fuse_bit_merge(instr) || fuse_add(instr);
@@ -382,7 +393,9 @@ private:
     }
 
     // Code with a mode is left alone, since the copies made here have none.
-    bool fuse(const Instr& instr) { return instr.mode == Mode::any && (fuse_pattern(instr) || fuse_by_table(instr)); }
+    bool fuse(const Instr& instr) {
+        return instr.mode == Mode::any && (fuse_pattern(instr) || fuse_by_table(instr) || fuse_bit_table(instr));
+    }
 
     Function& fn;
     UseCounts& uses;

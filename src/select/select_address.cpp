@@ -1,14 +1,13 @@
 // The addressing modes of each kind of memory.
 #include "select/selector.h"
+#include "target/stack_scale.h"
 
 #include <bit>
 
 namespace swell {
 namespace {
 
-constexpr int64_t max_scalar_offset = (1 << 20) - 1;
 constexpr int64_t max_lds_offset = (1 << 16) - 1;
-constexpr int64_t max_buffer_offset = (1 << 12) - 1;
 constexpr int64_t max_pair_elements = 255;
 constexpr int64_t least_inline_constant = -16;
 
@@ -43,8 +42,12 @@ int64_t field_part(int64_t offset, int64_t least, int64_t most, unsigned span_by
     return part + span_bytes <= most + 1 ? part : part & (most >> 1);
 }
 
+int64_t max_unsigned(unsigned bits) {
+    return static_cast<int64_t>(low_bits(bits));
+}
+
 int64_t max_global_offset(const Target& target) {
-    return static_cast<int64_t>(low_bits(target.global_offset_bits - 1));
+    return max_unsigned(target.global_offset_bits - 1);
 }
 
 Operand add_constant(Selector& s, const Operand& base, int64_t constant) {
@@ -79,8 +82,9 @@ Address global_address(Selector& s, const Sum& sum, unsigned span_bytes) {
 
 // The hardware picks the aperture before it adds the offset.
 Address flat_address(Selector& s, const Sum& sum, unsigned span_bytes) {
-    int64_t field =
-        sum.in_bounds && sum.offset > 0 ? field_part(sum.offset, 0, max_global_offset(s.target), span_bytes) : 0;
+    int64_t field = sum.in_bounds && sum.offset > 0
+                        ? field_part(sum.offset, 0, max_unsigned(s.target.flat_offset_bits), span_bytes)
+                        : 0;
     return {add_constant(s, s.get(sum.base), sum.offset - field), {}, static_cast<int32_t>(field)};
 }
 
@@ -123,6 +127,39 @@ Address scratch_address(Selector& s, Sum sum, unsigned span_bytes) {
     return {{}, base.is_constant(0) ? Operand() : base, static_cast<int32_t>(field)};
 }
 
+// If the base is a constant distance from the frame's start or the stack pointer, returns that as the hardware counts
+// it, and adds the distance to the offset. Else returns none.
+Operand match_wave_offset(Selector& s, Sum& sum) {
+    if (const Instr* object = s.match(sum.base, Op::frame_address)) {
+        sum.offset += frame_offset(s, *object);
+        return frame_base(s);
+    }
+    if (sum.base.is_constant()) {
+        sum.offset += signed_value(sum.base);
+        return imm(0);
+    }
+    const Instr* shift = s.match(sum.base, Op::lshr);
+    const Instr* read = shift ? s.match(shift->use(0), Op::read_register) : nullptr;
+    bool is_stack_pointer =
+        read && read->use(0).reg == reg::stack_pointer && shift->use(1).is_constant(stack_scale_log2(s.target));
+    return is_stack_pointer ? s.get(shift->use(0)) : Operand();
+}
+
+// The scalar offset is added after lanes are interleaved, so it can take only whole dwords, times the wave size.
+Address buffer_scratch_address(Selector& s, const Sum& sum, unsigned span_bytes) {
+    auto field_for = [&](int64_t offset) {
+        return static_cast<int32_t>(field_part(offset, 0, max_unsigned(s.target.buffer_offset_bits), span_bytes));
+    };
+    Sum in_frame = sum;
+    if (Operand start = match_wave_offset(s, in_frame); !start.is_none() && in_frame.offset >= 0) {
+        int32_t field = field_for(in_frame.offset);
+        return {{}, add_constant(s, start, (in_frame.offset - field) << stack_scale_log2(s.target)), field};
+    }
+    bool takes_offset = sum.offset > 0 && (sum.in_bounds || s.known(sum.base).is_non_negative());
+    int32_t field = takes_offset ? field_for(sum.offset) : 0;
+    return {add_constant(s, s.get(sum.base), sum.offset - field), imm(0), field};
+}
+
 } // namespace
 
 Address select_address(Selector& s, const Instr& access, unsigned span_bytes) {
@@ -130,7 +167,9 @@ Address select_address(Selector& s, const Instr& access, unsigned span_bytes) {
     switch (access.memory.space) {
     case AddressSpace::flat: return flat_address(s, sum, span_bytes);
     case AddressSpace::lds: return lds_address(s, sum, max_lds_offset, span_bytes);
-    case AddressSpace::scratch: return scratch_address(s, sum, span_bytes);
+    case AddressSpace::scratch:
+        if (s.target.has_buffer_scratch) return buffer_scratch_address(s, sum, span_bytes);
+        return scratch_address(s, sum, span_bytes);
     default: return global_address(s, sum, span_bytes);
     }
 }
@@ -141,17 +180,20 @@ Address select_pair_address(Selector& s, const Instr& access, unsigned element_b
     return {add_constant(s, address.vector, odd), {}, address.offset - odd};
 }
 
-// Every term is a multiple of four, since the hardware may drop the low bits of each.
+// Every term is a multiple of the size up to a dword, since the hardware may drop the low bits of each.
 Address select_scalar_address(Selector& s, const Instr& load, unsigned span_bytes) {
     Sum sum = split_sum(s, load);
     Operand base = s.get(sum.base);
-    if (sum.offset % 4 != 0 || sum.offset < 0) return {{}, add_constant(s, base, sum.offset), 0};
-    auto field = static_cast<int32_t>(field_part(sum.offset, 0, max_scalar_offset, span_bytes));
+    unsigned unit = std::min(span_bytes, 4U);
+    if (sum.offset % unit != 0 || sum.offset < 0) return {{}, add_constant(s, base, sum.offset), 0};
+    auto field =
+        static_cast<int32_t>(field_part(sum.offset, 0, max_unsigned(s.target.scalar_offset_bits - 1), span_bytes));
     if (field != sum.offset) return {imm(sum.offset - field), base, field};
 
     Operand start;
     Operand index = match_scalar_base(s, sum.base, start);
-    if (!index.is_none() && s.known(index).trailing_zeros() >= 2) return {s.low(index), start, field};
+    if (!index.is_none() && s.known(index).trailing_zeros() >= static_cast<unsigned>(std::countr_zero(unit)))
+        return {s.low(index), start, field};
     return {{}, base, field};
 }
 
@@ -168,7 +210,7 @@ Address select_buffer_address(Selector& s, const Instr& access, unsigned span_by
         constant = static_cast<int64_t>(add->use(1).bits);
         offset = s.get(add->use(0));
     }
-    int64_t field = field_part(constant, 0, max_buffer_offset, span_bytes);
+    int64_t field = field_part(constant, 0, max_unsigned(s.target.buffer_offset_bits), span_bytes);
     offset = add_constant(s, offset, constant - field);
 
     Operand index = s.get(access.use(1));
@@ -179,7 +221,8 @@ Address select_buffer_address(Selector& s, const Instr& access, unsigned span_by
 }
 
 Operand select_frame_address(Selector& s, const Instr& instr) {
-    Operand address = emit_int32(s, Op::add, frame_base(s), imm(frame_offset(s, instr)));
+    Operand start = emit_int32(s, Op::lshr, frame_base(s), imm(stack_scale_log2(s.target)));
+    Operand address = emit_int32(s, Op::add, start, imm(frame_offset(s, instr)));
     return address.is_reg() ? s.op(Op::s_mov_b32, {address}) : address;
 }
 

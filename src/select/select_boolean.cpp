@@ -116,6 +116,9 @@ Operand select_half_compare(Selector& s, const Instr& icmp, const Compare& compa
 Operand select_float_compare(Selector& s, const Instr& fcmp, bool invert) {
     constexpr uint32_t greater = 2, less = 4, all_outcomes = 15;
     uint32_t outcomes = invert ? fcmp.aux ^ all_outcomes : fcmp.aux;
+    if (outcomes == 0 || outcomes == all_outcomes) return imm(outcomes != 0 ? 1 : 0);
+    if (Test test = scalar_float_test(s, fcmp, invert); test.op != Op::count)
+        return emit_scalar_select(s, Bank::cond, test, imm(1), imm(0));
     Operand a = float_source(s, fcmp.use(0), fcmp.type);
     Operand b = float_source(s, fcmp.use(1), fcmp.type);
     if (should_swap(s, a, b)) {
@@ -173,19 +176,20 @@ Test test_of(Selector& s, Operand condition, bool invert) {
     const Instr* icmp = s.match(condition, Op::icmp);
     if (icmp && (icmp->block == s.block || icmp->use(1).is_constant() || s.plan_of(condition).uses == 1))
         return scalar_test(s, *icmp, invert);
+    if (const Instr* fcmp = s.match(condition, Op::fcmp); fcmp && fcmp->block == s.block)
+        if (Test test = scalar_float_test(s, *fcmp, invert); test.op != Op::count) return test;
     return {invert ? Op::s_cmp_eq_u32 : Op::s_cmp_lg_u32, s.get(condition), imm(0)};
 }
 
-Op mask_op(const Selector& s, Op generic) {
-    if (generic == Op::bit_and) return s.for_mask(Op::s_and_b32, Op::s_and_b64);
-    return generic == Op::bit_or ? s.for_mask(Op::s_or_b32, Op::s_or_b64) : s.for_mask(Op::s_xor_b32, Op::s_xor_b64);
+MaskOp connective(Op generic) {
+    return generic == Op::bit_and ? mask_op::both : generic == Op::bit_or ? mask_op::either : mask_op::different;
 }
 
 Operand select_not(Selector& s, const Operand& source) {
     if (!is_mask(s, source)) return emit_scalar_select(s, Bank::cond, test_of(s, source, true), imm(1), imm(0));
     for (Op compare : {Op::icmp, Op::fcmp})
         if (const Instr* def = s.match_only_use(source, compare)) return select_compare(s, *def, true);
-    return s.op(s.for_mask(Op::s_not_b32, Op::s_not_b64), Bank::mask, {s.get(source)});
+    return s.op(mask_op::complement, Bank::mask, {s.get(source)});
 }
 
 Operand select_connective(Selector& s, Op generic, Operand a, Operand b) {
@@ -194,7 +198,7 @@ Operand select_connective(Selector& s, Op generic, Operand a, Operand b) {
     auto form = [&](const Operand& source) { return per_lane ? mask_of(s, source) : cond_of(s, source); };
     // A scalar compare with no other use chooses between the other source and a constant.
     auto is_lone_test = [&](const Operand& source) {
-        return !is_mask(s, source) && s.match_only_use(source, Op::icmp);
+        return !is_mask(s, source) && (s.match_only_use(source, Op::icmp) || s.match_only_use(source, Op::fcmp));
     };
     if (is_lone_test(b)) std::swap(a, b);
     if (generic != Op::bit_xor && is_lone_test(a)) {
@@ -203,8 +207,8 @@ Operand select_connective(Selector& s, Op generic, Operand a, Operand b) {
         Operand constant = per_lane ? mask_constant(s, absorbing) : imm(absorbing ? 1 : 0);
         return emit_scalar_select(s, bank, test_of(s, a, !absorbing), constant, other);
     }
-    Op narrow = generic == Op::bit_and ? Op::s_and_b32 : generic == Op::bit_or ? Op::s_or_b32 : Op::s_xor_b32;
-    return s.op(per_lane ? mask_op(s, generic) : narrow, bank, {form(a), form(b)});
+    MaskOp op = connective(generic);
+    return s.op(per_lane ? op.on(s.target) : op.wave32, bank, {form(a), form(b)});
 }
 
 Operand select_boolean_choice(Selector& s, const Operand& condition, const Operand& a, const Operand& b) {
@@ -217,11 +221,11 @@ Operand select_boolean_choice(Selector& s, const Operand& condition, const Opera
         return emit_scalar_select(s, per_lane ? Bank::mask : Bank::cond, test_of(s, condition), if_true, if_false);
     }
     Operand lanes = s.get(condition);
-    if (b.is_constant(1)) return s.op(s.for_mask(Op::s_orn2_b32, Op::s_orn2_b64), Bank::mask, {mask_of(s, a), lanes});
-    Operand others = s.op(s.for_mask(Op::s_andn2_b32, Op::s_andn2_b64), Bank::mask, {mask_of(s, b), lanes});
+    if (b.is_constant(1)) return s.op(mask_op::first_or_not_second, Bank::mask, {mask_of(s, a), lanes});
+    Operand others = s.op(mask_op::first_only, Bank::mask, {mask_of(s, b), lanes});
     if (a.is_constant(0)) return others;
-    Operand chosen = s.op(mask_op(s, Op::bit_and), Bank::mask, {mask_of(s, a), lanes});
-    return s.op(mask_op(s, Op::bit_or), Bank::mask, {chosen, others});
+    Operand chosen = s.op(mask_op::both, Bank::mask, {mask_of(s, a), lanes});
+    return s.op(mask_op::either, Bank::mask, {chosen, others});
 }
 
 Operand emit_lane_choice(Selector& s, Operand mask, Operand if_true, Operand if_false) {
@@ -263,7 +267,7 @@ Operand mask_of(Selector& s, const Operand& condition) {
 Operand active_mask_of(Selector& s, const Operand& condition, Bank bank) {
     Operand mask = mask_of(s, condition);
     if (is_within_exec(s, mask)) return bank == Bank::mask ? mask : s.copy(bank, mask);
-    return s.op(mask_op(s, Op::bit_and), bank, {mask, s.fn.exec()});
+    return s.op(mask_op::both, bank, {mask, s.fn.exec()});
 }
 
 Operand select_compare(Selector& s, const Instr& instr) {

@@ -74,6 +74,17 @@ Operand select_byte_to_float(Selector& s, const Operand& source) {
     return s.op(Op(static_cast<unsigned>(Op::v_cvt_f32_ubyte0) + first_bit / 8), {s.get(def->use(0))});
 }
 
+// One instruction that rounds both halves of a pack16, or none.
+Operand select_paired_narrowing(Selector& s, const Instr& pack) {
+    if (!s.has(Op::v_cvt_pk_f16_f32)) return {};
+    const Instr* low = s.definition(pack.use(0));
+    const Instr* high = s.definition(pack.use(1));
+    if (!low || !high || low->op != high->op || low->has(vector_flags) || high->has(vector_flags)) return {};
+    if (low->op != Op::v_cvt_f16_f32 && low->op != Op::v_cvt_pk_bf16_f32) return {};
+    return s.op(low->op == Op::v_cvt_f16_f32 ? Op::v_cvt_pk_f16_f32 : low->op,
+                {float_source(s, low->use(0), Type::f32), float_source(s, high->use(0), Type::f32)});
+}
+
 } // namespace
 
 Operand select_widening(Selector& s, const Instr& instr) {
@@ -111,6 +122,7 @@ Operand select_conversion(Selector& s, const Instr& instr) {
 }
 
 Operand select_narrowing_pack(Selector& s, const Instr& instr) {
+    if (Operand both = select_paired_narrowing(s, instr); !both.is_none()) return both;
     const Instr* narrow = match_conversion(s, instr.use(1), Op::v_cvt_f16_f32);
     if (!narrow || !s.match_only_use(instr.use(1), narrow->op) || match_small_integer(s, *narrow) ||
         !instr.use(0).is_value() || s.plan_of(instr.use(0)).uses != 1 || find_half(s, instr.use(0)).is_high ||

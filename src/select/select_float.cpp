@@ -71,7 +71,8 @@ void move_negation(Operand& a, Operand& b, Type type) {
 
 // v_fmaak and v_fmamk carry a literal where v_fma cannot. Returns none if they do not apply.
 Operand select_literal_fma(Selector& s, const Operand& a, const Operand& b, const Operand& c) {
-    if (s.target.has_vop3_literal || (a.mods | b.mods | c.mods) != 0 || !s.is_vector(a)) return {};
+    if (s.target.has_vop3_literal || !s.has(Op::v_fmaak_f32) || (a.mods | b.mods | c.mods) != 0 || !s.is_vector(a))
+        return {};
     bool b_is_free = s.is_vector(b) || (b.is_constant() && !is_literal(b, Type::f32));
     Operand result = s.fn.new_value(Bank::vector);
     if (is_literal(c, Type::f32) && b_is_free)
@@ -118,6 +119,7 @@ Operand float_source(Selector& s, Operand source, Type type) {
 
 Operand select_float(Selector& s, const Instr& instr) {
     Type type = instr.type;
+    if (Operand scalar = select_scalar_float(s, instr); !scalar.is_none()) return scalar;
     if (type == Type::f32)
         if (Operand mixed = select_widening(s, instr); !mixed.is_none()) return mixed;
     switch (instr.op) {

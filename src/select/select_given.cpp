@@ -71,6 +71,12 @@ void select_write_lane(Selector& s, const Instr& instr) {
         s.set(instr.def(), s.op(instr.op, {data, Operand::physical(reg::m0), old, lane.fixed(reg::m0)}));
 }
 
+void select_split_barrier(Selector& s) {
+    constexpr uint32_t workgroup_barrier = UINT32_MAX;
+    s.emit(Op::s_barrier_signal, {}, {imm(workgroup_barrier)});
+    s.emit(Op::s_barrier_wait, {}, {})->offset = workgroup_barrier & UINT16_MAX;
+}
+
 Bank required_bank(const Operand& operand) {
     if (operand.is_fixed())
         return is_scalar_reg(operand.reg) ? Bank::scalar : is_agpr(operand.reg) ? Bank::accum : Bank::vector;
@@ -106,6 +112,8 @@ Operand constrained_source(Selector& s, const Instr& instr, const Operand& sourc
 
 void select_machine(Selector& s, const Instr& instr) {
     if (instr.op == Op::v_writelane_b32) return select_write_lane(s, instr);
+    if (instr.op == Op::s_barrier && !s.has(instr.op)) return select_split_barrier(s);
+    if (Operand scalar = select_scalar_float(s, instr); !scalar.is_none()) return s.set(instr.def(), scalar);
     if (Operand converted = select_conversion(s, instr); !converted.is_none()) return s.set(instr.def(), converted);
     const OpInfo& info = instr.info();
     Instr* machine = clone(s, instr);

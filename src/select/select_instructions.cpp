@@ -148,6 +148,12 @@ private:
         switch (instr.op) {
         case Op::load:
         case Op::buffer_load: return select_load(s, instr);
+        case Op::ds_read_b64_tr_b4:
+        case Op::ds_read_b96_tr_b6:
+        case Op::ds_read_b64_tr_b8:
+        case Op::ds_read_b64_tr_b16:
+        case Op::global_load_tr_b64:
+        case Op::global_load_tr_b128: return select_transposing_load(s, instr);
         case Op::store:
         case Op::buffer_store: return select_store(s, instr);
         case Op::atomic:

@@ -24,10 +24,18 @@ Operand halves(Selector& s, const Operand& source) {
     return high.is_constant() ? s.join(s.low(source), high) : s.get(source);
 }
 
+// Whether a 64-bit scalar instruction can read it with no copy.
+bool is_whole(const Operand& source) {
+    return source.is_value() ||
+           (source.is_constant() && (fits_literal(source, Type::i64) || !is_literal(source, Type::i64)));
+}
+
 Operand emit_carry_chain(Emitter& emitter, bool subtracts, Operand a, Operand b) {
     if (b.part(0).is_constant(0))
         return emitter.join(a.part(0), emit_int32(emitter, subtracts ? Op::sub : Op::add, a.part(1), b.part(1)));
     if (emitter.is_scalar(a, b)) {
+        if (emitter.has(Op::s_add_u64) && is_whole(a) && is_whole(b))
+            return emitter.op(subtracts ? Op::s_sub_u64 : Op::s_add_u64, {a, b});
         Operand sources[] = {a.part(0), b.part(0), a.part(1), b.part(1)};
         emitter.legalise_scalar_pair(sources[0], sources[1]);
         emitter.legalise_scalar_pair(sources[2], sources[3]);
@@ -50,6 +58,9 @@ Operand emit_mad(Emitter& emitter, bool is_signed, Operand a, Operand b, Operand
 // The product of two generic sources, plus a machine operand.
 Operand select_product(Selector& s, const Operand& a, const Operand& b, Operand addend) {
     bool is_signed = is_s32(s, a) && is_s32(s, b) && !(is_u32(s, a) && is_u32(s, b));
+    bool has_cross_terms = !is_signed && !(is_u32(s, a) && is_u32(s, b));
+    if (has_cross_terms && s.has(Op::s_mul_u64) && s.is_scalar(s.get(a), s.get(b)))
+        return emit_add64(s, s.op(Op::s_mul_u64, {s.get(a), s.get(b)}), addend);
     Operand left = s.low(a);
     Operand right = s.low(b);
     Operand product;
@@ -99,8 +110,8 @@ Operand select_add(Selector& s, const Instr& instr) {
 Operand select_bitwise(Selector& s, const Instr& instr) {
     Operand a = halves(s, instr.use(0));
     Operand b = halves(s, instr.use(1));
-    bool is_whole = a.is_value() && (b.is_value() || (instr.op == Op::bit_xor && b.is_constant(UINT64_MAX)));
-    if (is_whole && s.is_scalar(a, b)) {
+    bool is_wide = a.is_value() && (b.is_value() || (instr.op == Op::bit_xor && b.is_constant(UINT64_MAX)));
+    if (is_wide && s.is_scalar(a, b)) {
         if (b.is_constant()) return s.op(Op::s_not_b64, {a});
         return s.op(instr.op == Op::bit_and  ? Op::s_and_b64
                     : instr.op == Op::bit_or ? Op::s_or_b64

@@ -17,7 +17,7 @@ bool is_worth_indexing(const Selector& s, const Operand& elements) {
 }
 
 Operand select_ballot(Selector& s, const Instr& instr) {
-    Operand lanes = instr.use(0).is_constant(1) ? s.op(s.for_mask(Op::s_mov_b32, Op::s_mov_b64), {s.fn.exec()})
+    Operand lanes = instr.use(0).is_constant(1) ? s.op(mask_op::move, Bank::scalar, {s.fn.exec()})
                                                 : active_mask_of(s, instr.use(0), Bank::scalar);
     if (instr.def().width == Width::b32) return lanes.part(0);
     return lanes.size == 2 ? lanes : s.join(lanes, imm(0));

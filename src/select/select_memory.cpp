@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace swell {
 namespace {
@@ -51,6 +52,7 @@ constexpr MemoryRow dword_loads[] = {ACCESS(load_dword, ds_read_b32), ACCESS(loa
                                      ACCESS(load_dwordx3, ds_read_b96), ACCESS(load_dwordx4, ds_read_b128)};
 constexpr MemoryRow dword_stores[] = {ACCESS(store_dword, ds_write_b32), ACCESS(store_dwordx2, ds_write_b64),
                                       ACCESS(store_dwordx3, ds_write_b96), ACCESS(store_dwordx4, ds_write_b128)};
+constexpr Op narrow_scalar_loads[2][2] = {{Op::s_load_u8, Op::s_load_i8}, {Op::s_load_u16, Op::s_load_i16}};
 constexpr Op scalar_buffer_loads[] = {Op::s_buffer_load_dword, Op::s_buffer_load_dwordx2, Op::s_buffer_load_dwordx4};
 constexpr Op scalar_loads[] = {Op::s_load_dword, Op::s_load_dwordx2, Op::s_load_dwordx4, Op::s_load_dwordx8,
                                Op::s_load_dwordx16};
@@ -75,14 +77,14 @@ constexpr MemoryRow atomics[][2] = {
     {ATOMIC(max_f32, ds_max_f32), ATOMIC(max_f64, ds_max_f64)},
 };
 constexpr MemoryRow packed_f16_add = ATOMIC(pk_add_f16, ds_pk_add_f16);
-constexpr MemoryRow packed_bf16_add = {Op::flat_atomic_pk_add_bf16, Op::global_atomic_pk_add_bf16, Op::count, Op::count,
-                                       Op::ds_pk_add_bf16};
+constexpr MemoryRow packed_bf16_add = ATOMIC(pk_add_bf16, ds_pk_add_bf16);
 
 #undef ACCESS
 #undef ATOMIC
 
 constexpr unsigned max_vector_dwords = 4;
-constexpr uint32_t cache_flags = flag::glc | flag::slc | flag::dlc | flag::swizzled;
+constexpr uint32_t cache_flags =
+    flag::glc | flag::slc | flag::dlc | flag::scope_low | flag::scope_high | flag::swizzled;
 
 bool is_buffer(const Instr& access) {
     return access.op == Op::buffer_load || access.op == Op::buffer_store || access.op == Op::buffer_atomic;
@@ -93,15 +95,20 @@ unsigned data_index(const Instr& access) {
     return is_buffer(access) ? 4 : 1;
 }
 
+// The kind of memory whose instructions make the access.
+AddressSpace instruction_space(const Target& target, const Instr& access) {
+    bool is_stack_buffer = access.memory.space == AddressSpace::scratch && target.has_buffer_scratch;
+    return is_buffer(access) || is_stack_buffer ? AddressSpace::buffer : access.memory.space;
+}
+
 // The machine instructions for one generic access, which share its address.
 class Access {
 public:
     Access(Selector& selector, const Instr& instr)
-        : s(selector), generic(instr), space(is_buffer(instr) ? AddressSpace::buffer : instr.memory.space),
-          flags(instr.flags & cache_flags) {}
+        : s(selector), generic(instr), space(instruction_space(s.target, instr)), flags(instr.flags & cache_flags) {}
 
     void select_address(unsigned span_bytes) {
-        if (space == AddressSpace::buffer) {
+        if (is_buffer(generic)) {
             address = select_buffer_address(s, generic, span_bytes, flags);
             descriptor = s.to_scalar(s.get(generic.use(0)));
         } else if (unsigned element = pair_element_bytes()) {
@@ -110,15 +117,17 @@ public:
             address = swell::select_address(s, generic, span_bytes);
         }
         if (!address.vector.is_none()) address.vector = s.to_vector(address.vector);
+        if (space == AddressSpace::buffer && !is_buffer(generic)) {
+            descriptor = Operand::physical(reg::scratch_descriptor, 4);
+            if (!address.vector.is_none()) flags |= flag::offen;
+        }
     }
 
     // Wide LDS accesses are slow unless aligned to their size. Two elements at once need only an element's alignment.
     unsigned pair_element_bytes() const {
-        unsigned align = 1U << std::min<unsigned>(generic.memory.align_log2, 4);
-        unsigned bytes = generic.memory.bytes;
-        bool is_split =
-            space == AddressSpace::lds && generic.op != Op::atomic && align >= 4 && align < 16 && align < bytes;
-        return is_split ? align : 0;
+        if (space != AddressSpace::lds || (generic.op != Op::load && generic.op != Op::store)) return 0;
+        unsigned align = s.target.has_lds_alignment_bug ? std::max(align_bytes(), 4U) : align_bytes();
+        return align >= 4 && align < 16 && align < generic.memory.bytes ? align : 0;
     }
 
     // Loads if `data` is none. Returns what was loaded.
@@ -128,7 +137,7 @@ public:
         for (unsigned first = 0; first < dwords;) {
             unsigned left = dwords - first;
             bool is_pair = element != 0 && left >= 2 * element;
-            unsigned count = is_pair ? 2 * element : std::min(left, element != 0 ? element : max_vector_dwords);
+            unsigned count = is_pair ? 2 * element : std::min(left, element != 0 ? element : most_dwords());
             Operand piece = data.is_none() ? s.fn.new_value(Bank::vector, count) : s.slice(data, first, count);
             if (is_pair)
                 emit_pair(data.is_none(), piece, 4 * first);
@@ -145,7 +154,12 @@ public:
               const Operand& kept = {}) {
         Operand uses[4];
         Operand* next = uses;
-        if (space != AddressSpace::buffer) *next++ = address.vector;
+        Instr header = model(op, first_byte, bytes);
+        bool lacks_field = space == AddressSpace::flat && s.target.flat_offset_bits == 0;
+        if (lacks_field)
+            *next++ = emit_add64(s, address.vector, imm(std::exchange(header.offset, 0), 2));
+        else if (space != AddressSpace::buffer)
+            *next++ = address.vector;
         next = std::copy(data.begin(), data.end(), next);
         if (space == AddressSpace::buffer) {
             *next++ = address.vector;
@@ -153,7 +167,7 @@ public:
         }
         if (space != AddressSpace::lds && space != AddressSpace::flat) *next++ = address.scalar;
         if (!kept.is_none()) *next++ = kept.with(constraint::tied);
-        s.finish(s.fn.recreate(model(op, first_byte, bytes), {&result, result.is_none() ? 0U : 1U}, {uses, next}));
+        s.finish(s.fn.recreate(header, {&result, result.is_none() ? 0U : 1U}, {uses, next}));
     }
 
     Operand load_scalar(unsigned dwords) {
@@ -165,12 +179,23 @@ public:
             unsigned count = std::bit_ceil(dwords - first);
             if (4 * count > 1U << generic.memory.align_log2) count = std::bit_floor(dwords - first);
             if (count == 16 && register_budget(s.fn).sgprs < 2 * count) count /= 2;
+            if (dwords - first == 3 && s.has(Op::s_load_dwordx3)) count = 3;
             Operand piece = s.fn.new_value(Bank::scalar, count);
-            Instr header = model(scalar_loads[std::countr_zero(count)], 4 * first, 4 * count);
+            Instr header =
+                model(count == 3 ? Op::s_load_dwordx3 : scalar_loads[std::countr_zero(count)], 4 * first, 4 * count);
             s.finish(s.fn.recreate(header, {&piece, 1}, std::array{base, address.vector}));
             for (unsigned i = 0; i < count; ++i) results[first++] = piece.part(i);
         }
         return s.join({results, dwords});
+    }
+
+    Operand load_narrow_scalar(unsigned bytes, bool is_signed) {
+        Op op = narrow_scalar_loads[bytes - 1][is_signed ? 1 : 0];
+        if (!s.has(op)) return emit_extract(s, load_scalar(1), 0, 8 * bytes, is_signed);
+        address = select_scalar_address(s, generic, bytes);
+        Operand result = s.fn.new_value(Bank::scalar);
+        s.finish(s.fn.recreate(model(op, 0, bytes), {&result, 1}, std::array{address.scalar, address.vector}));
+        return result;
     }
 
     // The scalar unit reads a descriptor's range in bytes, whatever its format says.
@@ -195,6 +220,15 @@ public:
     AddressSpace kind() const { return space; }
 
 private:
+    unsigned align_bytes() const { return 1U << std::min<unsigned>(generic.memory.align_log2, 4); }
+
+    // What one instruction can move. A flat access may be to LDS.
+    unsigned most_dwords() const {
+        if (space == AddressSpace::buffer && !is_buffer(generic)) return 1;
+        bool must_align = space == AddressSpace::flat && s.target.has_lds_alignment_bug;
+        return must_align ? std::max(align_bytes() / 4, 1U) : max_vector_dwords;
+    }
+
     Instr model(Op op, unsigned first_byte, unsigned bytes) const {
         Instr header = {.op = op, .flags = flags, .offset = address.offset + static_cast<int32_t>(first_byte)};
         header.memory = generic.memory;
@@ -255,12 +289,10 @@ void select_load(Selector& s, const Instr& instr) {
     Access access(s, instr);
     unsigned bytes = instr.memory.bytes;
     bool is_signed = instr.memory.has(access::sign_extend);
-    if (instr.op == Op::load && allows_scalar_load(instr) && !s.is_divergent(instr.def()) &&
-        !s.is_divergent(instr.use(0))) {
-        Operand loaded = access.load_scalar(divide_up(bytes, 4));
-        s.set(instr.def(), bytes < 4 ? emit_extract(s, loaded, 0, 8 * bytes, is_signed) : loaded);
-        return;
-    }
+    if (instr.op == Op::load && allows_scalar_load(s.target, instr) && !s.is_divergent(instr.def()) &&
+        !s.is_divergent(instr.use(0)))
+        return s.set(instr.def(),
+                     bytes < 4 ? access.load_narrow_scalar(bytes, is_signed) : access.load_scalar(bytes / 4));
     if (is_scalar_buffer_load(instr) && !s.is_divergent(instr.def()) && !s.is_divergent(instr.use(2)))
         return s.set(instr.def(), access.load_scalar_buffer(bytes / 4));
     access.select_address(bytes);
@@ -270,6 +302,14 @@ void select_load(Selector& s, const Instr& instr) {
     if (!low.is_none()) s.note_loaded_in_place(instr.def());
     const auto& rows = low.is_none() ? narrow_loads : high_half_loads;
     access.emit(rows[bytes - 1][is_signed ? 1 : 0].in(access.kind()), result, {}, 0, bytes, low);
+    s.set(instr.def(), result);
+}
+
+void select_transposing_load(Selector& s, const Instr& instr) {
+    Access access(s, instr);
+    access.select_address(instr.memory.bytes);
+    Operand result = s.new_home(instr.def(), Bank::vector);
+    access.emit(instr.op, result, {}, 0, instr.memory.bytes);
     s.set(instr.def(), result);
 }
 

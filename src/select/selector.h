@@ -103,6 +103,14 @@ uint8_t strip_signs(const Selector& s, Operand& source, Type type, uint8_t mods 
 Operand float_source(Selector& s, Operand source, Type type);
 Operand select_float(Selector& s, const Instr& instr);
 
+// ---- select_scalar_float.cpp
+
+// Generic arithmetic, or a vector instruction that the generic IR names, with its result in an SGPR. Returns none
+// unless the chip can do that and the sources are there.
+Operand select_scalar_float(Selector& s, const Instr& instr);
+// The test for an fcmp, with Op::count likewise.
+Test scalar_float_test(Selector& s, const Instr& fcmp, bool invert);
+
 // ---- select_conversions.cpp. Each returns none if the instruction is better selected in the usual way.
 
 // Arithmetic on f32 that can widen its own f16 sources.
@@ -151,6 +159,7 @@ Operand select_frame_address(Selector& s, const Instr& instr);
 // ---- These set their results themselves.
 
 void select_load(Selector& s, const Instr& instr);
+void select_transposing_load(Selector& s, const Instr& instr);
 void select_store(Selector& s, const Instr& instr);
 void select_atomic(Selector& s, const Instr& instr);
 // A machine instruction that the generic IR already names.
