@@ -1,88 +1,79 @@
 // Replaces malloc in the statically linked commands. A compilation is a few milliseconds of small allocations, in
-// which the C library's allocator and its page faults would take a good part of the time. This one takes memory from
-// the system in huge pages, keeps a free list for each size on each thread, and gives back only large blocks.
-#include <bit>
+// which the C library's allocator and its page faults would take a good part of the time. This one keeps a free list
+// for each small size on each thread, and takes everything else from one SpanHeap.
+#include "span_heap.h"
+
 #include <cerrno>
-#include <cstdint>
 #include <cstring>
 #include <malloc.h>
-#include <sys/mman.h>
+#include <mutex>
+#include <new>
 
 namespace {
 
+using swell::SpanHeap;
+
 constexpr size_t alignment = 16;
-constexpr size_t huge_page_bytes = size_t{2} << 20;
-constexpr size_t chunk_bytes = 4 * huge_page_bytes;
-constexpr size_t largest_small_bytes = 512; // up to here sizes go in steps of the alignment, then in quarter octaves
-constexpr size_t largest_pooled_bytes = size_t{1} << 20;
-constexpr size_t largest_bytes = size_t{1} << 46;
-constexpr size_t class_count = 80;
+constexpr size_t largest_small_bytes = 1024;
+constexpr size_t chunk_bytes = size_t{32} << 10;
+static_assert(largest_small_bytes >= SpanHeap::least_bytes);
 
 // The word before each allocation: the size of its block, header included. With the low bit set, it is instead how
 // far an over-aligned allocation lies inside another.
 using Header = size_t;
 constexpr Header is_inner = 1;
 
-struct Heap {
-    void* free_lists[class_count];
+struct SmallBlocks {
+    void* free_lists[largest_small_bytes / alignment + 1];
     char* next;
     size_t remaining_bytes;
 };
-thread_local Heap heap;
+thread_local SmallBlocks small;
+
+constinit SpanHeap spans;
+constinit std::mutex spans_mutex;
 
 Header& header_of(void* memory) {
     return static_cast<Header*>(memory)[-1];
 }
 
-size_t block_bytes(size_t wanted_bytes) {
-    size_t bytes = wanted_bytes + sizeof(Header);
-    size_t step = bytes <= largest_small_bytes ? alignment : std::bit_floor(bytes - 1) / 4;
-    return (bytes + step - 1) & ~(step - 1);
+size_t aligned(size_t bytes) {
+    return (bytes + alignment - 1) & ~(alignment - 1);
 }
 
-void*& free_list(size_t bytes) {
-    if (bytes <= largest_small_bytes) return heap.free_lists[bytes / alignment];
-    size_t octave = std::bit_width(bytes / largest_small_bytes) - 1;
-    return heap
-        .free_lists[largest_small_bytes / alignment + 4 * octave + (bytes >> octave) * 4 / largest_small_bytes % 4];
+[[gnu::noinline]] void* take_span(size_t wanted_bytes) {
+    if (wanted_bytes > SpanHeap::most_bytes) return nullptr;
+    const std::scoped_lock lock(spans_mutex);
+    return spans.take(aligned(wanted_bytes + SpanHeap::header_bytes));
 }
 
-char* map(size_t bytes) {
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) return nullptr;
-    madvise(memory, bytes, MADV_HUGEPAGE);
-    return static_cast<char*>(memory);
+[[gnu::noinline]] void give_back_span(void* memory) {
+    const std::scoped_lock lock(spans_mutex);
+    spans.give_back(memory);
 }
 
-bool start_chunk() {
-    char* chunk = map(chunk_bytes + huge_page_bytes);
-    if (chunk == nullptr) return false;
-    heap.next = chunk + -reinterpret_cast<uintptr_t>(chunk) % huge_page_bytes;
-    heap.remaining_bytes = chunk_bytes - alignment;
-    return true;
-}
-
-// A block's header is the last word of the aligned unit before its memory.
-void* new_block(size_t bytes) {
-    char* start = nullptr;
-    if (bytes > largest_pooled_bytes) {
-        start = map(bytes + alignment);
-    } else if (bytes <= heap.remaining_bytes || start_chunk()) {
-        start = heap.next;
-        heap.next += bytes;
-        heap.remaining_bytes -= bytes;
+// A small block's header is the last word of the aligned unit before its memory.
+void* new_small_block(size_t bytes) {
+    if (bytes > small.remaining_bytes) {
+        void* chunk = take_span(chunk_bytes);
+        if (chunk == nullptr) return nullptr;
+        small.next = static_cast<char*>(chunk) + alignment;
+        small.remaining_bytes = chunk_bytes - alignment;
     }
-    if (start == nullptr) return nullptr;
-    header_of(start + alignment) = bytes;
-    return start + alignment;
+    void* memory = small.next;
+    small.next += bytes;
+    small.remaining_bytes -= bytes;
+    header_of(memory) = bytes;
+    return memory;
 }
 
 void* allocate(size_t wanted_bytes) {
-    if (wanted_bytes > largest_bytes) return nullptr;
-    size_t bytes = block_bytes(wanted_bytes);
-    if (bytes > largest_pooled_bytes || free_list(bytes) == nullptr) return new_block(bytes);
-    void* memory = free_list(bytes);
-    free_list(bytes) = *static_cast<void**>(memory);
+    if (wanted_bytes > largest_small_bytes - sizeof(Header)) return take_span(wanted_bytes);
+    const size_t bytes = aligned(wanted_bytes + sizeof(Header));
+    void*& free_list = small.free_lists[bytes / alignment];
+    void* memory = free_list;
+    if (memory == nullptr) return new_small_block(bytes);
+    free_list = *static_cast<void**>(memory);
     return memory;
 }
 
@@ -102,23 +93,21 @@ void free(void* memory) noexcept {
     if (memory == nullptr) return;
     char* start = static_cast<char*>(memory) - inner_offset(memory);
     size_t bytes = header_of(start);
-    if (bytes > largest_pooled_bytes) {
-        munmap(start - alignment, bytes + alignment);
-        return;
-    }
-    *reinterpret_cast<void**>(start) = free_list(bytes);
-    free_list(bytes) = start;
+    if (bytes > largest_small_bytes) return give_back_span(start);
+    *reinterpret_cast<void**>(start) = small.free_lists[bytes / alignment];
+    small.free_lists[bytes / alignment] = start;
 }
 
 size_t malloc_usable_size(void* memory) noexcept {
     if (memory == nullptr) return 0;
-    return header_of(static_cast<char*>(memory) - inner_offset(memory)) - inner_offset(memory) - sizeof(Header);
+    const size_t bytes = header_of(static_cast<char*>(memory) - inner_offset(memory));
+    return bytes - inner_offset(memory) - (bytes > largest_small_bytes ? SpanHeap::header_bytes : sizeof(Header));
 }
 
 void* calloc(size_t count, size_t size) noexcept {
     size_t bytes = 0;
     void* memory = __builtin_mul_overflow(count, size, &bytes) ? nullptr : allocate(bytes);
-    return memory != nullptr && bytes <= largest_pooled_bytes ? std::memset(memory, 0, bytes) : memory;
+    return memory != nullptr ? std::memset(memory, 0, bytes) : memory;
 }
 
 void* realloc(void* old, size_t bytes) noexcept {
@@ -132,7 +121,7 @@ void* realloc(void* old, size_t bytes) noexcept {
 }
 
 void* aligned_alloc(size_t boundary, size_t bytes) noexcept {
-    if (boundary <= alignment || bytes > largest_bytes) return allocate(bytes);
+    if (boundary <= alignment || bytes > SpanHeap::most_bytes) return allocate(bytes);
     auto* outer = static_cast<char*>(allocate(bytes + boundary));
     size_t offset = -reinterpret_cast<uintptr_t>(outer) % boundary;
     if (offset != 0) header_of(outer + offset) = offset | is_inner;
@@ -154,3 +143,17 @@ struct mallinfo2 mallinfo2() noexcept {
 }
 
 } // extern "C"
+
+// With these here, the optimiser can inline the usual case. The library's other forms lead to them.
+void* operator new(size_t bytes) {
+    void* memory = allocate(bytes);
+    return memory != nullptr ? memory : throw std::bad_alloc();
+}
+
+void operator delete(void* memory) noexcept {
+    free(memory);
+}
+
+void operator delete(void* memory, size_t /*bytes*/) noexcept {
+    free(memory);
+}
