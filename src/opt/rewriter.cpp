@@ -15,18 +15,12 @@ Width result_width(Op op, Type type) {
     return type == Type::i64 || type == Type::f64 || type == Type::v2f32 ? Width::b64 : Width::b32;
 }
 
-size_t count_instrs(const Function& fn) {
-    size_t count = 0;
-    for (const Block& block : fn.blocks) count += block.instrs.size();
-    return count;
-}
-
 } // namespace
 
 Rewriter::Rewriter(Function& fn)
-    : fn(fn), bits(fn, KnownBits::Empty{}), uses(count_uses(fn)), replacements(fn),
-      numbering(fn.stage < Stage::planned ? count_instrs(fn) : 0), is_planned(fn.stage >= Stage::planned),
-      keeps_to_blocks(has_strict_modes(fn)), sees_only_near(keeps_to_blocks || is_planned) {}
+    : fn(fn), bits(fn, KnownBits::Empty{}), uses(count_uses(fn)), replacements(fn), numbering(fn),
+      is_planned(fn.stage >= Stage::planned), keeps_to_blocks(has_strict_modes(fn)),
+      sees_only_near(keeps_to_blocks || is_planned) {}
 
 const std::vector<Instr*>& Rewriter::begin_block(BlockId block) {
     current = block;

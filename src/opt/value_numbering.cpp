@@ -1,14 +1,16 @@
 #include "opt/value_numbering.h"
 
-#include <bit>
+#include <algorithm>
 
 namespace swell {
 namespace {
 
 constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
 
+// Not linear in `word`, or all pairs of sources with the same sum would collide.
 uint64_t mix(uint64_t hash, uint64_t word) {
-    return (std::rotl(hash, 23) ^ word) * multiplier;
+    const uint64_t product = (hash ^ word) * multiplier;
+    return (product ^ product >> 32) * multiplier;
 }
 
 uint64_t hash_operand(const Operand& operand) {
@@ -23,9 +25,9 @@ uint32_t hash_instr(const Instr& instr) {
     uint64_t hash = mix(static_cast<uint64_t>(instr.op) << 32 | instr.aux, static_cast<uint32_t>(instr.offset));
     for (unsigned i = 0; i < instr.num_uses; ++i) {
         uint64_t source = hash_operand(instr.use(i));
-        hash = i < 2 ? hash + std::rotl(source, 17) : mix(hash, source);
+        hash = i < 2 ? hash + source : mix(hash, source);
     }
-    return static_cast<uint32_t>(hash * multiplier >> 32);
+    return static_cast<uint32_t>(hash >> 32);
 }
 
 bool same_operand(const Operand& a, const Operand& b) {
@@ -53,12 +55,29 @@ bool same_sources(const Instr& a, const Instr& b) {
     return true;
 }
 
+bool computes_same(const Instr& a, const Instr& b) {
+    return same_operation(a, b) && same_sources(a, b);
+}
+
+ValueId newest_source(const Instr& instr) {
+    ValueId newest;
+    for (const Operand& source : instr.uses())
+        if (ValueId value = source.value(); value && (!newest || value > newest)) newest = value;
+    return newest;
+}
+
 } // namespace
 
-ValueNumbering::ValueNumbering(size_t expected_count) : slots(std::bit_ceil(expected_count * 3 / 2 + 16)) {}
-
 Instr*& ValueNumbering::entry(const Instr& instr) {
-    if (count * 4 > slots.size() * 3) grow();
+    const ValueId source = newest_source(instr);
+    if (!source) return hashed_entry(instr);
+    if (source.index >= first_users.size()) first_users.resize(fn.values.size() * 5 / 4);
+    Instr*& first = first_users[source];
+    return first == nullptr || computes_same(*first, instr) ? first : hashed_entry(instr);
+}
+
+Instr*& ValueNumbering::hashed_entry(const Instr& instr) {
+    if (count * 2 >= slots.size()) grow();
     uint32_t hash = hash_instr(instr);
     for (size_t index = hash;; ++index) {
         Slot& slot = slots[index & (slots.size() - 1)];
@@ -67,13 +86,12 @@ Instr*& ValueNumbering::entry(const Instr& instr) {
             slot.hash = hash;
             return slot.instr;
         }
-        if (slot.hash == hash && same_operation(*slot.instr, instr) && same_sources(*slot.instr, instr))
-            return slot.instr;
+        if (slot.hash == hash && computes_same(*slot.instr, instr)) return slot.instr;
     }
 }
 
 void ValueNumbering::grow() {
-    std::vector<Slot> old(slots.size() * 2);
+    std::vector<Slot> old(std::max<size_t>(slots.size() * 4, 128));
     old.swap(slots);
     for (const Slot& slot : old) {
         if (slot.instr == nullptr) continue;

@@ -10,6 +10,8 @@ namespace {
 
 constexpr unsigned max_hoisted_loops = 4;
 constexpr unsigned max_raised_blocks = 8;
+// One instruction saved is not worth a register through more blocks than this.
+constexpr unsigned max_shared_blocks = 64;
 
 // Selection makes no floating-point work of its own, so there is none to find.
 bool is_candidate(const Instr& instr) {
@@ -34,8 +36,8 @@ bool depends_on_exec(const Instr& instr) {
 class Sharer {
 public:
     Sharer(Function& function, const UseCounts& counts)
-        : fn(function), uses(counts), replacements(function), scalar_results(function.values.size() / 8),
-          vector_results(function.values.size() / 4), is_charged(function.values.size()) {
+        : fn(function), uses(counts), replacements(function), scalar_results(function), vector_results(function),
+          is_charged(function.values.size()) {
         if (fn.blocks.size() > 1) spare = estimate_spare_registers(fn, uses);
     }
 
@@ -63,7 +65,7 @@ private:
 
     bool can_reuse(Instr& earlier, const Instr& instr) {
         if (earlier.block == instr.block) return true;
-        if (depends_on_exec(instr)) return false;
+        if (depends_on_exec(instr) || instr.block > earlier.block + max_shared_blocks) return false;
         if (!fn.dominates(earlier.block, instr.block)) return raise_over(earlier, instr.block);
         return !fn.leaves_divergent_loop(earlier.block, instr.block) && charge(earlier, spare.everywhere);
     }
