@@ -109,6 +109,11 @@ struct Frame {
     bool has_dynamic_objects = false;
 
     bool moves_stack_pointer() const { return has_calls || has_dynamic_objects; }
+    // One more dword, for a spill or a save.
+    Operand new_slot() {
+        size_bytes += 4;
+        return Operand::slot(size_bytes - 4);
+    }
 };
 
 struct InlineAsm {

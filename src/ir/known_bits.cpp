@@ -129,9 +129,11 @@ void KnownBits::update(const Instr& instr) {
     if (instr.num_defs == 0 || !instr.def().is_value() || instr.def().size != 1) return;
     if (instr.def().bits >= table.size()) table.resize(fn.values.size() + 256, Known::nothing(0));
     table[instr.def().value()] = compute(instr);
-    // An entry's aux, unless it is 0, is the width of its last result: a work-item id with no others above it.
-    if (instr.op == Op::entry && instr.aux != 0)
-        table[instr.defs().back().value()] = Known::from_masks(~low_bits(instr.aux), 0, 32);
+    // The bytes of an entry's aux are the widths of its last results, the work-item ids, from the end; 0 is unknown.
+    for (uint32_t widths = instr.op == Op::entry ? instr.aux : 0, index = instr.num_defs; widths != 0; widths >>= 8) {
+        const ValueId id = instr.def(--index).value();
+        if (widths % 256 != 0) table[id] = Known::from_masks(~low_bits(widths % 256), 0, 32);
+    }
 }
 
 Known KnownBits::work_out(const Operand& operand, unsigned depth) {

@@ -44,7 +44,8 @@ std::vector<DistantUse> find_distant_uses(const Function& fn) {
 
 // Leaves out the longest-lived values until the lists' total length is linear in the function's size.
 IdVector<ValueId, bool> choose_untracked(const Function& fn, std::span<const DistantUse> uses) {
-    const uint64_t allowance = 100'000 + 32 * uint64_t{fn.values.size() + fn.blocks.size()};
+    const uint64_t size = fn.values.size() + fn.blocks.size();
+    const uint64_t allowance = std::min(100'000 + 32 * size, 1'000'000 + 4 * size);
     if (uint64_t{uses.size()} * fn.blocks.size() <= allowance) return {};
 
     IdVector<LoopId, LoopId> outermost(fn.loops.size());

@@ -148,9 +148,14 @@ struct Operand {
 
     template <typename Visit>
     void for_each_value(Visit visit) const {
-        if (!has_values()) return;
-        for (unsigned i = 0; i < size; ++i)
-            if (ValueId id = value(i)) visit(id);
+        if (is_value()) {
+            // Few runs are long, and unrolling only slows the usual single value.
+#pragma GCC unroll 1
+            for (uint64_t index = bits, end = bits + size; index != end; ++index) visit(ValueId(index));
+        } else if (is_tuple()) {
+            for (const Operand& element : elements())
+                if (element.is_value()) visit(ValueId(element.bits));
+        }
     }
 };
 

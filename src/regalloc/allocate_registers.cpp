@@ -102,7 +102,7 @@ private:
         }
         if (places.size() == count) return places;
         Reg transit = take_wave_register(vgprs - named.operands);
-        while (places.size() < count) places.push_back(frame_slot().fixed(transit));
+        while (places.size() < count) places.push_back(fn.frame.new_slot().fixed(transit));
         return places;
     }
 
@@ -163,24 +163,19 @@ private:
         return (written & callee_saved_registers(fn.convention)) - results;
     }
 
-    Operand frame_slot() {
-        fn.frame.size_bytes += 4;
-        return Operand::slot(fn.frame.size_bytes - 4);
-    }
-
     // Slots go to `registers` while those last.
     void place_in_frame(Bank file, uint32_t count, const RegSet& registers) {
         if (count == 0) return;
         std::vector<Operand> places;
         for (Reg r : registers)
             if (places.size() < count) places.push_back(Operand::physical(r));
-        while (places.size() < count) places.push_back(frame_slot());
+        while (places.size() < count) places.push_back(fn.frame.new_slot());
         place_spill_slots(fn, file, places);
     }
 
     void save_in_frame(Bank file, const RegSet& saved) {
         std::vector<Operand> places(saved.size());
-        std::ranges::generate(places, [&] { return frame_slot(); });
+        std::ranges::generate(places, [&] { return fn.frame.new_slot(); });
         save_and_restore(file, saved, places);
     }
 
