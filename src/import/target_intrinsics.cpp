@@ -211,6 +211,7 @@ private:
         case id::amdgcn_flat_atomic_fmin_num: import_hardware_atomic(im, call, AtomicOp::fmin); break;
         case id::amdgcn_global_atomic_fmax_num:
         case id::amdgcn_flat_atomic_fmax_num: import_hardware_atomic(im, call, AtomicOp::fmax); break;
+        case id::amdgcn_s_barrier: e.command(Op::s_barrier); break; // selection splits it where the chip does
         case id::amdgcn_endpgm: end_wave(im); break;
         case id::amdgcn_s_setreg: import_set_register(); break;
         case id::amdgcn_sched_barrier: e.emit(Op::sched_barrier, {}, {})->aux = immediate(call, 0); break;

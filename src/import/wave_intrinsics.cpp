@@ -149,11 +149,38 @@ private:
                                         : e.fcmp(predicate_of(predicate), type, a.value, b.value));
     }
 
-    // Without a whole-wave permute, each half of the wave can reach only itself.
+    // Without a whole-wave permute, ds_bpermute stays within each half of a wave64.
     bool import_shuffle() {
-        if (im.fn.target.wave_size == 64 && !im.fn.target.has_wave_wide_permute) return false;
-        return map_dwords(0, 0,
-                          [&](Operand a, Operand) { return e.machine(Op::ds_bpermute_b32, {e.shl(scalar(1), 2), a}); });
+        const Target& target = im.fn.target;
+        Operand lane = scalar(1);
+        return map_dwords(0, 0, [&](Operand a, Operand) {
+            if (target.wave_size == 32 || target.has_wave_wide_permute) return permute(a, lane);
+            return has_op(target, Op::v_permlane64_b32) ? shuffle_by_halves(a, lane) : shuffle_lane_by_lane(a, lane);
+        });
+    }
+
+    Operand permute(Operand a, Operand lane) { return e.machine(Op::ds_bpermute_b32, {e.shl(lane, 2), a}); }
+
+    // A value from the other half passes through the lane opposite its own, which may be inactive.
+    Operand shuffle_by_halves(Operand a, Operand lane) {
+        auto in_all_lanes = [&](Operand x) { return e.compute(Op::set_inactive, Type::i32, {x, imm(0)}); };
+        Operand swapped = e.machine(Op::v_permlane64_b32, {in_all_lanes(a)});
+        Operand far = e.compute(Op::strict_wwm, Type::i32, {permute(swapped, in_all_lanes(lane))});
+        Operand own = e.machine(Op::v_mbcnt_hi_u32_b32, {imm(-1), e.machine(Op::v_mbcnt_lo_u32_b32, {imm(-1), imm(0)})});
+        Operand is_near = e.icmp(Predicate::eq, e.bit_and(e.bit_xor(own, lane), imm(32)), imm(0));
+        return e.select(is_near, permute(a, lane), far);
+    }
+
+    // Each round serves all the lanes that ask for the same one.
+    Operand shuffle_lane_by_lane(Operand a, Operand lane) {
+        return e.repeat({imm(0), e.ballot(imm_bool(true))}, [&](Emitter::Values& state) {
+            Operand first = im.integers.count_bits(Op::trailing_zeros, {64, state[1]}, false);
+            Operand wanted = e.machine(Op::v_readlane_b32, {lane, first});
+            Operand is_served = e.icmp(Predicate::eq, lane, wanted);
+            state[0] = e.select(is_served, e.machine(Op::v_readlane_b32, {a, wanted}), state[0]);
+            state[1] = e.bit_and(state[1], e.bit_not(e.ballot(is_served)));
+            return e.icmp(Predicate::ne, state[1], imm64(0));
+        })[0];
     }
 
     // Operand 0 is the old value, and the controls follow the source.
