@@ -3,6 +3,7 @@
 
 #include "import/module_facts.h"
 #include "lower/floats.h"
+#include "support/address_map.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
@@ -146,7 +147,7 @@ private:
     Operand address_of(const llvm::GlobalValue& global);
     Origin origin_of_global(const llvm::GlobalValue& global);
 
-    llvm::DenseMap<const llvm::Value*, Entry> entries;
+    AddressMap<Entry> entries;
     Arena storage;
     uint16_t object_count = launch_origin.object;
     llvm::SmallDenseMap<unsigned, Operand> fixed_registers;

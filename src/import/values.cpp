@@ -74,10 +74,8 @@ Shape shape_of(const llvm::Type* type) {
 
 Importer::Importer(ModuleFacts& facts, const llvm::Function& function, Definition& definition)
     : module(facts), source(function), facts(facts.facts_of(function)), layout(facts.layout), fn(*definition.function),
-      kernel(definition.kernel), e(fn), integers(e) {
-    size_t count = this->facts.instruction_count + function.arg_size();
-    entries.reserve(count);
-    fn.values.reserve(2 * count);
+      kernel(definition.kernel), e(fn), integers(e), entries(this->facts.instruction_count + function.arg_size()) {
+    fn.values.reserve(2 * (this->facts.instruction_count + function.arg_size()));
 }
 
 Leaves Importer::leaves(llvm::Type* type) const {
@@ -124,10 +122,10 @@ void Importer::define(const llvm::Value* value, const Number& number) {
 }
 
 void Importer::define_alias(const llvm::Value* value, const llvm::Value* original) {
-    auto found = entries.find(original);
-    if (llvm::isa<llvm::Constant>(original) || (!found->second.parts && is_used_in_another_block(value)))
+    Entry* found = entries.find(original);
+    if (llvm::isa<llvm::Constant>(original) || (!found->parts && is_used_in_another_block(value)))
         return define(value, parts(original), origin(original));
-    Entry entry = found->second;
+    Entry entry = *found;
     entries[value] = entry;
 }
 
@@ -152,9 +150,9 @@ void Importer::define_unpacked(const llvm::Value* value, const Shape& shape, Par
 
 PartsRef Importer::parts(const llvm::Value* value) {
     if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) return constant_parts(*constant);
-    auto found = entries.find(value);
-    if (found == entries.end()) refuse_type(value->getType());
-    Entry& entry = found->second;
+    Entry* found = entries.find(value);
+    if (!found) refuse_type(value->getType());
+    Entry& entry = *found;
     if (!entry.parts && entry.lanes) {
         Shape shape = shape_of(value);
         entry.parts = keep(pack(shape, {entry.lanes, shape.lanes}));
@@ -164,17 +162,17 @@ PartsRef Importer::parts(const llvm::Value* value) {
 
 Operand Importer::scalar(const llvm::Value* value) {
     if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) return constant_lane(*constant, 0).value;
-    auto found = entries.find(value);
-    SWELL_CHECK(found != entries.end());
-    return found->second.parts[0];
+    Entry* found = entries.find(value);
+    SWELL_CHECK(found != nullptr);
+    return found->parts[0];
 }
 
 Number Importer::lane(const llvm::Value* value, unsigned index) {
     if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) return constant_lane(*constant, index);
     Shape shape = shape_of(value);
-    auto found = entries.find(value);
-    SWELL_CHECK(found != entries.end());
-    const Entry& entry = found->second;
+    Entry* found = entries.find(value);
+    SWELL_CHECK(found != nullptr);
+    const Entry& entry = *found;
     if (shape.lanes == 1 && shape.bits <= 64) return {shape.bits, entry.parts[0]};
     if (entry.lanes) return {shape.bits, entry.lanes[index]};
     return lane(shape, {entry.parts, entry.part_count}, index);
@@ -323,15 +321,18 @@ Origin Importer::origin_of_global(const llvm::GlobalValue& global) {
 }
 
 Origin Importer::origin(const llvm::Value* pointer) {
-    if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(pointer); phi && !entries.contains(phi)) {
+    if (const auto* phi = llvm::dyn_cast<llvm::PHINode>(pointer); phi && !entries.find(phi)) {
         // A pointer that a loop steps along stays in the object that it started in.
         if (phi->getNumIncomingValues() != 2) return {};
         const llvm::Value* first = strip_steps(phi->getIncomingValue(0));
         const llvm::Value* second = strip_steps(phi->getIncomingValue(1));
         const llvm::Value* start = first == phi ? second : second == phi || second == first ? first : nullptr;
-        return start && (llvm::isa<llvm::Constant>(start) || entries.contains(start)) ? origin(start) : Origin{};
+        return start && (llvm::isa<llvm::Constant>(start) || entries.find(start)) ? origin(start) : Origin{};
     }
-    if (!llvm::isa<llvm::Constant>(pointer)) return entries.lookup(pointer).origin;
+    if (!llvm::isa<llvm::Constant>(pointer)) {
+        const Entry* found = entries.find(pointer);
+        return found ? found->origin : Origin{};
+    }
     const auto* global = llvm::dyn_cast<llvm::GlobalValue>(strip_steps(pointer));
     return global ? origin_of_global(*global) : Origin{};
 }
