@@ -5,8 +5,11 @@
 namespace swell {
 
 const Operand* accumulator_of(const Instr& instr) {
-    bool accumulates = instr.info().uses[2].where == OperandClass::accumulator || instr.op == Op::v_fma_f32;
-    return accumulates && instr.use(2).value() ? &instr.use(2) : nullptr;
+    const OpInfo& info = instr.info();
+    // A scaled matrix instruction has its scales first.
+    const unsigned index = info.uses[4].where == OperandClass::accumulator ? 4 : 2;
+    const bool accumulates = info.uses[index].where == OperandClass::accumulator || instr.op == Op::v_fma_f32;
+    return accumulates && instr.use(index).value() ? &instr.use(index) : nullptr;
 }
 
 Affinity::Affinity(const Function& fn, const Lifetimes& lifetimes) : fn(fn), lifetimes(lifetimes) {

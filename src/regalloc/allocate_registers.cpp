@@ -19,6 +19,14 @@ unsigned share_of(unsigned available, unsigned parts, unsigned kept, unsigned le
     return std::min(divide_up(available, parts), std::max(least, available - std::min(available, kept)));
 }
 
+// Some instructions and inline assembly need AGPRs even where the budget has planned none.
+void set_agprs_aside(const Target& target, RegisterBudget& budget) {
+    if (target.has_separate_agprs)
+        budget.agprs = budget.vgprs--; // copies pass through the last VGPR
+    else
+        budget.agprs = budget.vgprs = budget.vgprs / 8 * 4;
+}
+
 // The files go in the order of what they spill into: scalars into lanes of Wave registers, vectors into AGPRs.
 class Allocator {
 public:
@@ -66,7 +74,8 @@ private:
 
     // The most waves per SIMD that the pressure allows.
     unsigned reachable_waves(unsigned more_vgprs) const {
-        unsigned vectors = std::min(peak.vector + more_vgprs, budget.vgprs) + std::min(peak.accum, budget.agprs);
+        unsigned vectors = vector_registers(fn.target, std::min(peak.vector + more_vgprs, budget.vgprs),
+                                            std::min(peak.accum, budget.agprs));
         return std::clamp(waves_per_simd(fn.target, vectors, std::min(peak.scalar, budget.sgprs)), 1U,
                           budget.max_waves);
     }
@@ -132,11 +141,6 @@ private:
     }
 
     void allocate_accumulators() {
-        // Inline assembly may ask for AGPRs where the budget has planned none.
-        if (budget.agprs == 0) {
-            budget.agprs = budget.vgprs = budget.vgprs / 8 * 4;
-            vgprs = RegSet::range(reg::first_vgpr, budget.vgprs);
-        }
         RegSet allowed = RegSet::range(reg::first_agpr, budget.agprs);
         Outcome outcome =
             assign({Bank::accum, allowed, RegSet::range(reg::first_agpr, std::min(peak.accum, budget.agprs))});
@@ -147,7 +151,8 @@ private:
 
     void allocate_vectors() {
         unsigned affordable = max_vgprs_for_waves(fn.target, reachable_waves(fn.wave_registers.size()));
-        affordable = std::min(affordable - std::min(affordable, agprs_in_use.size()), budget.vgprs);
+        if (!fn.target.has_separate_agprs) affordable -= std::min(affordable, agprs_in_use.size());
+        affordable = std::min(affordable, budget.vgprs);
         Outcome outcome = assign({Bank::vector, vgprs - fn.wave_registers, RegSet::range(reg::first_vgpr, affordable)});
         fn.usage.spilled_vgprs = outcome.slots;
 
@@ -193,7 +198,7 @@ private:
 
     Function& fn;
     const Lifetimes& lifetimes;
-    RegisterBudget budget;
+    const RegisterBudget budget;
     const NamedRegisters named;
     Affinity affinity;
     const Pressure peak;
@@ -203,11 +208,12 @@ private:
 } // namespace
 
 void allocate_registers(Function& fn) {
-    const RegisterBudget budget = register_budget(fn);
+    RegisterBudget budget = register_budget(fn);
     choose_scratch_sgprs(fn);
     prepare_operands(fn);
     std::optional<Lifetimes> lifetimes(fn);
     if (move_accumulators_to_agprs(fn, budget, lifetimes->pressure.peak.vector)) lifetimes.emplace(fn);
+    if (lifetimes->pressure.peak.accum > 0 && budget.agprs == 0) set_agprs_aside(fn.target, budget);
     Allocator(fn, *lifetimes, budget).run();
     fn.stage = Stage::allocated;
 }

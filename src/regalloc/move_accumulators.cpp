@@ -15,6 +15,13 @@ Operand* matrix_accumulator(Instr& instr) {
     return &instr.use(instr.num_uses - 1);
 }
 
+// An access with several data operands would need them all in one file.
+bool is_only_stored_data(const Instr& instr, unsigned index) {
+    const OpInfo& info = instr.info();
+    return instr.num_defs == 0 && info.is_machine() && index == 1 && instr.num_uses <= 3 &&
+           info.uses[1].where == OperandClass::vgpr_or_agpr && info.uses[2].where != OperandClass::vgpr_or_agpr;
+}
+
 // A web is the matrix results, and the phis that carry them, which must share a register file to need no copies.
 class AccumulatorMover {
 public:
@@ -52,7 +59,10 @@ private:
 
     void find_webs() {
         for_each_instr([&](Instr& instr) {
-            if (!matrix_accumulator(instr) || !is_vector(instr.def().value())) return;
+            if (!matrix_accumulator(instr)) return;
+            if (fn.target.has_separate_agprs && instr.mode == Mode::whole_wave)
+                fail_unsupported(std::string("a matrix instruction in whole-wave mode on ") + fn.target.name);
+            if (!is_vector(instr.def().value())) return;
             instr.def().for_each_value([&](ValueId value) {
                 is_member[value] = true;
                 join(value, instr.def().value());
@@ -143,10 +153,7 @@ private:
             if (!use.has_values() || use.has(constraint::in_agpr) || is_agpr(use.reg)) continue;
             bool all_accum = true;
             use.for_each_value([&](ValueId value) { all_accum &= fn.values[value].bank == Bank::accum; });
-            bool reads_agprs = instr.op == Op::copy ||
-                               (instr.num_defs == 0 && instr.info().is_machine() && i == 1 && instr.num_uses <= 3 &&
-                                instr.info().uses[i].where == OperandClass::vgpr_or_agpr &&
-                                instr.info().uses[2].where != OperandClass::vgpr_or_agpr);
+            bool reads_agprs = instr.op == Op::copy || (is_only_stored_data(instr, i) && !fn.target.has_separate_agprs);
             if (&use == matrix_accumulator(instr))
                 convert(builder, use, fn.values[instr.def().value()].bank == Bank::accum ? Bank::accum : Bank::vector);
             else if (!all_accum || !reads_agprs)
@@ -174,9 +181,17 @@ private:
     IdVector<ValueId, bool> is_member, is_chosen;
 };
 
+bool has_matrix_instruction(const Function& fn) {
+    return std::ranges::any_of(fn.blocks, [](const Block& block) {
+        return std::ranges::any_of(block.instrs, [](Instr* instr) { return matrix_accumulator(*instr) != nullptr; });
+    });
+}
+
 } // namespace
 
 bool move_accumulators_to_agprs(Function& fn, const RegisterBudget& budget, uint32_t vector_pressure) {
+    if (fn.target.has_separate_agprs)
+        return has_matrix_instruction(fn) && AccumulatorMover(fn).run(UINT32_MAX, UINT32_MAX);
     // Tuples leave gaps, and the copies need registers too.
     constexpr uint32_t slack = 16;
     if (budget.agprs == 0 || vector_pressure <= budget.vgprs) return false;

@@ -9,8 +9,8 @@ namespace swell {
 // becomes a value, and m0 and exec are copied to just before an instruction reads them, or from just after it writes.
 void prepare_operands(Function& fn);
 
-// Moves webs of matrix accumulators to the Accum bank until the rest fits in the VGPRs.
-// Returns whether it changed anything.
+// Moves webs of matrix accumulators to the Accum bank until the rest fits in the VGPRs; all of them where the AGPRs are
+// a separate file. Returns whether it changed anything.
 bool move_accumulators_to_agprs(Function& fn, const RegisterBudget& budget, uint32_t vector_pressure);
 
 } // namespace swell

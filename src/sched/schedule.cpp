@@ -36,23 +36,41 @@ bool has_latency_to_hide(const Block& block) {
            std::ranges::any_of(body, [](const Instr* instr) { return instr->info().has(trait::loads); });
 }
 
+// What the block's chains of matrix instructions hold, if all are under way at once.
+int accumulator_dwords(const Function& fn, const Block& block) {
+    int dwords = 0;
+    for (const Instr* instr : block.instrs) {
+        if (!instr->info().has(trait::matrix)) continue;
+        const ValueId addend = instr->uses().back().value();
+        const Instr* earlier = addend ? fn.values[addend].def : nullptr;
+        if (!earlier || earlier->block != instr->block || !earlier->info().has(trait::matrix))
+            dwords += instr->def().size;
+    }
+    return dwords;
+}
+
 // The registers that each occupancy leaves to the function's values.
 class Allowance {
 public:
     explicit Allowance(const Function& fn) : target(fn.target), budget(register_budget(fn)) {
-        for (const Block& block : fn.blocks)
-            for (const Instr* instr : block.instrs) has_matrices |= instr->info().has(trait::matrix);
+        for (const Block& block : fn.blocks) {
+            const int dwords = accumulator_dwords(fn, block);
+            has_matrices |= dwords != 0;
+            if (target.has_separate_agprs) separate_agprs = std::max(separate_agprs, dwords);
+        }
+        separate_agprs = std::min(separate_agprs, static_cast<int>(budget.agprs));
     }
 
     unsigned max_waves() const { return budget.max_waves; }
     int most_vgprs() const { return static_cast<int>(budget.vgprs + budget.agprs); }
 
     unsigned waves_with(int vgprs) const {
-        return std::clamp(waves_per_simd(target, std::min(vgprs, most_vgprs()), 0), 1U, budget.max_waves);
+        const int in_one_file = std::max(std::min(vgprs, most_vgprs()) - separate_agprs, separate_agprs);
+        return std::clamp(waves_per_simd(target, in_one_file, 0), 1U, budget.max_waves);
     }
 
     Registers at(unsigned waves) const {
-        int vgprs = std::min(static_cast<int>(max_vgprs_for_waves(target, waves)), most_vgprs());
+        int vgprs = std::min(static_cast<int>(max_vgprs_for_waves(target, waves)) + separate_agprs, most_vgprs());
         int sgprs = static_cast<int>(std::min(max_sgprs_for_waves(target, waves), budget.sgprs));
         return {vgprs - vector_slack(vgprs), sgprs - scalar_slack};
     }
@@ -64,7 +82,7 @@ public:
         if (has_matrices && vgprs + matrix_margin > at(waves).vector && waves > target.max_waves_per_simd / 2U) --waves;
         Registers limit = at(waves);
         // Only accumulators are at home in AGPRs.
-        int plain = static_cast<int>(budget.vgprs);
+        int plain = static_cast<int>(budget.vgprs) + separate_agprs;
         limit.vector = std::min(limit.vector, std::max(plain - vector_slack(plain), vgprs + latency_headroom));
         return limit;
     }
@@ -73,6 +91,7 @@ private:
     const Target& target;
     RegisterBudget budget;
     bool has_matrices = false;
+    int separate_agprs = 0; // an estimate of the values that take no VGPR
 };
 
 // Valid while no value is added to the function.
