@@ -24,15 +24,22 @@ u64 round_to_integer(double magnitude, Rounding rounding, bool negative) {
     return whole + (rest > 0 && rounds_away_from_zero(rounding, negative));
 }
 
+// The encoding after that of the largest finite value.
+u32 first_beyond_range(const SmallFloat& format) {
+    const u32 sign_bit = 1U << (format.width() - 1);
+    if (format.specials == SmallFloat::ieee) return sign_bit - (1U << format.mantissa_bits);
+    return format.specials == SmallFloat::nan_for_all_ones ? sign_bit - 1 : sign_bit;
+}
+
 } // namespace
 
 double SmallFloat::decode(u32 bits) const {
     const bool negative = bit(bits, exponent_bits + mantissa_bits);
     const u32 exponent = field(bits, mantissa_bits, exponent_bits);
     const u32 mantissa = field(bits, 0, mantissa_bits);
-    if (finite_unsigned_zero) {
-        if (negative && exponent == 0 && mantissa == 0) return NAN;
-    } else if (exponent == low_bits(exponent_bits)) {
+    if (specials == nan_for_negative_zero && negative && exponent == 0 && mantissa == 0) return NAN;
+    if (specials == nan_for_all_ones && field(~bits, 0, width() - 1) == 0) return negative ? -NAN : NAN;
+    if (specials == ieee && exponent == low_bits(exponent_bits)) {
         // Built from bits, so that a signalling NaN stays one.
         return std::bit_cast<double>(u64{negative} << 63 | u64{0x7ff} << double_mantissa_bits |
                                      u64{mantissa} << (double_mantissa_bits - mantissa_bits));
@@ -46,15 +53,15 @@ double SmallFloat::decode(u32 bits) const {
 u32 SmallFloat::encode(double value, Rounding rounding, bool saturate) const {
     const u64 bits = std::bit_cast<u64>(value);
     const bool negative = bit(bits, 63);
-    const u32 sign_bit = 1U << (exponent_bits + mantissa_bits);
-    const u32 sign = negative ? sign_bit : 0;
-    const u32 overflow = finite_unsigned_zero ? sign_bit : static_cast<u32>(low_bits(exponent_bits)) << mantissa_bits;
+    const u32 sign = negative ? 1U << (width() - 1) : 0;
+    const u32 overflow = first_beyond_range(*this);
+    saturate |= specials == none;
     if (std::isnan(value)) {
-        if (finite_unsigned_zero) return sign_bit;
+        if (specials != ieee) return sign | (specials == none ? overflow - 1 : overflow);
         return sign | overflow | 1U << (mantissa_bits - 1) |
                field(bits, double_mantissa_bits - mantissa_bits, mantissa_bits);
     }
-    if (std::isinf(value)) return sign | (finite_unsigned_zero && saturate ? overflow - 1 : overflow);
+    if (std::isinf(value)) return sign | (saturate && width() <= 8 ? overflow - 1 : overflow);
 
     const int exponent = std::max(static_cast<int>(field(bits, double_mantissa_bits, 11)) - double_bias, 1 - bias);
     const double in_last_places = std::abs(value) * power_of_two(static_cast<int>(mantissa_bits) - exponent);
@@ -65,7 +72,15 @@ u32 SmallFloat::encode(double value, Rounding rounding, bool saturate) const {
         const bool reaches_infinity = rounding == Rounding::nearest_even || rounds_away_from_zero(rounding, negative);
         return sign | (reaches_infinity && !saturate ? overflow : overflow - 1);
     }
-    return finite_unsigned_zero && magnitude == 0 ? 0 : sign | static_cast<u32>(magnitude);
+    return specials == nan_for_negative_zero && magnitude == 0 ? 0 : sign | static_cast<u32>(magnitude);
+}
+
+u32 SmallFloat::encode_stochastically(float value, u32 random, bool saturate) const {
+    const u32 noise = std::isfinite(value) ? random >> (9 + mantissa_bits) : 0;
+    const float noisy = std::bit_cast<float>(std::bit_cast<u32>(value) + noise);
+    const u32 largest = first_beyond_range(*this) - 1;
+    const bool overflows = std::abs(noisy) >= 2 * decode(largest) - decode(largest - 1);
+    return encode(noisy, overflows ? Rounding::nearest_even : Rounding::toward_zero, saturate);
 }
 
 } // namespace emu

@@ -14,8 +14,8 @@ bool is_saved_vgpr(unsigned number) {
     return number >= 40 && number / 8 % 2 == 1;
 }
 
-bool is_saved_agpr(unsigned number) {
-    return number >= 32;
+bool is_saved_agpr(unsigned number, const Chip& chip) {
+    return number >= 32 && chip.has(Feature::unified_registers);
 }
 
 // In both conventions, s32 and s33 are the stack and frame pointers.
@@ -40,9 +40,11 @@ void ConventionChecker::called(const Wave& wave, u64 return_address) {
 }
 
 void ConventionChecker::check_scalars(const Frame& frame, const Wave& wave) const {
+    // Where there is a scratch descriptor, it stays in the first four.
+    const unsigned reserved = wave.chip().has(Feature::architected_scratch) ? 0 : 4;
     const auto first_changed = [&](bool (*is_saved)(unsigned)) -> std::optional<unsigned> {
         for (unsigned id = 0; id < wave.limits.sgprs; ++id)
-            if (is_saved(id) && frame.scalars[id] != wave.s[id]) return id;
+            if ((id < reserved || is_saved(id)) && frame.scalars[id] != wave.s[id]) return id;
         return std::nullopt;
     };
     std::optional<unsigned> changed = first_changed(convention_ == Convention::gfx ? gfx_saves_sgpr : c_saves_sgpr);
@@ -61,7 +63,7 @@ void ConventionChecker::check_vectors(const Frame& frame, const Wave& wave) {
         if (before == after) continue;
         const bool is_agpr = index >= wave.limits.vgprs;
         const unsigned number = is_agpr ? index - wave.limits.vgprs : index;
-        const bool is_saved = is_agpr ? is_saved_agpr(number) : is_saved_vgpr(number);
+        const bool is_saved = is_agpr ? is_saved_agpr(number, wave.chip()) : is_saved_vgpr(number);
         for (unsigned lane : LanesOf{is_saved ? wave.all_lanes() : wave.all_lanes() & ~wave.exec()})
             if (before[lane] != after[lane])
                 lane_fault(lane, format("calling convention: %s%s was 0x%x at the call and is 0x%x at the return",

@@ -1,8 +1,7 @@
 // Audits the dependencies that the hardware does not interlock, on the path that a wave really takes.
 #pragma once
 
-#include "base/chip.h"
-#include "machine/instruction.h"
+#include "machine/wave.h"
 
 #include <memory>
 
@@ -18,7 +17,37 @@ public:
     virtual void reset() = 0;
 };
 
-std::unique_ptr<HazardAuditor> make_cdna_auditor(const Target& target);
-std::unique_ptr<HazardAuditor> make_rdna_auditor(unsigned lanes);
+using HazardAuditors = std::vector<std::unique_ptr<HazardAuditor>>;
+
+// All that apply to one wave.
+HazardAuditors make_auditors(const Target& target, unsigned lanes, RegisterLimits limits);
+
+std::unique_ptr<HazardAuditor> make_cdna_auditor(const Chip& chip, RegisterLimits limits);
+std::unique_ptr<HazardAuditor> make_replay_auditor(const Chip& chip);
+std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip);
+std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes);
+std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes);
+
+[[noreturn]] void report_hazard(const char* description, const Instruction& first, const char* remedy);
+
+inline bool waits_for_everything(const Instruction& inst) {
+    return inst.modifiers.wait_for(Counter::vm) == 0 && inst.modifiers.wait_for(Counter::lgkm) == 0 &&
+           inst.modifiers.wait_for(Counter::exp) == 0;
+}
+
+// What s_waitcnt_depctr, later named s_wait_alu, waits for to the end. Other instructions wait for nothing.
+class AluWait {
+public:
+    explicit AluWait(const Instruction& inst) : counts_(inst.role == Role::wait_alu ? inst.immediate() : ~0U) {}
+
+    bool va_vdst() const { return field(counts_, 12, 4) == 0; } // VALU results in VGPRs
+    bool va_sdst() const { return field(counts_, 9, 3) == 0; }  // in SGPRs
+    bool va_vcc() const { return field(counts_, 1, 1) == 0; }   // in VCC
+    bool vm_vsrc() const { return field(counts_, 2, 3) == 0; }  // memory instructions' reading of their sources
+    bool sa_sdst() const { return field(counts_, 0, 1) == 0; }  // SALU results
+
+private:
+    u32 counts_;
+};
 
 } // namespace emu

@@ -1,6 +1,5 @@
-// The hazards of RDNA3. The manual has those of v_permlane (7.2.8), WMMA (7.9) and parameter loads (12.2.1.2); the
-// others are errata, known from the workarounds in LLVM and in Mesa's README-ISA.md.
-#include "base/error.h"
+// The hazards of RDNA3, and those that RDNA4 keeps. The manuals have those of v_permlane (7.2.8), WMMA and parameter
+// loads (12.2.1.2); the others are errata, known from the workarounds in LLVM and in Mesa's README-ISA.md.
 #include "checks/hazards.h"
 
 #include <algorithm>
@@ -8,43 +7,31 @@
 namespace emu {
 namespace {
 
-// The fields of s_waitcnt_depctr.
-struct AluWait {
-    explicit AluWait(const Instruction& inst)
-        : valu_results(field(inst.immediate(), 12, 4)), memory_sources(field(inst.immediate(), 2, 3)),
-          salu_results(field(inst.immediate(), 0, 1)) {}
-
-    u32 valu_results;   // va_vdst
-    u32 memory_sources; // vm_vsrc
-    u32 salu_results;   // sa_sdst
-};
-
-[[noreturn]] void report(const char* description, const Instruction& first, const char* remedy) {
-    fault(format("hazard: %s: `%s` needs %s after it", description, first.text.c_str(), remedy));
-}
-
 bool reads_vgpr_file(const Instruction& inst) {
     return inst.is_vector_memory() || inst.unit == Unit::lds || inst.unit == Unit::pixel_export;
 }
 
 class RdnaAuditor final : public HazardAuditor {
 public:
-    explicit RdnaAuditor(unsigned lanes) : is_wave64_(lanes == 64) {}
+    RdnaAuditor(const Chip& chip, unsigned lanes)
+        : chip_(chip), has_wave64_errata_(lanes == 64 && chip.isa == Isa::rdna3) {}
 
     void issue(const Instruction& inst) override {
         if (inst.is_valu()) {
             check_previous_valu(inst);
-            check_transcendental_use(inst);
-            if (is_wave64_) check_partial_forwarding(inst);
+            if (chip_.has(Feature::transcendental_erratum)) check_transcendental_use(inst);
+            if (has_wave64_errata_) check_partial_forwarding(inst);
         }
         if (inst.unit == Unit::lds_param) check_parameter_load(inst);
-        if (is_wave64_) track_mask_writes(inst);
+        if (has_wave64_errata_) track_mask_writes(inst);
+        if (chip_.has(Feature::export_erratum)) track_exports(inst);
         record(inst);
     }
 
     void reset() override {
         drained_ = valu_count_;
         previous_valu_ = nullptr;
+        last_export_ = nullptr;
         memory_reads_.clear();
         masks_.fill({});
     }
@@ -70,10 +57,19 @@ private:
         if (!previous_valu_) return;
         const Instruction& previous = *previous_valu_;
         if (inst.has(permutes_lanes) && previous.has(writes_exec))
-            report("v_permlane follows v_cmpx", previous, "another VALU instruction");
-        if (inst.unit == Unit::matrix && previous.unit == Unit::matrix &&
-            (previous.dst[0].overlaps(inst.src[0]) || previous.dst[0].overlaps(inst.src[1])))
-            report("the result of a WMMA is a factor of the next", previous, "another VALU instruction");
+            report_hazard("v_permlane follows v_cmpx", previous, "another VALU instruction");
+        if (inst.unit != Unit::matrix || previous.unit != Unit::matrix) return;
+        // All sources but the last, which is the addend.
+        for (const Operand& source : std::span(inst.src).first(inst.src.size() - 1))
+            if (previous.dst[0].overlaps(source))
+                report_hazard("the result of a WMMA is a factor of the next", previous, "another VALU instruction");
+    }
+
+    void track_exports(const Instruction& inst) {
+        const bool lowers_priority = inst.role == Role::set_priority && inst.immediate() == 0;
+        if (last_export_ && inst.unit != Unit::pixel_export && !lowers_priority)
+            report_hazard("a wave keeps its priority after exporting", *last_export_, "s_setprio 0");
+        last_export_ = inst.unit == Unit::pixel_export ? &inst : nullptr;
     }
 
     void check_transcendental_use(const Instruction& inst) const {
@@ -83,7 +79,8 @@ private:
                 const Event& write = writes_[id];
                 if (in_flight(write) && write.inst->has(transcendental) && valus_since(write) <= 5 &&
                     transcendental_count_ - write.transcendental_count <= 1)
-                    report("a transcendental result is used too soon", *write.inst, "s_waitcnt_depctr va_vdst(0)");
+                    report_hazard("a transcendental result is used too soon", *write.inst,
+                                  "s_waitcnt_depctr va_vdst(0)");
             }
         }
     }
@@ -98,8 +95,8 @@ private:
                 const Event& before = writes_[early.first];
                 if (early.is_vector() && in_flight(before) && before.exec_write_count < after.exec_write_count &&
                     after.exec_write_count == exec_write_count_ && after.valu_count - before.valu_count <= 3)
-                    report("two sources were written on either side of a change of EXEC", *after.inst,
-                           "s_waitcnt_depctr va_vdst(0)");
+                    report_hazard("two sources were written on either side of a change of EXEC", *after.inst,
+                                  "s_waitcnt_depctr va_vdst(0)");
             }
         }
     }
@@ -113,11 +110,13 @@ private:
         if (in_flight(use) && valus_since(use) < 15 &&
             (valus_since(use) < allowed_in_flight || use.inst->has(transcendental) ||
              transcendental_count_ != use.transcendental_count))
-            report("a parameter load overwrites a register that the VALU may be using", *use.inst, "a lower wait_vdst");
+            report_hazard("a parameter load overwrites a register that the VALU may be using", *use.inst,
+                          "a lower wait_vdst");
+        if (chip_.isa >= Isa::rdna4 && !bit(inst.encoding, 23)) memory_reads_.clear(); // wait_vm_vsrc
         for (const Instruction* reader : memory_reads_)
-            if (std::ranges::any_of(reader->src, [&](const Operand& source) { return source.overlaps(result); }))
-                report("a parameter load overwrites a source of a memory instruction", *reader,
-                       "s_waitcnt_depctr vm_vsrc(0)");
+            if (reader->reads(result))
+                report_hazard("a parameter load overwrites a source of a memory instruction", *reader,
+                              "s_waitcnt_depctr vm_vsrc(0)");
     }
 
     // In wave64, an SGPR that the VALU read as a lane mask and the SALU then wrote may read back stale.
@@ -128,10 +127,10 @@ private:
             if (!operand.is_scalar() || (inst.unit != Unit::salu && !inst.is_valu())) continue;
             for (unsigned id = operand.first; id < operand.end(); ++id)
                 if (masks_[id].overwriter)
-                    report("a lane mask is read after the SALU overwrote it", *masks_[id].overwriter,
-                           "s_waitcnt_depctr sa_sdst(0)");
+                    report_hazard("a lane mask is read after the SALU overwrote it", *masks_[id].overwriter,
+                                  "s_waitcnt_depctr sa_sdst(0)");
         }
-        const bool waits = inst.role == Role::wait_alu && AluWait(inst).salu_results == 0;
+        const bool waits = AluWait(inst).sa_sdst();
         if (valu_reads_scalar || waits)
             for (MaskUse& mask : masks_) mask = {waits ? mask.reader : nullptr, waits ? nullptr : mask.overwriter};
         if (inst.has(mask_source) && inst.src.back().first < reg::m0)
@@ -159,22 +158,22 @@ private:
         if (inst.unit == Unit::salu &&
             std::ranges::any_of(inst.dst, [](const Operand& dst) { return dst.covers(reg::exec); }))
             ++exec_write_count_;
-        const bool is_alu_wait = inst.role == Role::wait_alu;
         // Whatever reads VGPRs from outside the VALU first waits for all of its results.
-        if (reads_vgpr_file(inst) || (is_alu_wait && AluWait(inst).valu_results == 0)) drained_ = valu_count_;
-        if (inst.unit == Unit::pixel_export || (is_alu_wait && AluWait(inst).memory_sources == 0) ||
-            (inst.role == Role::wait && inst.immediate() == 0))
+        if (reads_vgpr_file(inst) || AluWait(inst).va_vdst()) drained_ = valu_count_;
+        if (inst.unit == Unit::pixel_export || AluWait(inst).vm_vsrc() || waits_for_everything(inst))
             memory_reads_.clear();
         else if (reads_vgpr_file(inst) && std::ranges::find(memory_reads_, &inst) == memory_reads_.end())
             memory_reads_.push_back(&inst);
     }
 
-    bool is_wave64_;
+    const Chip& chip_;
+    bool has_wave64_errata_;
     u64 valu_count_ = 0;
     u64 transcendental_count_ = 0;
     u64 exec_write_count_ = 0;
     u64 drained_ = 0; // so many VALU instructions have certainly finished
     const Instruction* previous_valu_ = nullptr;
+    const Instruction* last_export_ = nullptr; // if it was the last instruction
     std::array<Event, reg::count> writes_{};
     std::array<Event, reg::count> valu_uses_{};
     std::vector<const Instruction*> memory_reads_; // since the last VALU instruction
@@ -183,8 +182,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_rdna_auditor(unsigned lanes) {
-    return std::make_unique<RdnaAuditor>(lanes);
+std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes) {
+    return std::make_unique<RdnaAuditor>(chip, lanes);
 }
 
 } // namespace emu

@@ -18,6 +18,7 @@ struct Figures {
     u32 issue; // between instructions of one wave
     u32 taken_branch;
     Cost salu;
+    Cost scalar_float;
     Cost valu;
     Cost wide_multiply;
     Cost transcendental;
@@ -34,6 +35,7 @@ constexpr Figures cdna3{.native_lanes = 64,
                         .issue = 4,
                         .taken_branch = 16,
                         .salu = {Pipe::salu, 4, 4},
+                        .scalar_float = {},
                         .valu = {Pipe::valu, 4, 4},
                         .wide_multiply = {Pipe::valu, 4, 4},
                         .transcendental = {Pipe::valu, 16, 16},
@@ -49,6 +51,7 @@ constexpr Figures rdna3{.native_lanes = 32,
                         .issue = 1,
                         .taken_branch = 16,
                         .salu = {Pipe::salu, 1, 2},
+                        .scalar_float = {Pipe::salu, 1, 4},
                         .valu = {Pipe::valu, 1, 5},
                         .wide_multiply = {Pipe::valu, 4, 8},
                         .transcendental = {Pipe::transcendental, 4, 10},
@@ -60,11 +63,21 @@ constexpr Figures rdna3{.native_lanes = 32,
                         .lds_bytes_per_cycle = 64,
                         .vmem_bytes_per_cycle = 32};
 
+constexpr Figures with(Figures figures, Cost Figures::* which, Cost cost) {
+    figures.*which = cost;
+    return figures;
+}
+
+constexpr Figures cdna1 =
+    with(with(cdna3, &Figures::wide_multiply, {Pipe::valu, 16, 16}), &Figures::double_precision, {Pipe::valu, 8, 8});
+constexpr Figures rdna1 = with(rdna3, &Figures::double_precision, {Pipe::valu, 16, 22});
+
 constexpr u32 cycles_per_pass = 4;
 constexpr u32 simds_sharing_lds = 4;
 
 const Figures& figures_for(const Chip& chip) {
-    return chip.is_cdna() ? cdna3 : rdna3;
+    if (chip.is_cdna()) return chip.isa == Isa::cdna1 ? cdna1 : cdna3;
+    return chip.isa <= Isa::rdna2 ? rdna1 : rdna3;
 }
 
 Cost valu_cost(const Instruction& inst, const Figures& figures, unsigned lanes) {
@@ -72,7 +85,7 @@ Cost valu_cost(const Instruction& inst, const Figures& figures, unsigned lanes) 
                 : inst.has(quarter_rate) ? figures.wide_multiply
                                          : figures.valu;
     if (inst.has(double_precision) && figures.double_precision.busy > cost.busy) cost = figures.double_precision;
-    const u32 second_half = lanes > figures.native_lanes ? cost.busy : 0;
+    const u32 second_half = lanes > figures.native_lanes && !inst.has(ignores_lanes) ? cost.busy : 0;
     return {cost.pipe, cost.busy + second_half, cost.latency + second_half};
 }
 
@@ -88,7 +101,7 @@ Cost cost_of(const Instruction& inst, const Figures& figures, unsigned lanes) {
     const u32 passes = inst.passes * cycles_per_pass;
     switch (inst.unit) {
     case Unit::control: return {Pipe::salu, 0, 0};
-    case Unit::salu: return figures.salu;
+    case Unit::salu: return inst.has(ignores_lanes) ? figures.scalar_float : figures.salu;
     case Unit::smem: return {Pipe::salu, figures.salu.busy, figures.smem_latency};
     case Unit::valu: return valu_cost(inst, figures, lanes);
     case Unit::matrix: return {figures.matrix_pipe, passes, passes};
@@ -123,16 +136,17 @@ void WaveTimer::wait_for_operands(const Instruction& inst) {
     const u64 unstalled = std::max(now_, pipe_free_[valu]);
     for (const Operand& operand : inst.src)
         for (unsigned id = operand.first; id < operand.end(); ++id) wait_until(ready_[id]);
-    // On RDNA, a stall that s_delay_alu did not announce keeps other waves out of the VALU too.
-    if (chip_.is_rdna() && inst.unit == Unit::valu && !bit(announced_, 0) && now_ > unstalled)
+    // A stall that s_delay_alu did not announce keeps other waves out of the VALU too.
+    if (chip_.has(Feature::announced_delays) && inst.unit == Unit::valu && !bit(announced_, 0) && now_ > unstalled)
         workload_.busy[valu] += now_ - unstalled;
     announced_ >>= 1;
 }
 
 void WaveTimer::count_completion(const Instruction& inst, u64 time) {
     const auto add = [&](Counter counter) { completions_[static_cast<unsigned>(counter)].add(time); };
-    if (inst.is_vector_memory()) add(chip_.is_cdna() || !inst.dst.empty() ? Counter::vm : Counter::vs);
-    if (inst.unit == Unit::flat || inst.unit == Unit::lds || inst.unit == Unit::smem) add(Counter::lgkm);
+    if (inst.is_vector_memory()) add(vector_memory_counter(inst, chip_));
+    if (inst.unit == Unit::flat || inst.unit == Unit::lds) add(Counter::lgkm);
+    if (inst.unit == Unit::smem) add(chip_.has(Feature::split_counters) ? Counter::km : Counter::lgkm);
     if (inst.unit == Unit::lds_param || inst.unit == Unit::pixel_export) add(Counter::exp);
 }
 
@@ -157,13 +171,14 @@ void WaveTimer::issue(const Instruction& inst, bool jumped) {
     } else {
         count_completion(inst, start + cost.latency);
     }
-    now_ += figures.issue * (inst.role == Role::nop ? field(inst.immediate(), 0, 4) + 1 : 1);
+    now_ += figures.issue * inst.wait_states();
     if (jumped) now_ += figures.taken_branch;
 }
 
 unsigned waves_per_simd(const Chip& chip, unsigned lanes, RegisterLimits limits, u32 lds_bytes,
                         unsigned workgroup_waves) {
-    const u32 registers = (limits.vgprs + limits.agprs) * lanes / figures_for(chip).native_lanes;
+    const u32 registers = (limits.vgprs + (chip.has(Feature::unified_registers) ? limits.agprs : 0)) * lanes /
+                          figures_for(chip).native_lanes;
     u32 waves =
         std::min<u32>(chip.max_waves_per_simd, chip.vgprs_per_simd / align_up(registers, chip.vgpr_allocation_step));
     if (lds_bytes != 0) {

@@ -7,9 +7,7 @@ using namespace emu;
 
 extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
     if (size < 5) return 0;
-    constexpr u8 gfx942 = 0x4c;
-    constexpr u8 gfx1100 = 0x41;
-    const Chip* chip = find_chip(bit(data[0], 0) ? gfx1100 : gfx942);
+    const Chip* chip = &all_chips()[(data[0] >> 3) % all_chips().size()];
     const unsigned lanes = chip->is_rdna() && bit(data[0], 1) ? 32 : 64;
     LoadedObject loaded({.target = {chip}, .image = {data + 1, data + size}, .executable = {{0, size - 1}}});
     Device device = loaded.new_device(0);

@@ -54,4 +54,9 @@ constexpr u32 leading_sign_bits(T value) {
     return leading_zeros(static_cast<std::make_unsigned_t<T>>(value < 0 ? ~value : value));
 }
 
+// One step of the shift register behind v_prng_b32 and stochastic rounding.
+constexpr u32 next_random(u32 state) {
+    return state << 1 ^ (bit(state, 31) ? 197 : 0);
+}
+
 } // namespace emu

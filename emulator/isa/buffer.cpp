@@ -1,20 +1,24 @@
 // Accesses through a buffer descriptor. The sources are the vector address, the descriptor, the scalar offset and,
 // moved to the end by the decoder, any data.
 #include "isa/data_format.h"
+#include "isa/resource_layout.h"
 
 namespace emu {
 namespace {
 
 class BufferAccess {
 public:
-    BufferAccess(Wave& wave, const Instruction& inst) : wave_(wave), inst_(inst), rdna_(wave.chip().is_rdna()) {
-        const unsigned first = inst.src[1].first;
-        base_ = wave.pair(first) & low_bits(48);
-        stride_ = field(wave.s[first + 1], 16, 14);
-        const u32 swizzle = field(wave.s[first + 1], 30, 2);
-        element_bytes_ = rdna_ ? (swizzle == 0 ? 0 : 2U << swizzle) : (bit(swizzle, 1) ? 4 : 0);
-        records_ = wave.s[first + 2];
-        flags_ = wave.s[first + 3];
+    BufferAccess(Wave& wave, const Instruction& inst)
+        : wave_(wave), inst_(inst), layout_(resource_layout(wave.chip())), rdna_(wave.chip().is_rdna()) {
+        constexpr u32 stride_scales[] = {1, 4, 8, 32};
+        const std::span<const u32> words(&wave.s[inst.src[1].first], 4);
+        base_ = join(words[0], words[1]) & low_bits(48);
+        stride_ = field(words[1], 16, 14) * stride_scales[layout_.stride_scale.read(words)];
+        const u32 swizzle = layout_.buffer_swizzle.read(words);
+        element_bytes_ = swizzle == 0 ? 0 : 2U << swizzle;
+        records_ = words[2];
+        flags_ = words[3];
+        format_ = layout_.buffer_format.read(words);
         scalar_offset_ = static_cast<u32>(wave.read(inst.src[2]));
     }
 
@@ -23,20 +27,37 @@ public:
         const Modifiers& modifiers = inst_.modifiers;
         const Operand& vector = inst_.src[0];
         const u64 index = u64{modifiers.idxen ? wave_.v(vector.first)[lane] : 0} + (adds_lane() ? lane : 0);
-        const u64 offset = u64{modifiers.offen ? wave_.v(vector.end() - 1)[lane] : 0} + modifiers.offset + skip_bytes;
+        u64 offset = u64{modifiers.offen ? wave_.v(vector.end() - 1)[lane] : 0} + modifiers.offset + skip_bytes;
+        // An address in scratch may be the sum of a negative register and a constant.
+        if (is_scratch()) offset = static_cast<u32>(offset);
         if (rdna_ ? !in_range_on_rdna(index, offset + size_bytes) : !in_range_on_cdna(index, offset))
             return std::nullopt;
         return base_ + scalar_offset_ + (element_bytes_ != 0 ? swizzled(index, offset) : index * stride_ + offset);
     }
 
+    void read(u64 address, void* destination, unsigned size_bytes, unsigned lane) const {
+        if (is_scratch())
+            std::memcpy(destination, writable(address, size_bytes, lane), size_bytes);
+        else
+            wave_.device.memory.load(address, destination, size_bytes, static_cast<int>(lane));
+    }
+
+    u8* writable(u64 address, unsigned size_bytes, unsigned lane) const {
+        if (!is_scratch()) return wave_.writable(address, size_bytes, lane);
+        const Operand& data = inst_.dst.empty() ? inst_.store_data : inst_.dst[0];
+        if (data.count > 1) fault("an access to swizzled scratch may not be larger than its element, one dword");
+        return wave_.scratch.at_address(lane, address, size_bytes, wave_.device.garbage);
+    }
+
     DataFormat data_format(bool typed) const {
-        if (typed) return {wave_.chip(), field(inst_.encoding, 19, 7)};
-        return {wave_.chip(), rdna_ ? field(flags_, 12, 6) : field(flags_, 12, 3) << 4 | field(flags_, 15, 4)};
+        if (typed) return {wave_.chip(), field(inst_.encoding, layout_.typed_format_bit, 7)};
+        return {wave_.chip(), rdna_ ? format_ : field(format_, 0, 3) << 4 | format_ >> 3};
     }
 
     u32 selectors() const { return field(flags_, 0, 12); }
 
 private:
+    bool is_scratch() const { return Scratch::backs(base_); }
     bool adds_lane() const { return bit(flags_, 23); }
 
     bool in_range_on_cdna(u64 index, u64 offset) const {
@@ -62,12 +83,14 @@ private:
 
     Wave& wave_;
     const Instruction& inst_;
+    const ResourceLayout& layout_;
     bool rdna_;
     u64 base_;
     u32 stride_;
     u32 element_bytes_; // 0 unless swizzled
     u32 records_;
     u32 flags_;
+    u32 format_;
     u32 scalar_offset_;
 };
 
@@ -90,20 +113,14 @@ Opcode load(Shape shape) {
             LaneData data{};
             for (unsigned done = 0; done < shape.bytes; done += step)
                 if (const auto address = access.address(lane, done, step))
-                    wave.device.memory.load(*address, &data[done], step, static_cast<int>(lane));
+                    access.read(*address, &data[done], step, lane);
             if (inst.has(loads_to_lds))
                 write_to_lds(wave, inst, lane, shape, data);
             else
                 write_loaded(wave, inst.dst[0], lane, shape, data);
         }
     };
-    const auto prepare = [](Instruction& inst, const Syntax& syntax, const Chip&) {
-        if (!syntax.has("lds")) return;
-        inst.traits |= loads_to_lds | reads_m0;
-        inst.dst.clear();
-        inst.src = syntax.operands;
-    };
-    return {.run = run, .unit = Unit::vmem, .prepare = prepare};
+    return {.run = run, .unit = Unit::vmem, .prepare = prepare_load};
 }
 
 Opcode store(Shape shape) {
@@ -114,7 +131,7 @@ Opcode store(Shape shape) {
             const LaneData data = read_stored(wave, inst.store_data, lane, shape);
             for (unsigned done = 0; done < shape.bytes; done += step)
                 if (const auto address = access.address(lane, done, step))
-                    std::memcpy(wave.writable(*address, step, lane), &data[done], step);
+                    std::memcpy(access.writable(*address, step, lane), &data[done], step);
         }
     });
 }
@@ -127,6 +144,7 @@ Opcode atomic_update(const Atomic& atomic) {
     };
     return storing(run, [&atomic](Instruction& inst, const Syntax& syntax, const Chip& chip) {
         move_data_to_end(inst, syntax, chip);
+        inst.traits |= atomic.traits();
         if (!returns_old_value(syntax)) return;
         inst.dst.push_back(inst.store_data);
         inst.dst[0].count = atomic.bytes / 4;
@@ -215,8 +233,12 @@ void add_buffer_opcodes(OpcodeTable& table) {
     add_formatted(table, false);
     add_formatted(table, true);
     // The vector caches are not modelled.
-    table.add("buffer_wbl2 buffer_inv buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl0_inv buffer_gl1_inv",
-              {.run = [](Wave&, const Instruction&) {}, .unit = Unit::vmem, .results = 0});
+    Opcode cache_control{.run = [](Wave&, const Instruction&) {}, .unit = Unit::vmem, .results = 0};
+    table.add("buffer_wbl2 buffer_invl2 buffer_inv buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl0_inv buffer_gl1_inv "
+              "global_wb global_wbinv",
+              cache_control);
+    cache_control.traits = counts_as_load;
+    table.add("global_inv", cache_control);
 }
 
 } // namespace emu

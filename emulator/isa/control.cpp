@@ -1,4 +1,4 @@
-// Branches, waits, messages and the hardware registers.
+// Branches, messages and the hardware registers.
 #include "isa/opcode.h"
 
 namespace emu {
@@ -20,7 +20,7 @@ Opcode branch_if(bool (*taken)(const Wave&), u32 traits = 0) {
     const auto run = [taken](Wave& wave, const Instruction& inst) {
         if (taken(wave)) jump_relative(wave, inst);
     };
-    return control(run, Role::none, traits);
+    return control(run, Role::branch, traits);
 }
 
 void swap_pc(Wave& wave, const Instruction& inst) {
@@ -34,19 +34,25 @@ void call_relative(Wave& wave, const Instruction& inst) {
     jump_relative(wave, inst);
 }
 
+void end_program(Wave& wave, const Instruction&) {
+    if (wave.barriers_signalled != wave.barriers_awaited)
+        fault("the wave ends after signalling a barrier, without waiting for it");
+    wave.state = Wave::State::ended;
+}
+
 void trap(Wave&, const Instruction& inst) {
     constexpr u32 debug_trap = 3; // does nothing without a debugger
     if (field(inst.immediate(), 0, 8) != debug_trap) fault("the wave trapped");
 }
 
 void add_branches(OpcodeTable& table) {
-    table.add("s_branch", control(jump_relative));
+    table.add("s_branch", control(jump_relative, Role::branch));
     table.add("s_cbranch_scc0", branch_if([](const Wave& wave) { return !wave.scc; }));
     table.add("s_cbranch_scc1", branch_if([](const Wave& wave) { return wave.scc; }));
     table.add("s_cbranch_vccz", branch_if([](const Wave& wave) { return wave.vcc() == 0; }, reads_vcc));
     table.add("s_cbranch_vccnz", branch_if([](const Wave& wave) { return wave.vcc() != 0; }, reads_vcc));
-    table.add("s_cbranch_execz", branch_if([](const Wave& wave) { return wave.exec() == 0; }));
-    table.add("s_cbranch_execnz", branch_if([](const Wave& wave) { return wave.exec() != 0; }));
+    table.add("s_cbranch_execz", branch_if([](const Wave& wave) { return wave.exec() == 0; }, reads_exec));
+    table.add("s_cbranch_execnz", branch_if([](const Wave& wave) { return wave.exec() != 0; }, reads_exec));
     table.add("s_cbranch_cdbg", "sys user sys_or_user sys_and_user", "", control(nothing));
 
     const auto get_pc = [](Wave& wave, const Instruction& inst) { wave.write(inst.dst[0], wave.pc); };
@@ -56,44 +62,22 @@ void add_branches(OpcodeTable& table) {
     table.add("s_swappc_b64", control(swap_pc, Role::call, 0, 1));
     table.add("s_call_b64", control(call_relative, Role::call, 0, 1));
 
-    const auto end = [](Wave& wave, const Instruction&) { wave.state = Wave::State::ended; };
-    const auto barrier = [](Wave& wave, const Instruction&) { wave.state = Wave::State::at_barrier; };
-    table.add("s_endpgm s_endpgm_saved s_endpgm_ordered_ps_done", control(end, Role::end));
-    table.add("s_barrier", control(barrier, Role::barrier));
+    table.add("s_endpgm s_endpgm_saved s_endpgm_ordered_ps_done", control(end_program, Role::end));
     table.add("s_trap", control(trap));
     table.add("s_code_end", control([](Wave&, const Instruction&) { fault("the wave ran past the end of the code"); }));
     table.add("s_sethalt s_sendmsghalt", control([](Wave&, const Instruction&) { fault("the wave halted"); }));
 }
 
-void add_waits(OpcodeTable& table) {
-    static constexpr const char* counter_names[counter_count] = {"vmcnt", "lgkmcnt", "expcnt", "vscnt"};
-    Opcode wait = control(nothing, Role::wait);
-    wait.prepare = [](Instruction& inst, const Syntax& syntax, const Chip&) {
-        for (unsigned counter = 0; counter < counter_count; ++counter)
-            inst.modifiers.wait[counter] = static_cast<u8>(syntax.number(counter_names[counter], Modifiers::no_wait));
-    };
-    table.add("s_waitcnt", wait);
-
-    for (unsigned counter = 0; counter < counter_count; ++counter) {
-        wait.prepare = [counter](Instruction& inst, const Syntax&, const Chip&) {
-            if (inst.src[0].kind != Operand::null) fault("the emulator does not have waits for a count in a register");
-            inst.modifiers.wait[counter] = static_cast<u8>(std::min<u32>(inst.immediate(), Modifiers::no_wait));
-        };
-        table.add("s_waitcnt_", counter_names[counter], "", wait);
-    }
-    wait.prepare = [](Instruction& inst, const Syntax&, const Chip&) { inst.modifiers.wait.fill(0); };
-    table.add("s_wait_idle", wait);
-
-    table.add("s_nop", control(nothing, Role::nop));
-    table.add("s_waitcnt_depctr s_wait_alu", control(nothing, Role::wait_alu));
-    table.add("s_delay_alu", control(nothing, Role::delay_alu));
-    table.add("s_clause s_sleep s_wakeup s_setprio s_icache_inv s_incperflevel s_decperflevel s_ttracedata "
-              "s_ttracedata_imm s_set_inst_prefetch_distance s_version s_wait_event",
-              control(nothing));
-}
-
 struct HardwareField {
-    enum Id : u8 { mode = 1, status = 2, trap_status = 3, memory_bases = 15 };
+    enum Id : u8 {
+        mode = 1,
+        status = 2,
+        trap_status = 3,
+        memory_bases = 15,
+        user_exceptions = 18,
+        flat_scratch_low = 20,
+        flat_scratch_high
+    };
 
     explicit HardwareField(const Instruction& inst)
         : id(field(inst.immediate(), 0, 6)), first(field(inst.immediate(), 6, 5)),
@@ -104,12 +88,23 @@ struct HardwareField {
     u32 count;
 };
 
+// Null for the others.
+u32* writable_register(Wave& wave, u32 id) {
+    const Chip& chip = wave.chip();
+    if (id == HardwareField::mode) return &wave.mode.bits;
+    if (id == (chip.isa >= Isa::rdna4 ? HardwareField::user_exceptions : HardwareField::trap_status))
+        return &wave.trap_status;
+    const bool sets_up_scratch = chip.is_rdna() && !chip.has(Feature::architected_scratch);
+    if (sets_up_scratch && (id == HardwareField::flat_scratch_low || id == HardwareField::flat_scratch_high))
+        return &wave.flat_scratch[id - HardwareField::flat_scratch_low];
+    return nullptr;
+}
+
 // Registers that say where and when the wave runs read as zero.
-u32 hardware_register(const Wave& wave, u32 id) {
+u32 hardware_register(Wave& wave, u32 id) {
+    if (const u32* value = writable_register(wave, id)) return *value;
     switch (id) {
-    case HardwareField::mode: return wave.mode.bits;
     case HardwareField::status: return u32{wave.scc} | u32{wave.exec() == 0} << 9 | u32{wave.vcc() == 0} << 10;
-    case HardwareField::trap_status: return wave.trap_status;
     case HardwareField::memory_bases: return pack16(private_aperture >> 16, shared_aperture >> 16);
     default: return 0;
     }
@@ -122,24 +117,24 @@ void get_register(Wave& wave, const Instruction& inst) {
 
 void set_register(Wave& wave, const Instruction& inst) {
     const HardwareField bits(inst);
-    if (bits.id != HardwareField::mode && bits.id != HardwareField::trap_status)
-        fault("the emulator cannot write this hardware register");
-    u32& target = bits.id == HardwareField::mode ? wave.mode.bits : wave.trap_status;
-    target = with_field(target, bits.first, bits.count, wave.read(inst.src.back()));
+    u32* target = writable_register(wave, bits.id);
+    if (!target) fault("the emulator cannot write this hardware register");
+    *target = with_field(*target, bits.first, bits.count, wave.read(inst.src.back()));
 }
 
-Opcode set_mode_field(unsigned first) {
-    return control([first](Wave& wave, const Instruction& inst) {
+Opcode set_mode_field(unsigned first, Role role) {
+    const auto run = [first](Wave& wave, const Instruction& inst) {
         wave.mode.bits = with_field(wave.mode.bits, first, 4, inst.immediate());
-    });
+    };
+    return control(run, role);
 }
 
 void add_hardware_registers(OpcodeTable& table) {
     table.add("s_getreg_b32", {.run = get_register, .unit = Unit::salu, .role = Role::get_register});
     table.add("s_setreg_b32 s_setreg_imm32_b32",
               {.run = set_register, .unit = Unit::salu, .results = 0, .role = Role::set_register});
-    table.add("s_round_mode", set_mode_field(0));
-    table.add("s_denorm_mode", set_mode_field(4));
+    table.add("s_round_mode", set_mode_field(0, Role::none));
+    table.add("s_denorm_mode", set_mode_field(4, Role::set_denormal_mode));
 
     const auto read_clock = [](Wave& wave, const Instruction& inst) { wave.write(inst.dst[0], wave.device.clock); };
     table.add("s_memtime s_memrealtime s_sendmsg_rtn_b32 s_sendmsg_rtn_b64", {.run = read_clock, .unit = Unit::smem});
@@ -175,7 +170,6 @@ void add_vgpr_indexing(OpcodeTable& table) {
 
 void add_control_opcodes(OpcodeTable& table) {
     add_branches(table);
-    add_waits(table);
     add_hardware_registers(table);
     add_vgpr_indexing(table);
     table.add("v_nop v_pipeflush v_clrexcp", {.run = nothing, .results = 0});

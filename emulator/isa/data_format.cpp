@@ -1,5 +1,7 @@
 #include "isa/data_format.h"
 
+#include "isa/resource_layout.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -7,8 +9,9 @@ namespace emu {
 namespace {
 
 struct Layout {
-    std::array<u8, 4> widths; // from the lowest bits up
-    u8 rdna_numbers;          // a bit for each Number that RDNA has it in
+    std::array<u8, 4> widths;         // from the lowest bits up
+    u8 rdna_numbers;                  // a bit for each Number that RDNA has it in
+    u8 sparse_numbers = rdna_numbers; // and for each that the older numbering keeps a place for
 };
 
 // In the order of CDNA's DFMT field, from 1. RDNA numbers the formats that it has in the same order.
@@ -18,9 +21,9 @@ constexpr Layout layouts[] = {
     {{8, 8}, 0x3f},
     {{32}, 0xb0},
     {{16, 16}, 0xbf},
-    {{11, 11, 10}, 0x80},
-    {{10, 11, 11}, 0x80},
-    {{2, 10, 10, 10}, 0x33},
+    {{11, 11, 10}, 0x80, 0xbf},
+    {{10, 11, 11}, 0x80, 0xbf},
+    {{2, 10, 10, 10}, 0x33, 0x3f},
     {{10, 10, 10, 2}, 0x3f},
     {{8, 8, 8, 8}, 0x3f},
     {{32, 32}, 0xb0},
@@ -74,7 +77,9 @@ u32 pack_component(u32 bits, unsigned width, DataFormat::Number number) {
 DataFormat::DataFormat(const Chip& chip, u32 code) {
     u32 rdna_code = 0;
     for (u32 index = 0; index < std::size(layouts); ++index) {
-        for (unsigned candidate : LanesOf{chip.is_rdna() ? layouts[index].rdna_numbers : 0xbfU}) {
+        const u8 rdna_numbers =
+            resource_layout(chip).has_sparse_formats ? layouts[index].sparse_numbers : layouts[index].rdna_numbers;
+        for (unsigned candidate : LanesOf{chip.is_rdna() ? rdna_numbers : 0xbfU}) {
             if (code != (chip.is_rdna() ? ++rdna_code : candidate << 4 | (index + 1))) continue;
             widths = layouts[index].widths;
             number = static_cast<Number>(candidate);

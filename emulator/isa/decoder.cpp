@@ -40,6 +40,7 @@ void read_alu_modifiers(const Syntax& syntax, Instruction& inst) {
     modifiers.op_sel_hi = syntax.mask("op_sel_hi", 0b111);
     modifiers.neg_lo = syntax.mask("neg_lo");
     modifiers.neg_hi = syntax.mask("neg_hi");
+    modifiers.truth_table = static_cast<u8>(syntax.number("bitop3"));
     if (syntax.is_sdwa) read_sdwa(syntax, inst);
     if (syntax.is_dpp) inst.dpp = parse_dpp(syntax);
     if (!inst.has(packed_encoding | permutes_lanes)) read_half_selection(syntax, inst);
@@ -70,7 +71,7 @@ Decoder::Decoder(const Chip& chip, unsigned lanes) : chip_(chip), lanes_(lanes),
 void Decoder::bind(std::string_view text, Instruction& inst) const {
     const Syntax syntax(text);
     inst.mnemonic = syntax.mnemonic;
-    inst.opcode = opcode_table().find(syntax.mnemonic);
+    inst.opcode = opcode_table().find(syntax.mnemonic, chip_.isa);
     if (!inst.opcode) fault("unknown instruction: the emulator does not have it");
     const Opcode& opcode = *inst.opcode;
     inst.unit = opcode.unit;

@@ -22,9 +22,17 @@ u64 vector_address(Wave& wave, const Instruction& inst, unsigned lane) {
 }
 
 // The 32-bit parts are unsigned, and their sum does not wrap.
-template <Location::Space Space>
-Location sum_of_parts(Wave& wave, const Instruction& inst, unsigned lane) {
-    return {Space, vector_address(wave, inst, lane) + wave.read(scalar_address(inst)) + inst.modifiers.offset};
+u64 sum_of_parts(Wave& wave, const Instruction& inst, unsigned lane) {
+    return vector_address(wave, inst, lane) + wave.read(scalar_address(inst)) + inst.modifiers.offset;
+}
+
+Location in_global_memory(Wave& wave, const Instruction& inst, unsigned lane) {
+    return {Location::global, sum_of_parts(wave, inst, lane)};
+}
+
+Location in_scratch(Wave& wave, const Instruction& inst, unsigned lane) {
+    const u64 sum = sum_of_parts(wave, inst, lane);
+    return {Location::scratch, wave.chip().has(Feature::signed_scratch_offsets) ? sign_extend(sum, 32) : sum};
 }
 
 // The aperture is chosen before the offset is added.
@@ -43,7 +51,7 @@ Location by_lane_number(Wave& wave, const Instruction& inst, unsigned lane) {
 u8* writable(Wave& wave, Location location, unsigned size_bytes, unsigned lane) {
     switch (location.space) {
     case Location::lds: return wave.lds.at(location.address, size_bytes, lane);
-    case Location::scratch: return wave.scratch.at(lane, location.address, size_bytes, wave.device.garbage);
+    case Location::scratch: return wave.private_memory(location.address, size_bytes, lane);
     default: return wave.writable(location.address, size_bytes, lane);
     }
 }
@@ -63,22 +71,27 @@ struct Segment {
     const char* prefix;
     Unit unit;
     Addressing locate;
+    u32 traits = 0;
 };
 
 Opcode load(Segment segment, Shape shape) {
     const auto run = [locate = segment.locate, shape](Wave& wave, const Instruction& inst) {
-        for (unsigned lane : LanesOf{wave.exec()})
-            write_loaded(wave, inst.dst[0], lane, shape, read(wave, locate(wave, inst, lane), shape, lane));
+        for (unsigned lane : LanesOf{wave.exec()}) {
+            const LaneData data = read(wave, locate(wave, inst, lane), shape, lane);
+            if (inst.has(loads_to_lds))
+                write_to_lds(wave, inst, lane, shape, data);
+            else
+                write_loaded(wave, inst.dst[0], lane, shape, data);
+        }
     };
-    return {.run = run, .unit = segment.unit};
+    return {.run = run, .unit = segment.unit, .traits = segment.traits, .prepare = prepare_load};
 }
 
 Opcode load_to_lds(Segment segment, Shape shape) {
-    const auto run = [locate = segment.locate, shape](Wave& wave, const Instruction& inst) {
-        for (unsigned lane : LanesOf{wave.exec()})
-            write_to_lds(wave, inst, lane, shape, read(wave, locate(wave, inst, lane), shape, lane));
-    };
-    return {.run = run, .unit = segment.unit, .results = 0, .traits = loads_to_lds | reads_m0};
+    Opcode opcode = load(segment, shape);
+    opcode.results = 0;
+    opcode.traits |= loads_to_lds | reads_m0;
+    return opcode;
 }
 
 Opcode store(Segment segment, Shape shape, unsigned data_index = 1) {
@@ -90,7 +103,7 @@ Opcode store(Segment segment, Shape shape, unsigned data_index = 1) {
     const auto prepare = [data_index](Instruction& inst, const Syntax&, const Chip&) {
         inst.store_data = inst.src[data_index];
     };
-    return {.run = run, .unit = segment.unit, .results = 0, .traits = stores, .prepare = prepare};
+    return {.run = run, .unit = segment.unit, .results = 0, .traits = segment.traits | stores, .prepare = prepare};
 }
 
 Opcode atomic_update(Segment segment, const Atomic& atomic) {
@@ -109,13 +122,13 @@ Opcode atomic_update(Segment segment, const Atomic& atomic) {
         }
         inst.store_data = inst.src[1];
     };
-    return {.run = run, .unit = segment.unit, .results = 0, .traits = stores, .prepare = prepare};
+    return {.run = run, .unit = segment.unit, .results = 0, .traits = atomic.traits(), .prepare = prepare};
 }
 
 constexpr Segment segments[] = {
     {"flat", Unit::flat, by_aperture},
-    {"global", Unit::vmem, sum_of_parts<Location::global>},
-    {"scratch", Unit::vmem, sum_of_parts<Location::scratch>},
+    {"global", Unit::vmem, in_global_memory},
+    {"scratch", Unit::vmem, in_scratch, private_segment},
 };
 
 } // namespace
@@ -125,7 +138,7 @@ void add_flat_opcodes(OpcodeTable& table) {
         const std::string prefix = segment.prefix;
         for (const auto& [names, shape] : load_shapes()) {
             table.add(prefix + "_load_", names, "", load(segment, shape));
-            if (shape.bytes <= 4 && shape.placement == Shape::whole)
+            if (shape.placement == Shape::whole)
                 table.add(prefix + "_load_lds_", names, "", load_to_lds(segment, shape));
         }
         for (const auto& [names, shape] : store_shapes())
@@ -134,8 +147,8 @@ void add_flat_opcodes(OpcodeTable& table) {
             table.add(prefix + "_atomic_", atomic.memory_names, "", atomic_update(segment, atomic));
     }
     constexpr Segment consecutive{"global", Unit::vmem, by_lane_number};
-    table.add("global_load_addtid_b32", load(consecutive, {4}));
-    table.add("global_store_addtid_b32", store(consecutive, {4}, 0));
+    table.add("global_load_dword_addtid global_load_addtid_b32", load(consecutive, {4}));
+    table.add("global_store_dword_addtid global_store_addtid_b32", store(consecutive, {4}, 0));
 }
 
 } // namespace emu

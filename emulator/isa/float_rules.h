@@ -39,13 +39,23 @@ T flushed(T value) {
     return exponent_field(value) == 0 ? std::copysign(T{0}, value) : value;
 }
 
-// A quiet NaN loses to a number, and -0 is below +0. In IEEE mode a signalling NaN wins.
+// What a minimum or maximum does with a NaN.
+enum class NanRule : u8 {
+    loses,           // to a number
+    signalling_wins, // and a quiet one loses
+    always_quiet,    // it loses, but of two the first wins, quieted
+    wins,
+};
+
+// -0 is below +0.
 template <class T>
-T extreme(T a, T b, bool largest, bool ieee) {
-    if (ieee && is_signalling(a)) return quieted(a);
-    if (ieee && is_signalling(b)) return quieted(b);
-    if (std::isnan(a)) return b;
-    if (std::isnan(b)) return a;
+T extreme(T a, T b, bool largest, NanRule rule) {
+    const bool signalling_wins = rule == NanRule::signalling_wins || rule == NanRule::wins;
+    if (signalling_wins && is_signalling(a)) return quieted(a);
+    if (signalling_wins && is_signalling(b)) return quieted(b);
+    if (rule == NanRule::always_quiet && std::isnan(a) && std::isnan(b)) return quieted(a);
+    if (std::isnan(a)) return rule == NanRule::wins ? a : b;
+    if (std::isnan(b)) return rule == NanRule::wins ? b : a;
     const bool a_is_less = a == b ? std::signbit(a) : a < b;
     return a_is_less == largest ? b : a;
 }

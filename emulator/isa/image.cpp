@@ -12,21 +12,33 @@ struct Dimension {
     bool layered;
 };
 
-// By the DIM field. The emulator has no cubes and no multisampling.
-constexpr std::optional<Dimension> dimensions[8] = {Dimension{1, false}, Dimension{2, false}, Dimension{3, false}, {},
-                                                    Dimension{1, true},  Dimension{2, true}};
+// The emulator has no cubes and no multisampling.
+constexpr std::pair<std::string_view, Dimension> dimensions[] = {
+    {"SQ_RSRC_IMG_1D", {1, false}},      {"SQ_RSRC_IMG_2D", {2, false}},      {"SQ_RSRC_IMG_3D", {3, false}},
+    {"SQ_RSRC_IMG_1D_ARRAY", {1, true}}, {"SQ_RSRC_IMG_2D_ARRAY", {2, true}},
+};
 
 Dimension dimension_of(const Instruction& inst) {
-    return *dimensions[field(inst.encoding, 2, 3)];
+    return dimensions[inst.modifiers.image_dimension].second;
 }
 
 u32 channels_of(const Instruction& inst) {
-    return field(inst.encoding, 8, 4);
+    return inst.modifiers.image_channels;
 }
 
-void order_sources(Instruction& inst, const Syntax& syntax, const Chip&) {
+void read_image_modifiers(Modifiers& modifiers, const Syntax& syntax, const Chip& chip) {
+    if (chip.is_cdna()) fault("the emulator does not have images on CDNA");
     if (syntax.has("a16") || syntax.has("d16")) fault("the emulator does not have 16-bit image addresses and data");
-    if (!dimensions[field(inst.encoding, 2, 3)]) fault("the emulator does not have cube and multisampled images");
+    const auto* dimension =
+        std::ranges::find_if(dimensions, [&](const auto& named) { return named.first == syntax.value("dim"); });
+    if (dimension == std::end(dimensions)) fault("the emulator does not have cube and multisampled images");
+    modifiers.image_dimension = static_cast<u8>(dimension - dimensions);
+    modifiers.image_channels = static_cast<u8>(syntax.number("dmask"));
+    modifiers.unnormalised = syntax.has("unorm");
+}
+
+void order_sources(Instruction& inst, const Syntax& syntax, const Chip& chip) {
+    read_image_modifiers(inst.modifiers, syntax, chip);
     if (inst.has(stores)) {
         inst.store_data = inst.src.front();
         inst.src.erase(inst.src.begin());
@@ -137,7 +149,7 @@ Opcode atomic_update(const Atomic& narrow, const Atomic& wide) {
         for (unsigned lane : LanesOf{wave.exec()})
             apply_atomic_in_range(wave, inst, atomic, lane, image.address(TexelAddress(wave, inst, lane, false).at, 0));
     };
-    Opcode opcode = image_opcode(run, stores);
+    Opcode opcode = image_opcode(run, narrow.traits());
     opcode.prepare = [&narrow](Instruction& inst, const Syntax& syntax, const Chip& chip) {
         order_sources(inst, syntax, chip);
         if (!returns_old_value(syntax)) return;
@@ -220,7 +232,7 @@ Texel filter(Filtering kind, const Sampler& sampler, const SampleRequest& reques
 Opcode sampling(Filtering kind, SampleForm form) {
     const auto run = [kind, form](Wave& wave, const Instruction& inst) {
         const Image image(wave, inst.src[0]);
-        const Sampler sampler(wave, inst.src[1], image, bit(inst.encoding, 7));
+        const Sampler sampler(wave, inst.src[1], image, inst.modifiers.unnormalised);
         produce_texels(wave, inst, kind == Filtering::gather ? 15 : channels_of(inst), [&](unsigned lane) {
             return filter(kind, sampler, resolve(wave, inst, form, sampler, lane), channels_of(inst));
         });

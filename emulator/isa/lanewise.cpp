@@ -1,5 +1,7 @@
 #include "isa/lanewise.h"
 
+#include "isa/parameters.h"
+
 #include <cfenv>
 #include <cmath>
 
@@ -35,6 +37,10 @@ void flush_denormals(LaneValues& values, unsigned count, unsigned bits) {
 }
 
 void fetch(Wave& wave, const Operand& operand, Type type, unsigned count, LaneValues& values) {
+    if (operand.kind == Operand::parameter) {
+        for (unsigned lane = 0; lane < count; ++lane) values[lane] = read_parameter(wave, Parameter::of(operand), lane);
+        return;
+    }
     if (!operand.is_vector()) {
         const u64 value = wave.read(operand, type);
         if (type.kind != Type::lane_bit)
@@ -96,7 +102,8 @@ void scale_and_clamp(LaneWork& work, float scale) {
 }
 
 void apply_output_modifiers(LaneWork& work, unsigned bits) {
-    const bool flushes = work.inst.has(always_flushes) || !work.mode.keeps_output_denormals(bits);
+    const bool flushes = work.inst.has(always_flushes) || !work.mode.keeps_output_denormals(bits) ||
+                         (!work.mode.has_ieee_bits && work.inst.modifiers.output_scale != 1);
     // The hardware ignores omod unless it may flush the result.
     const float scale = flushes && !work.mode.ieee() ? work.inst.modifiers.output_scale : 1;
     if (scale != 1 || work.inst.modifiers.clamp)
@@ -138,7 +145,8 @@ void write_results(Wave& wave, const LaneWork& work, Type type, u64 lanes) {
     const Instruction& inst = work.inst;
     const Operand& dst = inst.dst[0];
     if (!dst.is_vector()) fault("the destination must be a vector register");
-    const bool keeps_other_half = wave.chip().is_rdna() || inst.has(keeps_high_half) || dst.high_half;
+    const bool keeps_other_half =
+        (wave.chip().is_rdna() && !inst.modifiers.sdwa) || inst.has(keeps_high_half) || dst.high_half;
     if (!dst.part.is_whole())
         write_part(wave.v(dst.first), work, lanes, dst.part, inst.modifiers.dst_unused);
     else if (type.bits == 16 && keeps_other_half)
@@ -146,6 +154,13 @@ void write_results(Wave& wave, const LaneWork& work, Type type, u64 lanes) {
                    Modifiers::Unused::preserve);
     else
         write_whole(wave, dst, work, lanes);
+}
+
+void write_scalar_result(Wave& wave, const LaneWork& work, Type type) {
+    if (type.kind == Type::lane_bit)
+        wave.scc = bit(work.flags, 0);
+    else
+        wave.write(work.inst.dst[0], work.results[0]);
 }
 
 // Returns the lanes that may write their result.
@@ -168,6 +183,7 @@ void run_lanewise(const Kernel& kernel, Wave& wave, const Instruction& inst) {
         apply_input_modifiers(work, work.sources[index], type, operand.abs, operand.neg);
     }
     compute(kernel, work);
+    if (inst.has(ignores_lanes)) return write_scalar_result(wave, work, kernel.result);
     if (kernel.result.kind == Type::lane_bit) {
         for (const Operand& mask : inst.dst) wave.write(mask, work.flags & lanes);
         return;

@@ -47,9 +47,11 @@ using LaneValues = std::array<u64, max_lanes>;
 struct LaneWork {
     // The arrays are left uninitialised: clearing them would double the cost of an instruction.
     LaneWork(const Wave& wave, const Instruction& inst, u32 parameter)
-        : inst(inst), mode(wave.mode), parameter(parameter), lane_count(std::bit_width(wave.exec())) {}
+        : inst(inst), chip(wave.chip()), mode(wave.mode), parameter(parameter),
+          lane_count(inst.has(ignores_lanes) ? 1 : std::bit_width(wave.exec())) {}
 
     const Instruction& inst;
+    const Chip& chip;
     Mode mode;
     u32 parameter;
     unsigned lane_count; // up to the last active lane

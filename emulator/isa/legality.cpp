@@ -37,13 +37,18 @@ const Operand* on_port(const Instruction& half, unsigned port) {
     return port < half.src.size() && half.src[port].is_vector() ? &half.src[port] : nullptr;
 }
 
-void check_dual_issue(const Instruction& inst, unsigned lanes) {
+void check_dual_issue(const Instruction& inst, const Chip& chip, unsigned lanes) {
     require(lanes == 32, "dual issue needs wave32");
+    const bool may_share = chip.has(Feature::shared_dual_sources);
+    if (may_share &&
+        std::ranges::all_of(inst.halves, [](const Instruction& half) { return half.mnemonic == "v_mov_b32"; }))
+        return;
     for (unsigned port = 0; port < 3; ++port) {
         const Operand* x = on_port(inst.halves[0], port);
         const Operand* y = on_port(inst.halves[1], port);
+        if (!x || !y || (may_share && port < 2 && x->first == y->first)) continue;
         const unsigned banks = port == 2 ? 2 : 4;
-        require(!x || !y || x->first % banks != y->first % banks,
+        require(x->first % banks != y->first % banks,
                 "both halves of a dual instruction read the same VGPR bank on one port");
     }
 }
@@ -51,7 +56,7 @@ void check_dual_issue(const Instruction& inst, unsigned lanes) {
 void check_matrix_overlap(const Instruction& inst) {
     const Operand& result = inst.dst[0];
     const bool overlaps_factor = result.overlaps(inst.src[0]) || result.overlaps(inst.src[1]);
-    const Operand& addend = inst.has(accumulates) ? result : inst.src[2];
+    const Operand& addend = inst.src.back();
     const bool shifted_addend = result.overlaps(addend) && !result.same_registers(addend);
     // Small results are written only after all inputs have been read.
     if (inst.pipe != MatrixPipe::wmma && (result.count <= 4 || inst.has(accumulates))) return;
@@ -66,17 +71,54 @@ void check_early_clobber(const Instruction& inst) {
             "the result of this instruction may not overlap a source");
 }
 
+// Legal on other chips, but not on these.
+struct Restriction {
+    IsaRange isas;
+    const char* rule;
+    bool (*is_broken_by)(const Instruction&);
+};
+
+using I = const Instruction&;
+
+constexpr Restriction restrictions[] = {
+    {Isa::cdna1, "the addend of a matrix instruction may not be a constant on this chip",
+     [](I inst) { return inst.unit == Unit::matrix && !inst.src.back().is_vector(); }},
+    {Isa::cdna1, "only a VGPR or an inline constant can be written to an AGPR on this chip",
+     [](I inst) {
+         return inst.unit == Unit::valu && !inst.dst.empty() && inst.dst[0].is_agpr() && inst.src[0].is_scalar();
+     }},
+    {{Isa::cdna1, Isa::cdna2},
+     "a negative offset from an SGPR faults in scratch on this chip",
+     [](I inst) { return inst.has(private_segment) && inst.modifiers.offset < 0 && inst.src.back().is_scalar(); }},
+    {Isa::rdna1, "a negative offset from a VGPR must be a multiple of 4 in scratch on this chip",
+     [](I inst) { return inst.has(private_segment) && inst.modifiers.offset % 4 < 0 && inst.src[0].is_vector(); }},
+    {Isa::rdna1, "this chip ignores the offset of a flat instruction",
+     [](I inst) { return inst.unit == Unit::flat && inst.modifiers.offset != 0; }},
+    {Isa::rdna1, "a branch by 0x3f dwords goes wrong on this chip",
+     [](I inst) { return inst.role == Role::branch && inst.immediate() == 0x3f; }},
+    {Isa::rdna1, "s_inst_prefetch can hang this chip", [](I inst) { return inst.mnemonic == "s_inst_prefetch"; }},
+    {Isa::rdna4, "the first half of a dual instruction overwrites a source of the second",
+     [](I inst) { return !inst.halves.empty() && inst.halves[1].reads(inst.halves[0].dst[0]); }},
+    {Isa::rdna4, "a scalar transcendental may not write VCC",
+     [](I inst) {
+         return inst.is_valu() && inst.has(ignores_lanes) &&
+                inst.dst[0].overlaps(Operand::implicit_scalar(reg::vcc, 2));
+     }},
+};
+
 } // namespace
 
 void check_legality(const Instruction& inst, const Chip& chip, unsigned lanes) {
-    if (chip.is_cdna()) check_tuple_alignment(inst);
+    if (chip.has(Feature::unified_registers) && !inst.has(any_alignment)) check_tuple_alignment(inst);
+    for (const Restriction& restriction : restrictions)
+        require(!restriction.isas.contains(chip.isa) || !restriction.is_broken_by(inst), restriction.rule);
     if (!inst.is_valu()) return;
 
     const unsigned bus_width = chip.is_cdna() || inst.has(wide_shift) ? 1 : 2;
     require(count_scalar_values(inst) <= bus_width, "too many scalar and literal operands for the constant bus");
-    if (!inst.halves.empty()) check_dual_issue(inst, lanes);
+    if (!inst.halves.empty()) check_dual_issue(inst, chip, lanes);
     if (inst.unit == Unit::matrix) check_matrix_overlap(inst);
-    if (chip.is_rdna() && inst.has(early_clobber)) check_early_clobber(inst);
+    if (chip.has(Feature::wide_mad_erratum) && inst.has(early_clobber)) check_early_clobber(inst);
 }
 
 } // namespace emu

@@ -8,19 +8,34 @@ void OpcodeTable::add(std::string_view prefix, std::string_view names, std::stri
         by_name_[std::string(prefix).append(name).append(suffix)] = &stored;
 }
 
+void OpcodeTable::add_for(IsaRange isas, std::string_view name, Opcode opcode) {
+    exceptions_.push_back({isas, std::string(name), &opcodes_.emplace_back(std::move(opcode))});
+}
+
 const Opcode* OpcodeTable::find(std::string_view mnemonic) const {
     const auto found = by_name_.find(std::string(mnemonic));
     return found == by_name_.end() ? nullptr : found->second;
 }
 
+const Opcode* OpcodeTable::find(std::string_view mnemonic, Isa isa) const {
+    for (const Exception& exception : exceptions_)
+        if (exception.isas.contains(isa) && exception.name == mnemonic) return exception.opcode;
+    return find(mnemonic);
+}
+
 const OpcodeTable& opcode_table() {
     static const OpcodeTable table = [] {
         OpcodeTable all;
-        for (const auto add :
-             {add_control_opcodes, add_scalar_opcodes, add_integer_opcodes, add_float_opcodes, add_division_opcodes,
-              add_conversion_opcodes, add_comparison_opcodes, add_dot_product_opcodes, add_cross_lane_opcodes,
-              add_matrix_opcodes, add_scalar_memory_opcodes, add_lds_opcodes, add_flat_opcodes, add_buffer_opcodes,
-              add_image_opcodes, add_pixel_opcodes})
+        for (const auto add : {add_control_opcodes,       add_synchronisation_opcodes,
+                               add_scalar_opcodes,        add_integer_opcodes,
+                               add_float_opcodes,         add_division_opcodes,
+                               add_conversion_opcodes,    add_comparison_opcodes,
+                               add_dot_product_opcodes,   add_cross_lane_opcodes,
+                               add_small_float_opcodes,   add_scalar_float_opcodes,
+                               add_mfma_opcodes,          add_wmma_opcodes,
+                               add_scalar_memory_opcodes, add_lds_opcodes,
+                               add_flat_opcodes,          add_buffer_opcodes,
+                               add_image_opcodes,         add_pixel_opcodes})
             add(all);
         return all;
     }();

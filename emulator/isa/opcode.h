@@ -29,16 +29,27 @@ public:
     // `names` holds the spellings of all generations, separated by spaces. Each gets the prefix and suffix.
     void add(std::string_view names, Opcode opcode) { add("", names, "", std::move(opcode)); }
     void add(std::string_view prefix, std::string_view names, std::string_view suffix, Opcode opcode);
+    // For the rare mnemonic that means something else in some ISAs.
+    void add_for(IsaRange isas, std::string_view name, Opcode opcode);
     const Opcode* find(std::string_view mnemonic) const;
+    const Opcode* find(std::string_view mnemonic, Isa isa) const;
 
 private:
+    struct Exception {
+        IsaRange isas;
+        std::string name;
+        const Opcode* opcode;
+    };
+
     std::deque<Opcode> opcodes_;
     std::unordered_map<std::string, const Opcode*> by_name_;
+    std::vector<Exception> exceptions_;
 };
 
 const OpcodeTable& opcode_table();
 
 void add_control_opcodes(OpcodeTable& table);
+void add_synchronisation_opcodes(OpcodeTable& table);
 void add_scalar_opcodes(OpcodeTable& table);
 void add_integer_opcodes(OpcodeTable& table);
 void add_float_opcodes(OpcodeTable& table);
@@ -47,7 +58,10 @@ void add_conversion_opcodes(OpcodeTable& table);
 void add_comparison_opcodes(OpcodeTable& table);
 void add_dot_product_opcodes(OpcodeTable& table);
 void add_cross_lane_opcodes(OpcodeTable& table);
-void add_matrix_opcodes(OpcodeTable& table);
+void add_small_float_opcodes(OpcodeTable& table);
+void add_scalar_float_opcodes(OpcodeTable& table); // after the vector opcodes, from which it makes its own
+void add_mfma_opcodes(OpcodeTable& table);
+void add_wmma_opcodes(OpcodeTable& table);
 void add_scalar_memory_opcodes(OpcodeTable& table);
 void add_lds_opcodes(OpcodeTable& table);
 void add_flat_opcodes(OpcodeTable& table);

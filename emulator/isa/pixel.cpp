@@ -1,5 +1,6 @@
-// Parameter loads, interpolation and exports (RDNA3, chapters 12 and 14).
+// Parameter loads, interpolation and exports (RDNA3, chapters 12 and 14; RDNA2, 10.4.2 and chapter 11).
 #include "isa/lanewise.h"
+#include "isa/parameters.h"
 #include "isa/transfer.h"
 
 #include <cmath>
@@ -15,18 +16,19 @@ void for_each_active_quad(const Wave& wave, Visitor visit) {
         if (field(wave.exec(), first, 4) != 0) visit(first);
 }
 
+// The short encodings name the attribute in one way, and VOP3 in another.
+Parameter named_parameter(const Instruction& inst, Parameter::Term term) {
+    const bool is_short = inst.size_bytes == 4;
+    return {static_cast<u16>(field(inst.encoding, is_short ? 10 : 32, 6)),
+            static_cast<u8>(field(inst.encoding, is_short ? 8 : 38, 2)), term};
+}
+
 // Lanes 0 to 2 of each quad get P0, P10 and P20 of its primitive.
 void load_parameter(Wave& wave, const Instruction& inst) {
-    const u32 m0 = wave.s[reg::m0];
-    const u32 later_primitives = field(m0, 16, wave.lanes / 4 - 1);
-    const u32 attribute = field(inst.encoding, 10, 6);
-    const u32 channel = field(inst.encoding, 8, 2);
     VectorRegister& result = wave.v(inst.dst[0].first);
     for_each_active_quad(wave, [&](unsigned first) {
-        const u32 primitive = std::popcount(field(later_primitives, 0, first / 4));
-        const u32 record = attribute * (1 + std::popcount(later_primitives)) + primitive;
-        for (unsigned term = 0; term < 3; ++term)
-            wave.lds.load(field(m0, 0, 16) + 4 * (12 * record + 4 * term + channel), &result[first + term], 4, first);
+        for (const Parameter::Term term : {Parameter::p0, Parameter::p10, Parameter::p20})
+            result[first + term] = read_parameter(wave, named_parameter(inst, term), first);
         result[first + 3] = static_cast<u32>(wave.device.garbage.next());
     });
 }
@@ -47,9 +49,48 @@ Opcode interpolation(const Kernel& kernel, bool is_first_step) {
     opcode.prepare = [is_first_step](Instruction& inst, const Syntax& syntax, const Chip&) {
         inst.src[0].quad_lane = is_first_step ? 1 : 2;
         if (is_first_step) inst.src[2].quad_lane = 0;
-        inst.modifiers.wait[static_cast<unsigned>(Counter::exp)] = static_cast<u8>(syntax.number("wait_exp"));
+        inst.modifiers.wait_for(Counter::exp) = static_cast<u8>(syntax.number("wait_exp"));
     };
     return opcode;
+}
+
+// Before RDNA3, the instruction reads LDS itself: `factor` becomes its first source, and P0 a missing third.
+Opcode interpolation_from_lds(const Kernel& kernel, Parameter::Term factor, u32 traits = 0) {
+    Opcode opcode = lanewise(kernel, traits | reads_m0);
+    opcode.prepare = [factor](Instruction& inst, const Syntax& syntax, const Chip&) {
+        inst.src.insert(inst.src.begin(), named_parameter(inst, factor).as_operand());
+        if (inst.src.size() == 2 && !inst.has(accumulates))
+            inst.src.push_back(named_parameter(inst, Parameter::p0).as_operand());
+        for (Operand& source : inst.src) source.high_half = syntax.has("high");
+    };
+    return opcode;
+}
+
+Opcode move_parameter() {
+    Opcode opcode = lanewise([](u32 a) { return a; }, reads_m0);
+    opcode.prepare = [](Instruction& inst, const Syntax& syntax, const Chip&) {
+        const Parameter::Term term = syntax.has("p0")    ? Parameter::p0
+                                     : syntax.has("p10") ? Parameter::p10
+                                                         : Parameter::p20;
+        inst.src = {named_parameter(inst, term).as_operand()};
+    };
+    return opcode;
+}
+
+// Before RDNA3, an export has to say that it holds packed halves, and that EXEC is the mask of the surviving pixels.
+bool has_export_flags(const Chip& chip) {
+    return chip.isa <= Isa::rdna2;
+}
+
+void export_channels(Wave& wave, const Instruction& inst, PixelOutputs::Target& output) {
+    const bool is_compressed = has_export_flags(wave.chip()) && bit(inst.encoding, 10);
+    if (output.channels != 0) fault("a target is exported twice");
+    output.lanes = wave.exec();
+    for (unsigned source : LanesOf{field(inst.encoding, 0, 4)}) {
+        const unsigned channel = is_compressed ? source / 2 : source;
+        output.channels |= 1U << channel;
+        output.values[channel] = wave.v(inst.src[source].first);
+    }
 }
 
 void export_pixels(Wave& wave, const Instruction& inst) {
@@ -60,36 +101,41 @@ void export_pixels(Wave& wave, const Instruction& inst) {
     if (outputs.done) fault("an export follows the one marked done");
     for (unsigned lane : LanesOf{wave.exec() & wave.helper_lanes}) lane_fault(lane, "a helper lane exports");
 
-    if (const u32 channels = field(inst.encoding, 0, 4); channels != 0 && target != null_target) {
-        PixelOutputs::Target& output = outputs.targets[target];
-        if (output.channels != 0) fault("a target is exported twice");
-        output.channels = channels;
-        output.lanes = wave.exec();
-        for (unsigned channel : LanesOf{channels}) output.values[channel] = wave.v(inst.src[channel].first);
+    if (field(inst.encoding, 0, 4) != 0 && target != null_target) export_channels(wave, inst, outputs.targets[target]);
+    if (!has_export_flags(wave.chip()) || bit(inst.encoding, 12)) {
+        outputs.surviving_lanes = wave.exec();
+        outputs.has_valid_mask = true;
     }
     outputs.done = bit(inst.encoding, 11);
-    outputs.surviving_lanes = wave.exec();
+    if (outputs.done && !outputs.has_valid_mask) fault("no export was marked vm");
 }
 
 } // namespace
 
 void add_pixel_opcodes(OpcodeTable& table) {
-    table.add("lds_param_load", {.run = load_parameter, .unit = Unit::lds_param, .traits = reads_m0});
-    table.add("lds_direct_load", {.run = load_direct, .unit = Unit::lds_param, .traits = reads_m0});
+    table.add("lds_param_load ds_param_load", {.run = load_parameter, .unit = Unit::lds_param, .traits = reads_m0});
+    table.add("lds_direct_load ds_direct_load", {.run = load_direct, .unit = Unit::lds_param, .traits = reads_m0});
 
     constexpr Kernel fma = kernel([](float a, float b, float c) { return std::fma(a, b, c); });
     constexpr Kernel from_halves = kernel([](Half a, float b, Half c) { return static_cast<float>(a * b + c); });
+    constexpr Kernel to_half = kernel([](Half a, float b, float c) -> Half { return a * b + c; });
     table.add("v_interp_p10_f32", interpolation(fma, true));
-    table.add("v_interp_p2_f32", interpolation(fma, false));
     table.add("v_interp_p10_f16_f32", interpolation(from_halves, true));
-    table.add("v_interp_p2_f16_f32",
-              interpolation(kernel([](Half a, float b, float c) -> Half { return a * b + c; }), false));
+    table.add("v_interp_p2_f16_f32", interpolation(to_half, false));
+    table.add("v_interp_p2_f32", interpolation(fma, false));
+
+    table.add("v_interp_p1_f32", interpolation_from_lds(fma, Parameter::p10));
+    table.add("v_interp_p1ll_f16 v_interp_p1lv_f16", interpolation_from_lds(from_halves, Parameter::p10));
+    table.add("v_interp_p2_f16", interpolation_from_lds(to_half, Parameter::p20));
+    table.add_for({Isa::cdna1, Isa::rdna2}, "v_interp_p2_f32",
+                  interpolation_from_lds(fma, Parameter::p20, accumulates));
+    table.add("v_interp_mov_f32", move_parameter());
 
     // The data and EXEC are read some time after the export issues.
     const auto prepare = [](Instruction& inst, const Syntax&, const Chip&) {
         inst.src.push_back(Operand::implicit_scalar(reg::exec, 1));
     };
-    table.add("exp", {.run = export_pixels, .unit = Unit::pixel_export, .results = 0, .prepare = prepare});
+    table.add("exp export", {.run = export_pixels, .unit = Unit::pixel_export, .results = 0, .prepare = prepare});
 }
 
 } // namespace emu

@@ -87,12 +87,15 @@ u32 magnitude(u32 value) {
 }
 
 void add_arithmetic(OpcodeTable& table) {
-    table.add("s_add_u32", scalar([](u32 a, u32 b) { return carry(u64{a} + b); }));
-    table.add("s_sub_u32", scalar([](u32 a, u32 b) { return carry(u64{a} - b); }));
-    table.add("s_addc_u32", scalar([](u32 a, u32 b, Scc c) { return carry(u64{a} + b + c.set); }));
-    table.add("s_subb_u32", scalar([](u32 a, u32 b, Scc c) { return carry(u64{a} - b - c.set); }));
-    table.add("s_add_i32", scalar([](i32 a, i32 b) { return overflow(i64{a} + b); }));
-    table.add("s_sub_i32", scalar([](i32 a, i32 b) { return overflow(i64{a} - b); }));
+    table.add("s_add_u32 s_add_co_u32", scalar([](u32 a, u32 b) { return carry(u64{a} + b); }));
+    table.add("s_sub_u32 s_sub_co_u32", scalar([](u32 a, u32 b) { return carry(u64{a} - b); }));
+    table.add("s_addc_u32 s_add_co_ci_u32", scalar([](u32 a, u32 b, Scc c) { return carry(u64{a} + b + c.set); }));
+    table.add("s_subb_u32 s_sub_co_ci_u32", scalar([](u32 a, u32 b, Scc c) { return carry(u64{a} - b - c.set); }));
+    table.add("s_add_i32 s_add_co_i32", scalar([](i32 a, i32 b) { return overflow(i64{a} + b); }));
+    table.add("s_sub_i32 s_sub_co_i32", scalar([](i32 a, i32 b) { return overflow(i64{a} - b); }));
+    table.add("s_add_nc_u64", scalar([](u64 a, u64 b) { return a + b; }));
+    table.add("s_sub_nc_u64", scalar([](u64 a, u64 b) { return a - b; }));
+    table.add("s_mul_u64", scalar([](u64 a, u64 b) { return a * b; }));
     table.add("s_lshl1_add_u32", scalar([](u32 a, u32 b) { return carry((u64{a} << 1) + b); }));
     table.add("s_lshl2_add_u32", scalar([](u32 a, u32 b) { return carry((u64{a} << 2) + b); }));
     table.add("s_lshl3_add_u32", scalar([](u32 a, u32 b) { return carry((u64{a} << 3) + b); }));
@@ -105,7 +108,7 @@ void add_arithmetic(OpcodeTable& table) {
     table.add("s_sext_i32_i8", scalar([](i8 a) { return i32{a}; }));
     table.add("s_sext_i32_i16 s_movk_i32", scalar([](i16 a) { return i32{a}; }));
     table.add("s_cmovk_i32", scalar([](i16 k, i32 old, Scc c) { return c.set ? k : old; }, accumulates));
-    table.add("s_addk_i32", scalar([](i16 k, i32 old) { return overflow(i64{old} + k); }, accumulates));
+    table.add("s_addk_i32 s_addk_co_i32", scalar([](i16 k, i32 old) { return overflow(i64{old} + k); }, accumulates));
     table.add("s_mulk_i32", scalar([](i16 k, i32 old) { return i64{old} * k; }, accumulates));
     table.add("s_pack_ll_b32_b16", scalar([](u32 a, u32 b) { return pack16(a, b); }));
     table.add("s_pack_lh_b32_b16", scalar([](u32 a, u32 b) { return pack16(a, b >> 16); }));

@@ -1,44 +1,77 @@
 // Scalar loads. Their sources are the base or buffer descriptor, then an offset in a register or a constant.
-#include "isa/opcode.h"
+#include "isa/transfer.h"
+
+#include <algorithm>
 
 namespace emu {
 namespace {
 
-i64 total_offset(const Wave& wave, const Instruction& inst) {
-    const Operand& offset = inst.src[1];
-    return inst.modifiers.offset + static_cast<i64>(offset.is_scalar() ? wave.s[offset.first] : offset.as_64);
-}
-
-// The low two bits of the address are ignored.
-void load(Wave& wave, const Instruction& inst) {
-    const Operand& dst = inst.dst[0];
-    const u64 address = (wave.read(inst.src[0]) + total_offset(wave, inst)) & ~u64{3};
-    if (dst.count != 0) wave.device.memory.load_scalar(address, &wave.s[dst.first], 4 * dst.count);
-}
-
-void load_from_buffer(Wave& wave, const Instruction& inst) {
-    const unsigned descriptor = inst.src[0].first;
-    const u64 base = wave.pair(descriptor) & low_bits(48);
-    const u64 size_bytes = u64{std::max(field(wave.s[descriptor + 1], 16, 14), 1U)} * wave.s[descriptor + 2];
-    const u64 first_offset = total_offset(wave, inst);
-    for (unsigned index = 0; index < inst.dst[0].count; ++index) {
-        const u64 offset = first_offset + 4 * index;
-        u32& value = wave.s[inst.dst[0].first + index];
-        value = 0;
-        if (offset < size_bytes) wave.device.memory.load_scalar((base + offset) & ~u64{3}, &value, 4);
+// A load of a dword or more ignores the low two bits of its address, and one of two bytes the lowest.
+class ScalarAddress {
+public:
+    ScalarAddress(const Wave& wave, const Instruction& inst, unsigned unit_bytes)
+        : sum_mask_(-u64{unit_bytes}),
+          part_mask_(wave.chip().has(Feature::aligned_scalar_offsets) ? sum_mask_ : ~u64{0}) {
+        const Operand& offset = inst.src[1];
+        offset_ = (i64{inst.modifiers.offset} & part_mask_) +
+                  ((offset.is_scalar() ? wave.s[offset.first] : offset.as_64) & part_mask_);
     }
+
+    u64 offset() const { return offset_; }
+    u64 from(u64 base) const { return ((base & part_mask_) + offset_) & sum_mask_; }
+
+private:
+    u64 sum_mask_;
+    u64 part_mask_;
+    u64 offset_;
+};
+
+u32 load_unit(Wave& wave, u64 address, Shape unit) {
+    u32 value = 0;
+    wave.device.memory.load_scalar(address, &value, unit.bytes);
+    return unit.is_signed ? static_cast<u32>(sign_extend(value, 8 * unit.bytes)) : value;
+}
+
+Opcode load(Shape unit) {
+    const auto run = [unit](Wave& wave, const Instruction& inst) {
+        const Operand& dst = inst.dst[0];
+        const u64 address = ScalarAddress(wave, inst, unit.bytes).from(wave.read(inst.src[0]));
+        if (dst.count == 1) wave.s[dst.first] = load_unit(wave, address, unit);
+        if (dst.count > 1) wave.device.memory.load_scalar(address, &wave.s[dst.first], 4 * dst.count);
+    };
+    return {.run = run, .unit = Unit::smem};
+}
+
+Opcode load_from_buffer(Shape unit) {
+    const auto run = [unit](Wave& wave, const Instruction& inst) {
+        const unsigned descriptor = inst.src[0].first;
+        const u64 size_bytes = u64{std::max(field(wave.s[descriptor + 1], 16, 14), 1U)} * wave.s[descriptor + 2];
+        const ScalarAddress where(wave, inst, unit.bytes);
+        const u64 address = where.from(wave.pair(descriptor) & low_bits(48));
+        for (unsigned index = 0; index < inst.dst[0].count; ++index)
+            wave.s[inst.dst[0].first + index] =
+                where.offset() + 4 * index < size_bytes ? load_unit(wave, address + 4 * index, unit) : 0;
+    };
+    return {.run = run, .unit = Unit::smem};
 }
 
 } // namespace
 
 void add_scalar_memory_opcodes(OpcodeTable& table) {
-    constexpr const char* sizes = "dword dwordx2 dwordx4 dwordx8 dwordx16 b32 b64 b128 b256 b512";
-    table.add("s_load_", sizes, "", {.run = load, .unit = Unit::smem});
-    table.add("s_buffer_load_", sizes, "", {.run = load_from_buffer, .unit = Unit::smem});
+    constexpr NamedShape units[] = {{"dword dwordx2 dwordx4 dwordx8 dwordx16 b32 b64 b96 b128 b256 b512", {4}},
+                                    {"u8", {1}},
+                                    {"i8", {1, true}},
+                                    {"u16", {2}},
+                                    {"i16", {2, true}}};
+    for (const auto& [names, unit] : units) {
+        table.add("s_load_", names, "", load(unit));
+        table.add("s_buffer_load_", names, "", load_from_buffer(unit));
+    }
 
     const auto invalidate = [](Wave& wave, const Instruction&) { wave.device.memory.invalidate_scalar_cache(); };
     table.add("s_dcache_inv s_dcache_inv_vol", {.run = invalidate, .unit = Unit::smem, .results = 0});
-    table.add("s_dcache_wb s_dcache_wb_vol s_gl1_inv s_atc_probe s_atc_probe_buffer",
+    table.add("s_dcache_wb s_dcache_wb_vol s_gl1_inv s_atc_probe s_atc_probe_buffer s_prefetch_data s_prefetch_inst "
+              "s_prefetch_data_pc_rel s_prefetch_inst_pc_rel s_buffer_prefetch_data",
               {.run = [](Wave&, const Instruction&) {}, .unit = Unit::smem, .results = 0});
 }
 

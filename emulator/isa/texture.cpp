@@ -27,14 +27,15 @@ u32 checked_format(const Wave& wave, const Operand& descriptor) {
     const u32 type = field(wave.s[descriptor.first + 3], 28, 4);
     if (type < first_image_type) fault("the descriptor is not that of an image");
     if (type >= first_multisampled) fault("the emulator does not have multisampled images");
-    return field(wave.s[descriptor.first + 1], 20, 8);
+    return resource_layout(wave.chip()).image_format.read({&wave.s[descriptor.first], 4});
 }
 
 } // namespace
 
 Image::Image(Wave& wave, const Operand& descriptor)
     : wave_(wave), format_(wave.chip(), checked_format(wave, descriptor)) {
-    const u32* words = &wave.s[descriptor.first];
+    const ResourceLayout& layout = resource_layout(wave.chip());
+    const std::span<const u32> words(&wave.s[descriptor.first], descriptor.count);
     const u64 extent = join(words[1], words[2]);
     const u32 type = field(words[3], 28, 4);
     const u32 last_layer = descriptor.count == 8 && type >= volume ? field(words[4], 0, 13) : 0;
@@ -42,8 +43,8 @@ Image::Image(Wave& wave, const Operand& descriptor)
     size_ = {static_cast<i32>(field(extent, 30, 14) + 1), static_cast<i32>(field(extent, 46, 14) + 1),
              static_cast<i32>(last_layer + 1)};
     is_volume_ = type == volume;
-    base_level_ = field(words[3], 12, 4);
-    last_level_ = std::max(field(words[3], 16, 4), base_level_);
+    base_level_ = layout.base_level.read(words);
+    last_level_ = std::max(layout.last_level.read(words), base_level_);
     selectors_ = field(words[3], 0, 12);
 }
 
@@ -76,7 +77,8 @@ std::optional<Texel> Image::load(Coordinates at, unsigned level, unsigned lane) 
 }
 
 Sampler::Sampler(const Wave& wave, const Operand& descriptor, const Image& image, bool unnormalised)
-    : image_(image), unnormalised_(unnormalised || bit(wave.s[descriptor.first], 15)) {
+    : image_(image), layout_(resource_layout(wave.chip())),
+      unnormalised_(unnormalised || bit(wave.s[descriptor.first], 15)) {
     std::copy_n(&wave.s[descriptor.first], words_.size(), words_.begin());
 }
 
@@ -95,9 +97,10 @@ float Sampler::level_of_detail(const std::array<Position, 2>& gradients, unsigne
 
 float Sampler::clamp_level(float level) const {
     const auto fixed_point = [](i64 value) { return static_cast<float>(value) / 256; };
-    const float highest = std::min(fixed_point(field(words_[1], 12, 12)), static_cast<float>(image_.level_count() - 1));
-    return std::fmin(std::fmax(level + fixed_point(sign_extend(words_[2], 14)), fixed_point(field(words_[1], 0, 12))),
-                     highest);
+    const float highest =
+        std::min(fixed_point(layout_.max_lod.read(words_)), static_cast<float>(image_.level_count() - 1));
+    return std::fmin(
+        std::fmax(level + fixed_point(sign_extend(words_[2], 14)), fixed_point(layout_.min_lod.read(words_))), highest);
 }
 
 unsigned Sampler::nearest_level(float level) const {

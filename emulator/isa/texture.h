@@ -3,6 +3,7 @@
 #pragma once
 
 #include "isa/data_format.h"
+#include "isa/resource_layout.h"
 
 namespace emu {
 
@@ -69,6 +70,7 @@ private:
     unsigned nearest_level(float level) const;
 
     const Image& image_;
+    const ResourceLayout& layout_;
     std::array<u32, 4> words_{};
     bool unnormalised_;
 };

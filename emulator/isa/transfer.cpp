@@ -76,9 +76,9 @@ u64 float_add(In in) {
     return std::bit_cast<BitsOf<T>>(as_float<T>(std::bit_cast<BitsOf<T>>(sum), in.flushes_floats));
 }
 
-template <class T, bool Largest>
+template <class T, bool Largest, NanRule Rule = NanRule::signalling_wins>
 u64 float_extreme(In in) {
-    return std::bit_cast<BitsOf<T>>(extreme(as_float<T>(in.old, false), as_float<T>(in.data, false), Largest, true));
+    return std::bit_cast<BitsOf<T>>(extreme(as_float<T>(in.old, false), as_float<T>(in.data, false), Largest, Rule));
 }
 
 template <class T>
@@ -109,25 +109,27 @@ constexpr Atomic atomic_list[] = {
     {"cmpswap_x2 cmpswap_b64", "cmpstore", "_b64", 8, 2, compare_swap},
     {"", "cmpst", "_b32", 4, 2, reversed<compare_swap>},
     {"", "cmpst", "_b64", 8, 2, reversed<compare_swap>},
-    {"add add_u32", "add", "_u32", 4, 1, add},
+    {"add add_u32 add_uint", "add", "_u32", 4, 1, add},
     {"add_x2 add_u64", "add", "_u64", 8, 1, add},
-    {"sub sub_u32", "sub", "_u32", 4, 1, subtract},
+    {"sub sub_u32 sub_uint", "sub", "_u32", 4, 1, subtract},
     {"sub_x2 sub_u64", "sub", "_u64", 8, 1, subtract},
     {"", "rsub", "_u32", 4, 1, subtract_from},
     {"", "rsub", "_u64", 8, 1, subtract_from},
-    {"csub_u32", "", "", 4, 1, [](In in) { return in.old - std::min(in.old, in.data); }},
+    {"csub csub_u32 sub_clamp_u32", "sub_clamp", "_u32", 4, 1,
+     [](In in) { return in.old - std::min(in.old, in.data); }},
+    {"cond_sub_u32", "cond_sub", "_u32", 4, 1, [](In in) { return in.old >= in.data ? in.old - in.data : in.old; }},
     {"", "wrap", "_b32", 4, 2, [](In in) { return in.old >= in.data ? in.old - in.data : in.old + in.second_data; }},
-    {"inc inc_u32", "inc", "_u32", 4, 1, increment},
+    {"inc inc_u32 inc_uint", "inc", "_u32", 4, 1, increment},
     {"inc_x2 inc_u64", "inc", "_u64", 8, 1, increment},
-    {"dec dec_u32", "dec", "_u32", 4, 1, decrement},
+    {"dec dec_u32 dec_uint", "dec", "_u32", 4, 1, decrement},
     {"dec_x2 dec_u64", "dec", "_u64", 8, 1, decrement},
-    {"smin min_i32", "min", "_i32", 4, 1, integer_extreme<i32, false>},
+    {"smin min_i32 min_int", "min", "_i32", 4, 1, integer_extreme<i32, false>},
     {"smin_x2 min_i64", "min", "_i64", 8, 1, integer_extreme<i64, false>},
-    {"umin min_u32", "min", "_u32", 4, 1, integer_extreme<u32, false>},
+    {"umin min_u32 min_uint", "min", "_u32", 4, 1, integer_extreme<u32, false>},
     {"umin_x2 min_u64", "min", "_u64", 8, 1, integer_extreme<u64, false>},
-    {"smax max_i32", "max", "_i32", 4, 1, integer_extreme<i32, true>},
+    {"smax max_i32 max_int", "max", "_i32", 4, 1, integer_extreme<i32, true>},
     {"smax_x2 max_i64", "max", "_i64", 8, 1, integer_extreme<i64, true>},
-    {"umax max_u32", "max", "_u32", 4, 1, integer_extreme<u32, true>},
+    {"umax max_u32 max_uint", "max", "_u32", 4, 1, integer_extreme<u32, true>},
     {"umax_x2 max_u64", "max", "_u64", 8, 1, integer_extreme<u64, true>},
     {"and and_b32", "and", "_b32", 4, 1, bit_and},
     {"and_x2 and_b64", "and", "_b64", 8, 1, bit_and},
@@ -137,14 +139,18 @@ constexpr Atomic atomic_list[] = {
     {"xor_x2 xor_b64", "xor", "_b64", 8, 1, bit_xor},
     {"", "mskor", "_b32", 4, 2, mask_or},
     {"", "mskor", "_b64", 8, 2, mask_or},
-    {"add_f32", "add", "_f32", 4, 1, float_add<float>},
+    {"add_f32 add_flt", "add", "_f32", 4, 1, float_add<float>},
     {"add_f64", "add", "_f64", 8, 1, float_add<double>},
-    {"min_f32", "min", "_f32", 4, 1, float_extreme<float, false>},
-    {"min_f64", "min", "_f64", 8, 1, float_extreme<double, false>},
-    {"max_f32", "max", "_f32", 4, 1, float_extreme<float, true>},
-    {"max_f64", "max", "_f64", 8, 1, float_extreme<double, true>},
-    {"cmpswap_f32", "cmpstore", "_f32", 4, 2, float_compare_swap<float>},
-    {"", "cmpstore", "_f64", 8, 2, float_compare_swap<double>},
+    {"fmin min_f32", "min", "_f32", 4, 1, float_extreme<float, false>},
+    {"fmin_x2 min_f64", "min", "_f64", 8, 1, float_extreme<double, false>},
+    {"fmax max_f32", "max", "_f32", 4, 1, float_extreme<float, true>},
+    {"fmax_x2 max_f64", "max", "_f64", 8, 1, float_extreme<double, true>},
+    {"min_num_f32 min_flt", "min_num", "_f32", 4, 1, float_extreme<float, false, NanRule::always_quiet>},
+    {"", "min_num", "_f64", 8, 1, float_extreme<double, false, NanRule::always_quiet>},
+    {"max_num_f32 max_flt", "max_num", "_f32", 4, 1, float_extreme<float, true, NanRule::always_quiet>},
+    {"", "max_num", "_f64", 8, 1, float_extreme<double, true, NanRule::always_quiet>},
+    {"fcmpswap cmpswap_f32", "cmpstore", "_f32", 4, 2, float_compare_swap<float>},
+    {"fcmpswap_x2", "cmpstore", "_f64", 8, 2, float_compare_swap<double>},
     {"", "cmpst", "_f32", 4, 2, reversed<float_compare_swap<float>>},
     {"", "cmpst", "_f64", 8, 2, reversed<float_compare_swap<double>>},
     {"pk_add_f16", "pk_add", "_f16", 4, 1, packed_add<f16>},
@@ -200,8 +206,20 @@ LaneData read_stored(Wave& wave, const Operand& src, unsigned lane, Shape shape,
 }
 
 void write_to_lds(Wave& wave, const Instruction& inst, unsigned lane, Shape shape, const LaneData& data) {
-    const u32 address = field(wave.s[reg::m0], 0, 18) + inst.modifiers.offset + 4 * lane;
-    store_bytes(wave.lds.begin_transfer(address, 4, lane, wave.counters), 4, extend(shape, data));
+    const bool is_wide = shape.bytes > 4;
+    const u32 address = field(wave.s[reg::m0], 0, 18) + inst.modifiers.offset + (is_wide ? 16 : 4) * lane;
+    u8* bytes = wave.lds.begin_transfer(address, is_wide ? shape.bytes : 4, lane, wave.counters);
+    if (is_wide)
+        std::memcpy(bytes, data.data(), shape.bytes);
+    else
+        store_bytes(bytes, 4, extend(shape, data));
+}
+
+void prepare_load(Instruction& inst, const Syntax& syntax, const Chip&) {
+    if (!syntax.has("lds")) return;
+    inst.traits |= loads_to_lds | reads_m0;
+    inst.dst.clear();
+    inst.src = syntax.operands;
 }
 
 void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 address, u8* location,
@@ -220,7 +238,7 @@ AtomicOperands atomic_operands(Wave& wave, const Instruction& inst, const Atomic
         read_stored(wave, inst.store_data, lane, {static_cast<u8>(atomic.bytes * atomic.data_operands)});
     return {.data = load_bytes(data.data(), atomic.bytes),
             .second_data = load_bytes(&data[atomic.bytes], atomic.bytes),
-            .flushes_floats = true};
+            .flushes_floats = !wave.chip().has(Feature::denormal_atomics)};
 }
 
 void apply_atomic_in_range(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane,
@@ -233,7 +251,7 @@ void apply_atomic_in_range(Wave& wave, const Instruction& inst, const Atomic& at
 }
 
 bool returns_old_value(const Syntax& syntax) {
-    return syntax.has("glc") || syntax.has("sc0");
+    return syntax.has("glc") || syntax.has("sc0") || syntax.value("th").value_or("").ends_with("RETURN");
 }
 
 } // namespace emu

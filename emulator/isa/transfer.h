@@ -34,6 +34,9 @@ LaneData read_stored(Wave& wave, const Operand& src, unsigned lane, Shape shape,
 // Puts one lane's data at its place in LDS, for the loads that bypass the registers.
 void write_to_lds(Wave& wave, const Instruction& inst, unsigned lane, Shape shape, const LaneData& data);
 
+// For a load that has the modifier `lds` in place of a destination.
+void prepare_load(Instruction& inst, const Syntax& syntax, const Chip& chip);
+
 struct AtomicOperands {
     u64 old;
     u64 data;
@@ -48,6 +51,10 @@ struct Atomic {
     u8 bytes;
     u8 data_operands;
     u64 (*apply)(const AtomicOperands&);
+
+    u32 traits() const {
+        return stores | (std::string_view(lds_type).find('f') != std::string_view::npos ? u32{float_atomic} : 0);
+    }
 };
 
 std::span<const Atomic> atomics();

@@ -1,4 +1,4 @@
-// Conversions between number formats.
+// Conversions between number formats, apart from those of small_floats.cpp.
 #include "isa/lanewise.h"
 
 #include <cmath>
@@ -43,8 +43,8 @@ u32 insert_byte(float value, u32 position, u32 bytes) {
     return with_field(bytes, position % 4 * 8, 8, to_integer<u8>(std::nearbyint(value)));
 }
 
-u32 to_half_toward_zero(float value, Mode mode) {
-    const u32 bits = f16.encode(value, Rounding::toward_zero);
+u32 to_half(float value, Rounding rounding, Mode mode) {
+    const u32 bits = f16.encode(value, rounding, mode.saturates_f16());
     return (bits & 0x7c00) == 0 && !mode.keeps_output_denormals(16) ? bits & 0x8000 : bits;
 }
 
@@ -52,6 +52,7 @@ void add_plain(OpcodeTable& table) {
     table.add("v_cvt_f32_i32", convert<float, i32>());
     table.add("v_cvt_f32_u32", convert<float, u32>());
     table.add("v_cvt_f32_f16", convert<float, Half>());
+    table.add("v_cvt_f32_bf16", lanewise([](u16 a) { return std::bit_cast<float>(pack16(0, a)); }));
     table.add("v_cvt_f32_f64", convert<float, double>());
     table.add("v_cvt_f64_i32", convert<double, i32>());
     table.add("v_cvt_f64_u32", convert<double, u32>());
@@ -92,7 +93,13 @@ void add_packing(OpcodeTable& table) {
     table.add("v_cvt_", "pknorm pk_norm", "_i16_f16", pack_normalised<i16, Half>());
     table.add("v_cvt_", "pknorm pk_norm", "_u16_f16", pack_normalised<u16, Half>());
     table.add("v_cvt_", "pkrtz pk_rtz", "_f16_f32", lanewise([](float a, float b, Lane lane) {
-                  return pack16(to_half_toward_zero(a, lane.work.mode), to_half_toward_zero(b, lane.work.mode));
+                  const Mode mode = lane.work.mode;
+                  return pack16(to_half(a, Rounding::toward_zero, mode), to_half(b, Rounding::toward_zero, mode));
+              }));
+    table.add("v_cvt_pk_bf16_f32", lanewise([](float a, float b) { return pack16(bf16.encode(a), bf16.encode(b)); }));
+    table.add("v_cvt_pk_f16_f32", lanewise([](float a, float b, Lane lane) {
+                  const Mode mode = lane.work.mode;
+                  return pack16(to_half(a, Rounding::nearest_even, mode), to_half(b, Rounding::nearest_even, mode));
               }));
     table.add("v_pack_b32_f16", lanewise([](FloatBits<u16> a, FloatBits<u16> b) { return pack16(a.bits, b.bits); }));
     table.add("v_sat_pk_u8_i16", lanewise([](u32 a) -> u16 {
@@ -104,43 +111,11 @@ void add_packing(OpcodeTable& table) {
     table.add("v_cvt_pkaccum_u8_f32", lanewise(into_byte, accumulates));
 }
 
-template <const SmallFloat& Format>
-void add_eight_bit_floats(OpcodeTable& table, const std::string& name) {
-    static constexpr auto widen = [](u32 bits) { return static_cast<float>(Format.decode(bits & 0xff)); };
-    table.add("v_cvt_f32_" + name, lanewise([](u32 a) { return widen(a); }));
-    table.add("v_cvt_pk_f32_" + name,
-              lanewise([](u32 a) { return join(std::bit_cast<u32>(widen(a)), std::bit_cast<u32>(widen(a >> 8))); }));
-
-    const auto narrow_pair = [](float a, float b, Lane lane) -> u16 {
-        const bool saturate = lane.work.mode.saturates_f16();
-        return Format.encode(a, Rounding::nearest_even, saturate) | Format.encode(b, Rounding::nearest_even, saturate)
-                                                                        << 8;
-    };
-    table.add("v_cvt_pk_" + name + "_f32", lanewise(narrow_pair, keeps_high_half));
-
-    // Adds the top of the random number to the bits that are about to be cut off.
-    Opcode stochastic = lanewise([](float a, u32 random, Lane lane) {
-        const u32 noise = std::isfinite(a) ? random >> (9 + Format.mantissa_bits) : 0;
-        const float noisy = std::bit_cast<float>(std::bit_cast<u32>(a) + noise);
-        const bool saturate = lane.work.mode.saturates_f16();
-        const u32 truncated = Format.encode(noisy, Rounding::toward_zero, saturate);
-        const bool overflows = std::abs(noisy) >= std::ldexp(1.0, (1 << Format.exponent_bits) - Format.bias);
-        return overflows ? Format.encode(noisy, Rounding::nearest_even, saturate) : truncated;
-    });
-    stochastic.prepare = [](Instruction& inst, const Syntax&, const Chip&) {
-        inst.dst[0].part = {static_cast<u8>(field(inst.modifiers.op_sel, 2, 2) * 8), 8};
-        inst.modifiers.dst_unused = Modifiers::Unused::preserve;
-    };
-    table.add("v_cvt_sr_" + name + "_f32", stochastic);
-}
-
 } // namespace
 
 void add_conversion_opcodes(OpcodeTable& table) {
     add_plain(table);
     add_packing(table);
-    add_eight_bit_floats<fp8>(table, "fp8");
-    add_eight_bit_floats<bf8>(table, "bf8");
 }
 
 } // namespace emu

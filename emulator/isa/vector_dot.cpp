@@ -61,6 +61,19 @@ void add_integer_dots(OpcodeTable& table) {
     table.add(prefix, "_i32_iu", width, lanewise(chosen_signs, dot_traits));
 }
 
+template <const SmallFloat& A, const SmallFloat& B>
+Opcode byte_float_dot() {
+    const auto dot = [](u32 a, u32 b, float c, Lane lane) {
+        const Modifiers& modifiers = lane.work.inst.modifiers;
+        double sum = bit(modifiers.neg_hi, 2) ? std::abs(c) : c;
+        if (bit(modifiers.neg_lo, 2)) sum = -sum;
+        for (unsigned first = 0; first < 32; first += 8)
+            sum += A.decode(field(a, first, 8)) * B.decode(field(b, first, 8));
+        return static_cast<float>(sum);
+    };
+    return lanewise(dot, dot_traits);
+}
+
 } // namespace
 
 void add_dot_product_opcodes(OpcodeTable& table) {
@@ -76,7 +89,11 @@ void add_dot_product_opcodes(OpcodeTable& table) {
     table.add("v_dot2_f32_f16", lanewise(of_halves, dot_traits | always_flushes));
     table.add("v_dot2c_f32_f16 v_dot2acc_f32_f16", lanewise(of_halves, dot_traits | always_flushes | accumulates));
     table.add("v_dot2_f32_bf16", lanewise(of_bfloats, dot_traits | always_flushes));
-    table.add("v_dot2acc_f32_bf16", lanewise(of_bfloats, dot_traits | always_flushes | accumulates));
+    table.add("v_dot2c_f32_bf16 v_dot2acc_f32_bf16", lanewise(of_bfloats, dot_traits | always_flushes | accumulates));
+    table.add("v_dot4_f32_fp8_fp8", byte_float_dot<ocp_fp8, ocp_fp8>());
+    table.add("v_dot4_f32_fp8_bf8", byte_float_dot<ocp_fp8, ocp_bf8>());
+    table.add("v_dot4_f32_bf8_fp8", byte_float_dot<ocp_bf8, ocp_fp8>());
+    table.add("v_dot4_f32_bf8_bf8", byte_float_dot<ocp_bf8, ocp_bf8>());
 
     const auto to_half = [](HalfPair a, HalfPair b, Half c) -> Half { return float_dot(f16, a.bits, b.bits, {}) + c; };
     const auto to_bfloat = [](u32 a, u32 b, u16 c) -> u16 {

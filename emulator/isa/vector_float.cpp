@@ -11,14 +11,20 @@ namespace {
 template <class T>
 using Host = std::conditional_t<std::is_same_v<T, float>, float, double>;
 
+// The plain instructions follow the MODE register; the others have their rule as the kernel's parameter.
+NanRule nan_rule(const LaneWork& work) {
+    const auto rule = static_cast<NanRule>(work.parameter);
+    return rule == NanRule::loses && work.mode.ieee() ? NanRule::signalling_wins : rule;
+}
+
 template <class T>
 T minimum(T a, T b, Lane lane) {
-    return extreme<Host<T>>(a, b, false, lane.work.mode.ieee());
+    return extreme<Host<T>>(a, b, false, nan_rule(lane.work));
 }
 
 template <class T>
 T maximum(T a, T b, Lane lane) {
-    return extreme<Host<T>>(a, b, true, lane.work.mode.ieee());
+    return extreme<Host<T>>(a, b, true, nan_rule(lane.work));
 }
 
 template <class T>
@@ -89,11 +95,46 @@ void add_arithmetic(OpcodeTable& table, const char* suffix) {
     add("sub", kernel([](T a, T b) -> T { return a - b; }));
     add("subrev", kernel([](T a, T b) -> T { return b - a; }));
     add("mul", kernel([](T a, T b) -> T { return a * b; }));
-    add("fma", fma, keeps_high_half);
-    add("fmamk fmaak fma_legacy", fma);
-    add("fmac", fma, accumulates);
-    add("min", kernel([](T a, T b, Lane lane) { return minimum(a, b, lane); }));
-    add("max", kernel([](T a, T b, Lane lane) { return maximum(a, b, lane); }));
+    const u32 fused = std::is_same_v<T, double> ? u32{fused_double} : 0;
+    add("fma", fma, keeps_high_half | fused);
+    add(std::is_same_v<T, Half> ? "fmamk fmaak fma_legacy" : "fmamk fmaak", fma);
+    add("fmac", fma, accumulates | fused);
+}
+
+struct ExtremeSpelling {
+    NanRule rule;
+    const char* min;
+    const char* max;
+    const char* tail;
+};
+
+constexpr ExtremeSpelling extreme_spellings[] = {{NanRule::loses, "min", "max", ""},
+                                                 {NanRule::always_quiet, "min", "max", "_num"},
+                                                 {NanRule::wins, "minimum", "maximum", ""}};
+
+template <class T>
+void add_extremes(OpcodeTable& table, const char* suffix) {
+    for (const ExtremeSpelling& spelling : extreme_spellings) {
+        const std::string min = spelling.min;
+        const std::string max = spelling.max;
+        const auto add = [&](const std::string& name, Kernel kernel, u32 traits = 0) {
+            kernel.parameter = static_cast<u32>(spelling.rule);
+            table.add("v_", name + spelling.tail, suffix, lanewise(kernel, traits));
+            if (std::is_same_v<T, Half>) table.add("v_pk_", name + spelling.tail, suffix, packed(kernel));
+        };
+        add(min, kernel([](T a, T b, Lane lane) { return minimum(a, b, lane); }));
+        add(max, kernel([](T a, T b, Lane lane) { return maximum(a, b, lane); }));
+        if constexpr (!std::is_same_v<T, double>) {
+            add(min + "3", kernel([](T a, T b, T c, Lane l) { return minimum(minimum(a, b, l), c, l); }),
+                keeps_high_half);
+            add(max + "3", kernel([](T a, T b, T c, Lane l) { return maximum(maximum(a, b, l), c, l); }),
+                keeps_high_half);
+            add(min + max, kernel([](T a, T b, T c, Lane l) { return maximum(minimum(a, b, l), c, l); }));
+            add(max + min, kernel([](T a, T b, T c, Lane l) { return minimum(maximum(a, b, l), c, l); }));
+            if (spelling.rule != NanRule::wins)
+                add("med3", kernel([](T a, T b, T c, Lane l) { return median(a, b, c, l); }), keeps_high_half);
+        }
+    }
 }
 
 template <class T>
@@ -128,11 +169,6 @@ void add_narrow(OpcodeTable& table, const char* suffix, u32 denormals) {
     add("log log_legacy", kernel([](T a) { return estimate<T>(std::log2(double{a})); }), transcendental | denormals);
     add("sin", kernel([](T a) { return estimate<T>(sine_of_turns(a)); }), transcendental);
     add("cos", kernel([](T a) { return estimate<T>(cosine_of_turns(a)); }), transcendental);
-    add("min3", kernel([](T a, T b, T c, Lane l) { return minimum(minimum(a, b, l), c, l); }), keeps_high_half);
-    add("max3", kernel([](T a, T b, T c, Lane l) { return maximum(maximum(a, b, l), c, l); }), keeps_high_half);
-    add("med3", kernel([](T a, T b, T c, Lane l) { return median(a, b, c, l); }), keeps_high_half);
-    add("minmax", kernel([](T a, T b, T c, Lane l) { return maximum(minimum(a, b, l), c, l); }), 0);
-    add("maxmin", kernel([](T a, T b, T c, Lane l) { return minimum(maximum(a, b, l), c, l); }), 0);
 }
 
 void add_special_products(OpcodeTable& table) {
@@ -141,11 +177,20 @@ void add_special_products(OpcodeTable& table) {
     table.add("v_mad_legacy_f16 v_madmk_f16 v_madak_f16", lanewise(mad, always_flushes));
     table.add("v_mac_f16", lanewise(mad, always_flushes | accumulates));
 
+    constexpr Kernel float_mad = kernel([](float a, float b, float c) { return flushed(a * b) + c; });
+    table.add("v_mad_f32 v_madmk_f32 v_madak_f32", lanewise(float_mad, always_flushes));
+    table.add("v_mac_f32", lanewise(float_mad, always_flushes | accumulates));
+
+    constexpr Kernel dx9_mad =
+        kernel([](float a, float b, float c) { return (has_zero(a, b) ? 0 : flushed(a * b)) + c; });
+    table.add("v_mad_legacy_f32", lanewise(dx9_mad, always_flushes));
+    table.add("v_mac_legacy_f32", lanewise(dx9_mad, always_flushes | accumulates));
+
     constexpr Kernel dx9_fma = kernel([](float a, float b, float c) { return has_zero(a, b) ? c : std::fma(a, b, c); });
     table.add("v_mul_legacy_f32 v_mul_dx9_zero_f32",
               lanewise([](float a, float b) { return has_zero(a, b) ? 0 : a * b; }));
-    table.add("v_fma_dx9_zero_f32", lanewise(dx9_fma));
-    table.add("v_fmac_dx9_zero_f32", lanewise(dx9_fma, accumulates));
+    table.add("v_fma_legacy_f32 v_fma_dx9_zero_f32", lanewise(dx9_fma));
+    table.add("v_fmac_legacy_f32 v_fmac_dx9_zero_f32", lanewise(dx9_fma, accumulates));
 
     constexpr Kernel to_half = kernel([](float a, float b, float c) -> Half { return std::fma(a, b, c); });
     table.add("v_fma_mix_f32",
@@ -181,6 +226,9 @@ void add_float_opcodes(OpcodeTable& table) {
     add_arithmetic<Half>(table, "_f16");
     add_arithmetic<float>(table, "_f32");
     add_arithmetic<double>(table, "_f64");
+    add_extremes<Half>(table, "_f16");
+    add_extremes<float>(table, "_f32");
+    add_extremes<double>(table, "_f64");
     add_rounding<Half>(table, "_f16");
     add_rounding<float>(table, "_f32");
     add_rounding<double>(table, "_f64");

@@ -28,6 +28,24 @@ u32 permute_bytes(u64 bytes, u32 selectors) {
     return result;
 }
 
+// Each bit of the result is the entry that the three sources' bits number.
+u32 look_up_bits(u32 a, u32 b, u32 c, u8 truth_table) {
+    u32 result = 0;
+    for (unsigned entry : LanesOf{truth_table})
+        result |= (bit(entry, 2) ? a : ~a) & (bit(entry, 1) ? b : ~b) & (bit(entry, 0) ? c : ~c);
+    return result;
+}
+
+template <class Byte>
+Opcode shift_and_pack() {
+    static constexpr auto narrow = [](i32 value, u32 count) -> u8 {
+        return std::clamp<i32>(shift_right(value, count), std::numeric_limits<Byte>::min(),
+                               std::numeric_limits<Byte>::max());
+    };
+    return lanewise([](i32 a, i32 b, u32 count) -> u16 { return narrow(a, count) | narrow(b, count) << 8; },
+                    keeps_high_half);
+}
+
 u32 average_bytes(u32 a, u32 b, u32 round_up) {
     u32 result = 0;
     for (unsigned first = 0; first < 32; first += 8)
@@ -91,7 +109,7 @@ void add_sums(OpcodeTable& table) {
 }
 
 void add_products(OpcodeTable& table) {
-    table.add("v_mul_lo_u32", lanewise([](u32 a, u32 b) { return a * b; }, quarter_rate));
+    table.add("v_mul_lo_u32 v_mul_lo_i32", lanewise([](u32 a, u32 b) { return a * b; }, quarter_rate));
     table.add("v_mul_hi_u32", lanewise([](u32 a, u32 b) -> u32 { return u64{a} * b >> 32; }, quarter_rate));
     table.add("v_mul_hi_i32", lanewise([](i32 a, i32 b) -> u32 { return i64{a} * b >> 32; }, quarter_rate));
     table.add("v_mul_i32_i24", lanewise([](u32 a, u32 b) { return Clamped<i32>{signed24(a) * signed24(b)}; }));
@@ -108,15 +126,16 @@ void add_products(OpcodeTable& table) {
     constexpr auto wide_mad = []<class Narrow, class Wide>() {
         const auto mad = [](Narrow a, Narrow b, Wide c, Lane lane) {
             i128 exact = i128{a} * b + c;
-            // The low half of the result is written before the high half of the addend is read.
+            // With the erratum, the low half of the result is written before the high half of the addend is read.
             const Instruction& inst = lane.work.inst;
-            if (inst.dst[0].first == inst.src[2].first + 1) exact = i128{a} * b + join(c, exact);
+            if (inst.dst[0].first == inst.src[2].first + 1 && lane.work.chip.has(Feature::wide_mad_erratum))
+                exact = i128{a} * b + join(c, exact);
             return Flagged<Clamped<Wide>>{{exact}, (exact >> 64 & 1) != 0};
         };
         return lanewise(mad, quarter_rate | early_clobber);
     };
-    table.add("v_mad_u64_u32", wide_mad.operator()<u32, u64>());
-    table.add("v_mad_i64_i32", wide_mad.operator()<i32, i64>());
+    table.add("v_mad_u64_u32 v_mad_co_u64_u32", wide_mad.operator()<u32, u64>());
+    table.add("v_mad_i64_i32 v_mad_co_i64_i32", wide_mad.operator()<i32, i64>());
 }
 
 void add_bitwise(OpcodeTable& table) {
@@ -146,6 +165,7 @@ void add_bitwise(OpcodeTable& table) {
     table.add("v_bfrev_b32", lanewise([](u32 a) { return reverse_bits(a); }));
     table.add("v_alignbit_b32", lanewise([](u32 a, u32 b, u32 c) { return field(join(b, a), c % 32, 32); }));
     table.add("v_alignbyte_b32", lanewise([](u32 a, u32 b, u32 c) { return field(join(b, a), c % 4 * 8, 32); }));
+    table.add("v_prng_b32", lanewise([](u32 a) { return next_random(a); }));
     table.add("v_perm_b32", lanewise([](u32 a, u32 b, u32 c) { return permute_bytes(join(b, a), c); }));
 }
 
@@ -162,6 +182,8 @@ void add_counts(OpcodeTable& table) {
 
 void add_video(OpcodeTable& table) {
     using Sum = Clamped<u32>;
+    table.add("v_ashr_pk_i8_i32", shift_and_pack<i8>());
+    table.add("v_ashr_pk_u8_i32", shift_and_pack<u8>());
     table.add("v_lerp_u8", lanewise([](u32 a, u32 b, u32 c) { return average_bytes(a, b, c); }));
     table.add("v_sad_u8", lanewise([](u32 a, u32 b, u32 c) { return Sum{differences(a, b, 8) + c}; }));
     table.add("v_sad_hi_u8", lanewise([](u32 a, u32 b, u32 c) { return Sum{(differences(a, b, 8) << 16) + c}; }));
@@ -181,6 +203,10 @@ void add_logic(OpcodeTable& table, const char* suffix) {
     table.add("v_", "and", suffix, lanewise([](T a, T b) -> T { return a & b; }));
     table.add("v_", "or", suffix, lanewise([](T a, T b) -> T { return a | b; }));
     table.add("v_", "xor", suffix, lanewise([](T a, T b) -> T { return a ^ b; }));
+    const auto any_function = [](T a, T b, T c, Lane lane) -> T {
+        return look_up_bits(a, b, c, lane.work.inst.modifiers.truth_table);
+    };
+    table.add("v_", "bitop3", suffix, lanewise(any_function, keeps_high_half));
     table.add("v_", "cndmask", suffix, lanewise([](T a, T b, bool c) { return c ? b : a; }));
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <vector>
@@ -47,7 +48,7 @@ struct Part {
 };
 
 struct Operand {
-    enum Kind : u8 { off, null, scalar, vector, inline_constant, literal, scc, vccz, execz };
+    enum Kind : u8 { off, null, scalar, vector, inline_constant, literal, scc, vccz, execz, parameter };
 
     Kind kind = off;
     u8 count = 0; // registers; 0 for everything else
@@ -59,7 +60,7 @@ struct Operand {
     bool implicit = false;  // not in the encoding
     Part part;
     i8 quad_lane = -1; // for interpolation: the lane of its quad that each lane reads
-    // A constant, as operands of each width see it.
+    // A constant, as operands of each width see it. For an interpolation parameter, `as_32` says which.
     u16 as_half = 0;
     u32 as_32 = 0;
     u64 as_64 = 0;
@@ -70,6 +71,7 @@ struct Operand {
 
     bool is_vector() const { return kind == vector; }
     bool is_scalar() const { return kind == scalar; }
+    bool is_agpr() const { return is_vector() && first >= reg::a0; }
     unsigned end() const { return first + count; }
     bool covers(unsigned id) const { return id >= first && id < end(); }
     bool overlaps(const Operand& other) const {
@@ -101,15 +103,38 @@ enum Trait : u32 {
     split_index = 1 << 16,      // and M0 holds one index for each
     stores = 1 << 17,           // writes memory; set for atomics too
     loads_to_lds = 1 << 18,     //
+    ignores_lanes = 1 << 19,    // computes once, from scalar sources to a scalar result
     quarter_rate = 1 << 20,     //
     double_precision = 1 << 21, //
     samples = 1 << 22,          // goes through the texture filter
-    early_clobber = 1 << 23,    // on RDNA, the result may not overlap a source
+    early_clobber = 1 << 23,    // with the erratum, the result may not overlap a source
     wide_shift = 1 << 24,       // may read only one scalar value, even on RDNA
+    float_atomic = 1 << 25,     //
+    fused_double = 1 << 26,     // v_fma_f64, v_fmac_f64
+    counts_as_load = 1 << 27,   // although it returns nothing
+    any_alignment = 1 << 28,    // its tuples may start at an odd register
+    private_segment = 1 << 29,  // scratch_*
+    reads_exec = 1 << 30,       // a branch on it
 };
 
 // Opcodes that a check must recognise one by one.
-enum class Role : u8 { none, nop, wait, wait_alu, delay_alu, set_register, get_register, call, jump, barrier, end };
+enum class Role : u8 {
+    none,
+    nop,
+    wait,
+    wait_alu,
+    delay_alu,
+    clause,
+    set_priority,
+    set_denormal_mode,
+    set_register,
+    get_register,
+    branch,
+    call,
+    jump,
+    barrier_signal,
+    end,
+};
 
 // The three kinds of matrix hardware of CDNA, which have different wait states, and RDNA's.
 enum class MatrixPipe : u8 { none, xdl, sgemm, dgemm, wmma };
@@ -124,8 +149,9 @@ struct Dpp {
     std::array<u8, max_lanes> source_lane{};
 };
 
-enum class Counter : u8 { vm, lgkm, exp, vs };
-constexpr unsigned counter_count = 4;
+// Where the counters are split, `vm` counts loads, `lgkm` LDS and `vs` stores, and the last two exist.
+enum class Counter : u8 { vm, lgkm, exp, vs, sample, km };
+constexpr unsigned counter_count = 6;
 
 struct Modifiers {
     enum class Unused : u8 { pad, sign_extend, preserve };
@@ -142,13 +168,21 @@ struct Modifiers {
     u8 cbsz = 0;
     u8 abid = 0;
     u8 blgp = 0;
+    std::array<u8, 2> matrix_formats{};
+    u8 truth_table = 0;
     i32 offset = 0;
     u8 offset0 = 0;
     u8 offset1 = 0;
     bool offen = false;
     bool idxen = false;
+    u8 image_dimension = 0;
+    u8 image_channels = 0;
+    bool unnormalised = false;
     // The counts to which the instruction waits before it issues.
-    std::array<u8, counter_count> wait{no_wait, no_wait, no_wait, no_wait};
+    std::array<u8, counter_count> wait{no_wait, no_wait, no_wait, no_wait, no_wait, no_wait};
+
+    u8& wait_for(Counter counter) { return wait[static_cast<unsigned>(counter)]; }
+    u8 wait_for(Counter counter) const { return wait[static_cast<unsigned>(counter)]; }
 };
 
 struct Opcode;
@@ -175,6 +209,15 @@ struct Instruction {
     bool has(u32 any_of_traits) const { return (traits & any_of_traits) != 0; }
     bool is_valu() const { return unit == Unit::valu || unit == Unit::matrix; }
     bool is_vector_memory() const { return unit == Unit::vmem || unit == Unit::flat; }
+    // Buffer and image instructions.
+    bool has_descriptor() const {
+        return unit == Unit::vmem &&
+               std::ranges::any_of(src, [](const Operand& source) { return source.is_scalar() && source.count >= 4; });
+    }
+    bool reads(const Operand& registers) const {
+        return std::ranges::any_of(src, [&](const Operand& source) { return source.overlaps(registers); });
+    }
+    u32 wait_states() const { return role == Role::nop ? field(immediate(), 0, 4) + 1 : 1; }
     u32 immediate() const { return field(encoding, 0, 16); }
 };
 

@@ -72,7 +72,7 @@ void GlobalMemory::load(u64 address, void* destination, unsigned size_bytes, int
 void GlobalMemory::load_scalar(u64 address, void* destination, unsigned size_bytes) {
     const Region& region = find(address, size_bytes, "load", Fault::whole_wave);
     load_from(region, region.cached.empty() ? region.bytes : region.cached, address, destination, size_bytes,
-              size_bytes, Fault::whole_wave);
+              std::has_single_bit(size_bytes) ? size_bytes : 4, Fault::whole_wave);
 }
 
 u8* GlobalMemory::writable(u64 address, unsigned size_bytes, int lane) {
@@ -91,9 +91,19 @@ void GlobalMemory::invalidate_scalar_cache() {
 }
 
 void Scratch::reset(u32 limit_bytes) {
+    constexpr u32 first_offset = 0x2000;
     limit_bytes_ = limit_bytes;
+    wave_offset_ = first_offset + wave_index_ * align_up(u64{limit_bytes} * lane_count_, 1024);
     for (unsigned lane : LanesOf{used_lanes_}) lanes_[lane].clear();
     used_lanes_ = 0;
+}
+
+u8* Scratch::at_address(unsigned lane, u64 address, unsigned size_bytes, Garbage& garbage) {
+    if (address < base()) lane_fault(lane, "out-of-bounds access below this wave's scratch");
+    const u64 dword = (address - base()) / 4;
+    if (dword % lane_count_ != lane)
+        lane_fault(lane, format("access to the scratch of lane %u", static_cast<unsigned>(dword % lane_count_)));
+    return at(lane, dword / lane_count_ * 4 + address % 4, size_bytes, garbage);
 }
 
 u8* Scratch::at(unsigned lane, u64 offset, unsigned size_bytes, Garbage& garbage) {

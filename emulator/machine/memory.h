@@ -13,6 +13,10 @@ namespace emu {
 constexpr u32 shared_aperture = 0x10000;
 constexpr u32 private_aperture = 0x20000;
 
+// Where a kernel sets scratch up itself, it is told of memory from here to the first region. Each wave's part lies
+// beyond the next 4 GiB boundary, to catch a lost carry.
+constexpr u64 scratch_backing = 0x1'ffff'f000;
+
 // Compilers widen aligned loads, and the scalar unit reads whole dwords. So a load may start anywhere in the last dword
 // and run on to its own alignment, getting garbage from past the end. Returns false if it goes further.
 bool load_with_padding(std::span<const u8> bytes, u64 offset, void* destination, unsigned size_bytes,
@@ -60,11 +64,23 @@ private:
 // One wave's private memory. It grows, full of garbage, as far as it is touched.
 class Scratch {
 public:
+    Scratch(unsigned lane_count, unsigned wave_index) : lane_count_(lane_count), wave_index_(wave_index) {}
+
+    static bool backs(u64 address) { return address >= scratch_backing && address < GlobalMemory::image_base; }
+
     void reset(u32 limit_bytes);
+    // From `scratch_backing` to this wave's part, in which the lanes' dwords are interleaved.
+    u32 wave_offset() const { return wave_offset_; }
+    u64 base() const { return scratch_backing + wave_offset(); }
     u8* at(unsigned lane, u64 offset, unsigned size_bytes, Garbage& garbage);
+    // Faults unless the address is one of the lane's own.
+    u8* at_address(unsigned lane, u64 address, unsigned size_bytes, Garbage& garbage);
 
 private:
+    unsigned lane_count_;
+    unsigned wave_index_;
     u32 limit_bytes_ = 0;
+    u32 wave_offset_ = 0;
     u64 used_lanes_ = 0;
     std::vector<u8> lanes_[max_lanes];
 };

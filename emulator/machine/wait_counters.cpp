@@ -8,20 +8,33 @@ namespace {
 struct StreamInfo {
     Counter counter;
     bool in_order;
-    const char* counter_name;
 };
 
 constexpr StreamInfo streams[stream_count] = {
-    {Counter::vm, true, "vmcnt"},      // vmem
-    {Counter::lgkm, true, "lgkmcnt"},  // lds
-    {Counter::exp, true, "expcnt"},    // param
-    {Counter::exp, true, "expcnt"},    // pixel_export
-    {Counter::vm, false, "vmcnt"},     // flat_vm
-    {Counter::lgkm, false, "lgkmcnt"}, // flat_lgkm
-    {Counter::lgkm, false, "lgkmcnt"}, // smem
+    {Counter::vm, true},     // vmem
+    {Counter::lgkm, true},   // lds
+    {Counter::exp, true},    // param
+    {Counter::exp, true},    // pixel_export
+    {Counter::vm, false},    // flat_vm
+    {Counter::lgkm, false},  // flat_lgkm
+    {Counter::lgkm, false},  // smem
+    {Counter::sample, true}, // sample
+    {Counter::km, false},    // split_smem
 };
 
+const char* counter_name(Counter counter, const Chip& chip) {
+    static constexpr const char* joint[counter_count] = {"vmcnt", "lgkmcnt", "expcnt", "vscnt"};
+    static constexpr const char* split[counter_count] = {"loadcnt",  "dscnt",     "expcnt",
+                                                         "storecnt", "samplecnt", "kmcnt"};
+    return (chip.has(Feature::split_counters) ? split : joint)[static_cast<unsigned>(counter)];
+}
+
 } // namespace
+
+Counter vector_memory_counter(const Instruction& inst, const Chip& chip) {
+    if (inst.has(samples) && chip.has(Feature::split_counters)) return Counter::sample;
+    return chip.is_cdna() || !inst.dst.empty() || inst.has(loads_to_lds | counts_as_load) ? Counter::vm : Counter::vs;
+}
 
 // While an operation is unfinished, so is everything after it in its stream. A counter at `count` or below therefore
 // proves all but the last `count` of an ordered stream, whatever else shares the counter.
@@ -35,7 +48,8 @@ void WaitCounters::wait(Counter counter, unsigned count) {
 
 bool WaitCounters::lands_after(const Instruction& later, const Instruction& earlier) const {
     if (later.unit != earlier.unit || later.has(samples) != earlier.has(samples)) return false;
-    return later.unit == Unit::vmem || later.unit == Unit::lds || later.unit == Unit::lds_param;
+    if (later.unit == Unit::vmem) return !chip_.has(Feature::unordered_load_writes);
+    return later.unit == Unit::lds || later.unit == Unit::lds_param;
 }
 
 void WaitCounters::check(const Instruction& inst, const Operand& operand, bool is_write) const {
@@ -50,26 +64,31 @@ void WaitCounters::check(const Instruction& inst, const Operand& operand, bool i
                 static_cast<unsigned>(stream.in_order ? latest(ticket.stream).number - ticket.number : 0);
             fault(format("missing wait: %s is %s while `%s` may be in flight; %s(%u) would cover it",
                          register_name(id).c_str(), is_write ? "overwritten" : "read", flight.inst->text.c_str(),
-                         stream.counter_name, needed));
+                         counter_name(stream.counter, chip_), needed));
         }
     }
 }
 
+Ticket WaitCounters::take_vector_memory(const Instruction& inst) {
+    const Counter counter = vector_memory_counter(inst, chip_);
+    if (counter == Counter::vs) return {}; // it guards no register
+    if (counter == Counter::sample) return take(Stream::sample);
+    // On CDNA, the half of a flat access that has nothing to do may overtake anything.
+    return take(inst.unit == Unit::flat && chip_.is_cdna() ? Stream::flat_vm : Stream::vmem);
+}
+
 void WaitCounters::count(const Instruction& inst) {
     InFlight flight{.inst = &inst};
-    // RDNA counts stores apart, on a counter that guards no register.
-    const bool on_vm_counter = chip_.is_cdna() || !inst.dst.empty();
     switch (inst.unit) {
-    case Unit::smem: flight.tickets[0] = take(Stream::smem); break;
+    case Unit::smem:
+        flight.tickets[0] = take(chip_.has(Feature::split_counters) ? Stream::split_smem : Stream::smem);
+        break;
     case Unit::lds: flight.tickets[0] = take(Stream::lds); break;
     case Unit::lds_param: flight.tickets[0] = take(Stream::param); break;
     case Unit::pixel_export: flight.tickets[0] = take(Stream::pixel_export); break;
-    case Unit::vmem:
-        if (on_vm_counter) flight.tickets[0] = take(Stream::vmem);
-        break;
+    case Unit::vmem: flight.tickets[0] = take_vector_memory(inst); break;
     case Unit::flat:
-        // On CDNA, the half of a flat access that has nothing to do may overtake anything.
-        if (on_vm_counter) flight.tickets[0] = take(chip_.is_cdna() ? Stream::flat_vm : Stream::vmem);
+        flight.tickets[0] = take_vector_memory(inst);
         flight.tickets[1] = take(chip_.is_cdna() ? Stream::flat_lgkm : Stream::lds);
         break;
     default: return;

@@ -8,13 +8,16 @@
 namespace emu {
 
 // Operations that count on one counter and finish in order, or in no order at all.
-enum class Stream : u8 { vmem, lds, param, pixel_export, flat_vm, flat_lgkm, smem };
-constexpr unsigned stream_count = 7;
+enum class Stream : u8 { vmem, lds, param, pixel_export, flat_vm, flat_lgkm, smem, sample, split_smem };
+constexpr unsigned stream_count = 9;
 
 struct Ticket {
     Stream stream = Stream::vmem;
     u64 number = 0;
 };
+
+// For a flat instruction, the counter of its half that goes to memory.
+Counter vector_memory_counter(const Instruction& inst, const Chip& chip);
 
 class WaitCounters {
 public:
@@ -37,6 +40,7 @@ private:
     void wait(Counter counter, unsigned count);
     void check(const Instruction& inst, const Operand& operand, bool is_write) const;
     bool lands_after(const Instruction& later, const Instruction& earlier) const;
+    Ticket take_vector_memory(const Instruction& inst);
     void count(const Instruction& inst);
     Ticket take(Stream stream) { return {stream, ++issued_[static_cast<unsigned>(stream)]}; }
 

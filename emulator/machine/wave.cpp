@@ -6,7 +6,8 @@
 
 namespace emu {
 
-void Lds::reset(u32 size_bytes, Garbage& garbage) {
+void Lds::reset(u32 size_bytes, bool needs_alignment, Garbage& garbage) {
+    needs_alignment_ = needs_alignment;
     bytes_.resize(size_bytes);
     garbage.fill(bytes_.data(), size_bytes);
     transfers_.clear();
@@ -29,13 +30,22 @@ void Lds::check_transfers(u64 address, unsigned size_bytes, unsigned lane) const
             lane_fault(lane, format("missing wait: a load into offset %" PRIu64 " of LDS may be in flight", dword * 4));
 }
 
+void Lds::check_alignment(u64 address, unsigned size_bytes, unsigned lane) const {
+    if (needs_alignment_ && size_bytes > 4 && address % std::bit_ceil(size_bytes) != 0)
+        lane_fault(lane, format("hazard: in WGP mode, this chip cannot access %u bytes at offset %" PRIu64
+                                " of LDS, which is not aligned",
+                                size_bytes, address));
+}
+
 u8* Lds::at(u64 address, unsigned size_bytes, unsigned lane) {
     check_transfers(address, size_bytes, lane);
+    check_alignment(address, size_bytes, lane);
     return bounded(address, size_bytes, lane);
 }
 
 void Lds::load(u64 address, void* destination, unsigned size_bytes, unsigned lane) const {
     check_transfers(address, size_bytes, lane);
+    check_alignment(address, size_bytes, lane);
     if (!load_with_padding(bytes_, address, destination, size_bytes, natural_alignment(address, size_bytes)))
         out_of_bounds(address, size_bytes, lane);
 }
@@ -48,15 +58,18 @@ u8* Lds::begin_transfer(u64 address, unsigned size_bytes, unsigned lane, const W
     return bytes;
 }
 
-Wave::Wave(Device& device, Lds& lds, unsigned lanes, RegisterLimits limits)
-    : device(device), lds(lds), lanes(lanes), limits(limits), vectors(limits.vgprs + limits.agprs),
-      counters(*device.target.chip) {}
+Wave::Wave(Device& device, Workgroup& workgroup, unsigned index, unsigned lanes, RegisterLimits limits)
+    : device(device), workgroup(workgroup), lds(workgroup.lds), index(index), lanes(lanes), limits(limits),
+      vectors(limits.vgprs + limits.agprs), scratch(lanes, index), counters(*device.target.chip) {}
 
 void Wave::reset(u64 entry, Mode initial_mode, u32 scratch_bytes) {
     state = State::running;
     pc = entry;
     mode = initial_mode;
+    mode.has_ieee_bits = !chip().has(Feature::no_ieee_mode);
     trap_status = 0;
+    flat_scratch = {};
+    barriers_signalled = barriers_awaited = 0;
     scc = bit(device.garbage.next(), 0);
     device.garbage.fill(s.data(), sizeof s);
     device.garbage.fill(vectors.data(), vectors.size() * sizeof(VectorRegister));
@@ -89,6 +102,14 @@ u64 Wave::read(const Operand& operand, Type type) const {
 u8* Wave::writable(u64 address, unsigned size_bytes, unsigned lane) {
     if (bit(helper_lanes, lane)) lane_fault(lane, "a helper lane stores to memory");
     return device.memory.writable(address, size_bytes, static_cast<int>(lane));
+}
+
+u8* Wave::private_memory(u64 offset, unsigned size_bytes, unsigned lane) {
+    if (!chip().has(Feature::architected_scratch)) {
+        const u64 base = chip().is_cdna() ? pair(reg::flat_scratch) : join(flat_scratch[0], flat_scratch[1]);
+        if (base != scratch.base()) lane_fault(lane, "FLAT_SCRATCH does not hold the address of this wave's scratch");
+    }
+    return scratch.at(lane, offset, size_bytes, device.garbage);
 }
 
 void Wave::write(const Operand& operand, u64 value) {

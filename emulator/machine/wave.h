@@ -19,7 +19,7 @@ struct Device {
 
 class Lds {
 public:
-    void reset(u32 size_bytes, Garbage& garbage);
+    void reset(u32 size_bytes, bool needs_alignment, Garbage& garbage);
     // Faults when the access is out of bounds, or meets a load into LDS that its wave has not waited for.
     u8* at(u64 address, unsigned size_bytes, unsigned lane);
     void load(u64 address, void* destination, unsigned size_bytes, unsigned lane) const;
@@ -34,21 +34,30 @@ private:
     u8* bounded(u64 address, unsigned size_bytes, unsigned lane);
     [[noreturn]] void out_of_bounds(u64 address, unsigned size_bytes, unsigned lane) const;
     void check_transfers(u64 address, unsigned size_bytes, unsigned lane) const;
+    void check_alignment(u64 address, unsigned size_bytes, unsigned lane) const;
 
     std::vector<u8> bytes_;
     std::vector<Transfer> transfers_; // the last one into each dword; empty until there is one
+    bool needs_alignment_ = false;
+};
+
+// What the waves of a workgroup share.
+struct Workgroup {
+    Lds lds;
+    u64 barriers_begun = 0; // that any wave has signalled
 };
 
 // The fields of the MODE register.
 struct Mode {
     u32 bits = 0;
+    bool has_ieee_bits = true; // without them, `clamp` and `omod` always act as in graphics
 
     // Half precision shares the settings of double precision.
     Rounding rounding(unsigned float_bits) const { return Rounding(field(bits, float_bits == 32 ? 0 : 2, 2)); }
     bool keeps_input_denormals(unsigned float_bits) const { return bit(bits, float_bits == 32 ? 4 : 6); }
     bool keeps_output_denormals(unsigned float_bits) const { return bit(bits, float_bits == 32 ? 5 : 7); }
-    bool dx10_clamp() const { return bit(bits, dx10_clamp_bit); }
-    bool ieee() const { return bit(bits, ieee_bit); }
+    bool dx10_clamp() const { return !has_ieee_bits || bit(bits, dx10_clamp_bit); }
+    bool ieee() const { return has_ieee_bits && bit(bits, ieee_bit); }
     bool saturates_f16() const { return bit(bits, f16_overflow_bit); }
     bool indexes_vgprs() const { return bit(bits, gpr_index_bit); }
 
@@ -63,6 +72,7 @@ struct RegisterLimits {
     unsigned sgprs = 0;
     unsigned vgprs = 0;
     unsigned agprs = 0;
+    unsigned sgprs_beside_flat_scratch = 0; // on CDNA, once the wave has set that register up
 };
 
 using VectorRegister = std::array<u32, max_lanes>;
@@ -76,14 +86,15 @@ struct PixelOutputs {
     };
 
     std::array<Target, 9> targets; // eight colours, then depth
-    u64 surviving_lanes = 0;       // EXEC at the last export
+    u64 surviving_lanes = 0;       // EXEC at the last export that carried it
+    bool has_valid_mask = false;
     bool done = false;
 };
 
 struct Wave {
     enum class State : u8 { running, at_barrier, ended };
 
-    Wave(Device& device, Lds& lds, unsigned lanes, RegisterLimits limits);
+    Wave(Device& device, Workgroup& workgroup, unsigned index, unsigned lanes, RegisterLimits limits);
 
     // Starts afresh, with garbage in every register.
     void reset(u64 entry, Mode initial_mode, u32 scratch_bytes);
@@ -105,9 +116,13 @@ struct Wave {
     void write(const Operand& operand, u64 value);
     // Global memory for a lane to store to.
     u8* writable(u64 address, unsigned size_bytes, unsigned lane);
+    // Scratch, as flat and scratch instructions reach it.
+    u8* private_memory(u64 offset, unsigned size_bytes, unsigned lane);
 
     Device& device;
+    Workgroup& workgroup;
     Lds& lds;
+    const unsigned index; // in the workgroup
     const unsigned lanes;
     const RegisterLimits limits;
     State state = State::running;
@@ -115,6 +130,9 @@ struct Wave {
     bool scc = false;
     Mode mode;
     u32 trap_status = 0;
+    std::array<u32, 2> flat_scratch{}; // on RDNA, which keeps it in hardware registers
+    u64 barriers_signalled = 0;
+    u64 barriers_awaited = 0;
     std::array<u32, reg::v0> s{};
     std::vector<VectorRegister> vectors;
     Scratch scratch;

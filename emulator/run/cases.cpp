@@ -172,7 +172,7 @@ private:
         if (const auto local = node.find("local")) return {.kind = Argument::local, .local_bytes = local->integer()};
         if (const auto buffer = node.find("buffer")) return read_buffer(*buffer);
         if (const auto image = node.find("image")) return read_image(*image);
-        return {.kind = Argument::value, .bytes = read_sampler_descriptor(node["sampler"])};
+        return {.kind = Argument::value, .descriptor = read_sampler_descriptor(node["sampler"])};
     }
 
     u64 total_bytes_ = 0;

@@ -1,9 +1,10 @@
 // Launch cases, as docs/cases.md describes them.
 #pragma once
 
-#include "base/bits.h"
+#include "base/chip.h"
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,14 +28,21 @@ struct Expectation {
     std::optional<double> relative;
 };
 
+// Gives the bytes of a descriptor, whose layout depends on the chip.
+using DescriptorMaker = std::function<std::vector<u8>(const Chip&)>;
+
 struct Argument {
     enum Kind : u8 { value, local, buffer, image };
 
     bool has_memory() const { return kind == buffer || kind == image; }
+    // What the code receives, apart from any address.
+    std::vector<u8> passed_bytes(const Chip& chip) const {
+        return descriptor ? descriptor(chip) : kind == value ? bytes : std::vector<u8>();
+    }
 
     Kind kind = value;
     std::vector<u8> bytes;      // the value, or the first contents of the memory
-    std::vector<u8> descriptor; // if a shader gets one instead of a pointer; its address is still zero
+    DescriptorMaker descriptor; // of a sampler, or what a shader gets instead of a pointer, without the address
     u32 local_bytes = 0;
     std::optional<Expectation> expect;
 };

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "machine/memory.h"
+#include "run/descriptors.h"
 #include "run/metadata.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -79,6 +80,9 @@ private:
         const u8 version = header.e_ident[elf::EI_ABIVERSION];
         if (version < elf::ELFABIVERSION_AMDGPU_HSA_V4 || version > elf::ELFABIVERSION_AMDGPU_HSA_V6)
             bad_input(format("code object version %u is not supported", version + 2));
+        if (object_.target.chip->has(Feature::generic) &&
+            (version < elf::ELFABIVERSION_AMDGPU_HSA_V6 || (header.e_flags & elf::EF_AMDGPU_GENERIC_VERSION) == 0))
+            bad_input("a generic target needs code object version 6, and a generic version in e_flags");
         object_.target.xnack = static_cast<Setting>(field(header.e_flags, 8, 2));
         object_.target.sram_ecc = static_cast<Setting>(field(header.e_flags, 10, 2));
     }
@@ -127,14 +131,20 @@ private:
                                            symbol.getType() == elf::STT_FUNC, symbol.getBinding() == elf::STB_LOCAL});
     }
 
+    // A graphics driver patches in the first half of the scratch descriptor.
+    u64 driver_symbol(llvm::StringRef name) const {
+        if (linked_ || (name != "SCRATCH_RSRC_DWORD0" && name != "SCRATCH_RSRC_DWORD1"))
+            bad_input("undefined symbol " + name.str());
+        return scratch_descriptor(*object_.target.chip, max_lanes)[name.back() - '0'];
+    }
+
     u64 symbol_address(const Section& relocations, u32 index) const {
         if (index == 0) return 0;
         const Section& table = *checked(file_.getSection(relocations.sh_link));
         const File::Elf_Sym& symbol = *checked(file_.getEntry<File::Elf_Sym>(table, index));
         if (symbol.isUndefined() && symbol.getBinding() == elf::STB_WEAK) return 0;
         if (symbol.isUndefined())
-            bad_input("undefined symbol " +
-                      checked(symbol.getName(checked(file_.getStringTableForSymtab(table)))).str());
+            return driver_symbol(checked(symbol.getName(checked(file_.getStringTableForSymtab(table)))));
         if (symbol.isAbsolute()) return symbol.st_value;
         return GlobalMemory::image_base + offset_in_image(symbol.st_shndx, symbol.st_value);
     }

@@ -1,30 +1,42 @@
 #include "run/descriptors.h"
 
+#include "isa/resource_layout.h"
+#include "machine/memory.h"
+
+#include <algorithm>
+
 namespace emu {
 namespace {
 
 constexpr u32 identity_swizzle = 4 | 5 << 3 | 6 << 6 | 7 << 9;
 constexpr u32 format_r32f = 22;
 
-std::vector<u8> to_bytes(std::initializer_list<u32> words) {
-    const auto* first = reinterpret_cast<const u8*>(words.begin());
-    return {first, first + 4 * words.size()};
+std::vector<u8> to_bytes(std::span<const u32> words) {
+    const auto* first = reinterpret_cast<const u8*>(words.data());
+    return {first, first + words.size_bytes()};
 }
 
 } // namespace
 
-std::vector<u8> buffer_descriptor(u32 size_bytes, u32 stride_bytes) {
-    const u32 range_check = stride_bytes == 0 ? 3 : 0; // raw or structured
-    return to_bytes({0, stride_bytes << 16, size_bytes / std::max(stride_bytes, 1U),
-                     identity_swizzle | format_r32f << 12 | range_check << 28});
+DescriptorMaker buffer_descriptor(u32 size_bytes, u32 stride_bytes) {
+    return [=](const Chip& chip) {
+        const ResourceLayout& layout = resource_layout(chip);
+        const u32 range_check = stride_bytes == 0 ? 3 : 0; // raw or structured
+        std::array<u32, 4> words{0, stride_bytes << 16, size_bytes / std::max(stride_bytes, 1U),
+                                 identity_swizzle | range_check << 28};
+        layout.buffer_format.write(words, format_r32f);
+        layout.buffer_resource_level.write(words, 1);
+        return to_bytes(words);
+    };
 }
 
 ImageDescription read_image_descriptor(const JsonNode& node) {
     struct Format {
+        u32 sparse_code; // up to RDNA2
         u32 code;
         u32 texel_bytes;
     };
-    constexpr Format formats[] = {{42, 4}, {57, 8}, {63, 16}, {format_r32f, 4}, {20, 4}};
+    constexpr Format formats[] = {{56, 42, 4}, {71, 57, 8}, {77, 63, 16}, {format_r32f, format_r32f, 4}, {20, 20, 4}};
     const Format format = formats[node["format"].choice({"rgba8", "rgba16f", "rgba32f", "r32f", "r32ui"})];
     const u32 width = node["width"].integer(1, 16384);
     const u32 height = node["height"].integer(1, 16384);
@@ -35,21 +47,42 @@ ImageDescription read_image_descriptor(const JsonNode& node) {
     u64 texels = 0;
     for (u32 level = 0; level < levels; ++level)
         texels += u64{std::max(width >> level, 1U)} * std::max(height >> level, 1U) * layers;
-    return {
-        to_bytes({0, (levels - 1) << 16 | format.code << 20 | (width - 1) << 30, (width - 1) >> 2 | (height - 1) << 14,
-                  identity_swizzle | (levels - 1) << 16 | type << 28, layers - 1, 0, 0, 0}),
-        texels * format.texel_bytes};
+    const auto make = [=](const Chip& chip) {
+        const ResourceLayout& layout = resource_layout(chip);
+        std::array<u32, 8> words{0, (width - 1) << 30, (width - 1) >> 2 | (height - 1) << 14,
+                                 identity_swizzle | type << 28, layers - 1};
+        layout.image_format.write(words, layout.has_sparse_formats ? format.sparse_code : format.code);
+        layout.last_level.write(words, levels - 1);
+        layout.max_mip.write(words, levels - 1);
+        layout.image_resource_level.write(words, 1);
+        return to_bytes(words);
+    };
+    return {make, texels * format.texel_bytes};
 }
 
-std::vector<u8> read_sampler_descriptor(const JsonNode& node) {
+DescriptorMaker read_sampler_descriptor(const JsonNode& node) {
     node.allow_keys({"filter", "mip_filter", "address"});
     constexpr u32 address_modes[] = {0, 1, 2, 6};
-    constexpr u32 no_level_limit = 0xfff;
     const u32 filter = node["filter"].choice({"nearest", "linear"});
     const u32 mip_filter = node["mip_filter"].choice({"none", "nearest", "linear"});
     const u32 address = address_modes[node["address"].choice({"repeat", "mirror", "clamp", "border"})];
-    return to_bytes({address | address << 3 | address << 6, no_level_limit << 12,
-                     filter << 20 | filter << 22 | mip_filter << 26, 0});
+    return [=](const Chip& chip) {
+        std::array<u32, 4> words{address | address << 3 | address << 6, 0,
+                                 filter << 20 | filter << 22 | mip_filter << 26};
+        resource_layout(chip).max_lod.write(words, ~0U);
+        return to_bytes(words);
+    };
+}
+
+std::array<u32, 4> scratch_descriptor(const Chip& chip, unsigned lanes) {
+    constexpr u32 swizzled = 1U << 31;
+    constexpr u32 adds_lane = 1U << 23;
+    constexpr u32 unchecked = 2U << 28;
+    const u32 index_stride = lanes == 64 ? 3 : 2;
+    std::array<u32, 4> words{field(scratch_backing, 0, 32), field(scratch_backing, 32, 16) | swizzled, ~0U,
+                             identity_swizzle | index_stride << 21 | adds_lane | (chip.is_rdna() ? unchecked : 0)};
+    resource_layout(chip).buffer_resource_level.write(words, 1);
+    return words;
 }
 
 } // namespace emu

@@ -34,6 +34,7 @@ struct WaveSetup {
     Mode mode;
     u32 scratch_bytes = 0; // for each lane
     u32 lds_bytes = 0;
+    bool wgp_mode = false; // the workgroup may spread over two compute units
 };
 
 // A fault, with the place where it happened.
@@ -57,8 +58,8 @@ public:
 private:
     struct CheckedWave;
 
-    // Returns whether any wave was waiting.
-    bool release_barrier();
+    // Lets waiting waves go on if all others have signalled.
+    void release_barrier();
     void run_slice(CheckedWave& checked);
     void step(CheckedWave& checked, const Instruction& inst);
     std::string describe(const CheckedWave& checked, u64 address, const Fault& fault) const;
@@ -67,7 +68,7 @@ private:
     Device& device_;
     WaveSetup setup_;
     RunOptions options_;
-    Lds lds_;
+    Workgroup workgroup_;
     std::vector<std::unique_ptr<CheckedWave>> waves_; // kept for reuse above `wave_count_`
     unsigned wave_count_ = 0;
     std::array<u32, 3> workgroup_id_{};

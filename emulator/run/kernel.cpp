@@ -1,6 +1,7 @@
 // Does the work of the runtime and of the command processor, from the kernel descriptor and the metadata alone.
 #include "run/launch.h"
 
+#include "run/descriptors.h"
 #include "run/kernel_arguments.h"
 #include "run/resources.h"
 
@@ -50,7 +51,7 @@ public:
           device_(loaded.new_device(options.seed)) {
         read_descriptor();
         queue_address_ = device_.memory.add("the queue", queue_contents(), false);
-        arguments_ = build_arguments(kernel_, launch, queue_address_, device_.memory, device_.garbage);
+        arguments_ = build_arguments(kernel_, launch, queue_address_, device_);
         kernarg_address_ = device_.memory.add("the kernel arguments", arguments_.segment, false);
         plan_waves();
         check_launch();
@@ -89,8 +90,9 @@ private:
         if (setup_.entry % 256 != 0) bad_input("the kernel's entry is not aligned to 256 bytes");
         if (preloaded_dwords() != 0) setup_.entry += preload_prologue_bytes;
         setup_.lanes = chip.is_rdna() && has_property(KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) ? 32 : 64;
-        setup_.limits = register_limits(chip, setup_.lanes, descriptor_.compute_pgm_rsrc1,
+        setup_.limits = register_limits(device_.target, setup_.lanes, descriptor_.compute_pgm_rsrc1,
                                         4 * (masked(rsrc3, COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET) + 1));
+        setup_.wgp_mode = is_wgp_mode(chip, descriptor_.compute_pgm_rsrc1);
         setup_.mode = initial_mode(descriptor_.compute_pgm_rsrc1);
         setup_.lds_bytes = static_cast<u32>(arguments_.lds_bytes);
         if (descriptor_.compute_pgm_rsrc2 & COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT)
@@ -106,6 +108,12 @@ private:
         if (arguments_.lds_bytes > chip.lds_bytes)
             bad_input(format("the launch needs %" PRIu64 " bytes of LDS, and %s has %u", arguments_.lds_bytes,
                              chip.name, chip.lds_bytes));
+        if (chip.has(Feature::architected_scratch) &&
+            has_property(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER |
+                         KERNEL_CODE_PROPERTY_ENABLE_SGPR_FLAT_SCRATCH_INIT))
+            bad_input("the descriptor asks for scratch set-up registers, which a chip with architected scratch lacks");
+        if (preloaded_dwords() != 0 && !chip.has(Feature::preloaded_arguments))
+            bad_input(format("the descriptor preloads arguments, which %s cannot do", chip.name));
         if (descriptor_.private_segment_fixed_size > max_scratch_bytes) bad_input("the kernel needs too much scratch");
         const u64 size = u64{launch_.workgroup[0]} * launch_.workgroup[1] * launch_.workgroup[2];
         if (const u64 most = std::min<u64>(kernel_.max_workgroup_size, 1024); size > most)
@@ -126,14 +134,14 @@ private:
     }
 
     void collect_user_sgprs() {
-        if (has_property(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER |
-                         KERNEL_CODE_PROPERTY_ENABLE_SGPR_FLAT_SCRATCH_INIT))
-            bad_input("the descriptor asks for scratch set-up registers, which a chip with architected scratch lacks");
+        if (has_property(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER))
+            std::ranges::copy(scratch_descriptor(*device_.target.chip, setup_.lanes), std::back_inserter(user_sgprs_));
         const std::pair<u32, u64> pairs[] = {
             {KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_PTR, add_dispatch_packet()},
             {KERNEL_CODE_PROPERTY_ENABLE_SGPR_QUEUE_PTR, queue_address_},
             {KERNEL_CODE_PROPERTY_ENABLE_SGPR_KERNARG_SEGMENT_PTR, kernarg_address_},
             {KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_ID, 0},
+            {KERNEL_CODE_PROPERTY_ENABLE_SGPR_FLAT_SCRATCH_INIT, scratch_backing},
         };
         for (const auto& [property, value] : pairs)
             if (has_property(property))
@@ -154,18 +162,8 @@ private:
     }
 
     void set_scalar_inputs(Wave& wave, const WavePlace& place) const {
-        const Triple& id = place.workgroup_id;
-        const u32 workgroup_info = place.workgroup_waves | place.index << 6 | u32{place.index == 0} << 31;
         std::ranges::copy(user_sgprs_, wave.s.begin());
-        const std::pair<u32, u32> system_sgprs[] = {
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X, id[0]},
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Y, id[1]},
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Z, id[2]},
-            {COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_INFO, workgroup_info},
-        };
-        unsigned next = user_sgpr_count();
-        for (const auto& [enable, value] : system_sgprs)
-            if (descriptor_.compute_pgm_rsrc2 & enable) wave.s[next++] = value;
+        set_system_sgprs(wave, place, user_sgpr_count(), descriptor_.compute_pgm_rsrc2);
     }
 
     LoadedObject& loaded_;

@@ -31,19 +31,21 @@ void put_number(KernelArguments& arguments, const ArgumentInfo& info, u64 value)
     store_bytes(arguments.segment.data() + info.offset, std::min<u64>(info.size, 8), value);
 }
 
-void put_explicit(KernelArguments& arguments, const ArgumentInfo& info, const Argument& given, GlobalMemory& memory) {
+void put_explicit(KernelArguments& arguments, const ArgumentInfo& info, const Argument& given, Device& device) {
     const size_t index = arguments.buffer_addresses.size();
-    if (!given.descriptor.empty()) bad_input(format("argument %zu is a descriptor, which only shaders take", index));
+    if (given.descriptor && given.has_memory())
+        bad_input(format("argument %zu is a descriptor, which only shaders take", index));
     u64& address = arguments.buffer_addresses.emplace_back();
-    const u64 size = given.kind == Argument::buffer ? 8 : given.kind == Argument::local ? 4 : given.bytes.size();
+    const std::vector<u8> value = given.passed_bytes(*device.target.chip);
+    const u64 size = given.kind == Argument::buffer ? 8 : given.kind == Argument::local ? 4 : value.size();
     // A three-element vector may come with or without its padding.
     if (size != info.size && size * 4 != info.size * 3)
         bad_input(format("argument %zu has %" PRIu64 " bytes in the case and %" PRIu64 " in the kernel", index, size,
                          info.size));
     if (given.kind == Argument::value) {
-        std::ranges::copy(given.bytes, arguments.segment.data() + info.offset);
+        std::ranges::copy(value, arguments.segment.data() + info.offset);
     } else if (given.kind == Argument::buffer) {
-        address = memory.add(format("buffer %zu", index), given.bytes, true);
+        address = device.memory.add(format("buffer %zu", index), given.bytes, true);
         put_number(arguments, info, address);
     } else {
         arguments.lds_bytes = align_up(arguments.lds_bytes, std::max<u64>(info.pointee_alignment, 16));
@@ -54,8 +56,7 @@ void put_explicit(KernelArguments& arguments, const ArgumentInfo& info, const Ar
 
 } // namespace
 
-KernelArguments build_arguments(const KernelInfo& kernel, const Case& launch, u64 queue_address, GlobalMemory& memory,
-                                Garbage& garbage) {
+KernelArguments build_arguments(const KernelInfo& kernel, const Case& launch, u64 queue_address, Device& device) {
     if (kernel.kernarg_bytes > max_segment_bytes) bad_input("the kernel has more than 1 MiB of arguments");
     const size_t expected = kernel.arguments.size() - std::ranges::count_if(kernel.arguments, &ArgumentInfo::is_hidden);
     if (expected != launch.arguments.size())
@@ -63,12 +64,12 @@ KernelArguments build_arguments(const KernelInfo& kernel, const Case& launch, u6
 
     KernelArguments arguments{.lds_bytes = kernel.lds_bytes + launch.dynamic_lds_bytes};
     arguments.segment.resize(align_up(kernel.kernarg_bytes, segment_granule));
-    garbage.fill(arguments.segment.data(), arguments.segment.size());
+    device.garbage.fill(arguments.segment.data(), arguments.segment.size());
     for (const ArgumentInfo& info : kernel.arguments) {
         if (info.offset + info.size > kernel.kernarg_bytes)
             bad_input("the metadata puts an argument outside the segment");
         if (!info.is_hidden())
-            put_explicit(arguments, info, launch.arguments[arguments.buffer_addresses.size()], memory);
+            put_explicit(arguments, info, launch.arguments[arguments.buffer_addresses.size()], device);
     }
     for (const ArgumentInfo& info : kernel.arguments)
         if (info.is_hidden())

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "machine/memory.h"
+#include "machine/wave.h"
 #include "run/cases.h"
 #include "run/code_object.h"
 
@@ -13,7 +13,6 @@ struct KernelArguments {
 };
 
 // Allocates the case's buffers and lays out the explicit and hidden arguments where the metadata says.
-KernelArguments build_arguments(const KernelInfo& kernel, const Case& launch, u64 queue_address, GlobalMemory& memory,
-                                Garbage& garbage);
+KernelArguments build_arguments(const KernelInfo& kernel, const Case& launch, u64 queue_address, Device& device);
 
 } // namespace emu

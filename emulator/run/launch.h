@@ -48,7 +48,10 @@ struct WavePlace {
 
 using ScalarInputs = std::function<void(Wave&, const WavePlace&)>;
 
-// Runs every workgroup of the case's grid. The first `item_id_axes` work-item IDs are packed into v0, ten bits each.
+// Sets what COMPUTE_PGM_RSRC2 enables, from the SGPR `first` on.
+void set_system_sgprs(Wave& wave, const WavePlace& place, unsigned first, u32 rsrc2);
+
+// Runs every workgroup of the case's grid. Lanes get the first `item_id_axes` of their work-item IDs.
 void run_grid(Executor& executor, const Case& launch, unsigned item_id_axes, const ScalarInputs& inputs);
 
 } // namespace emu

@@ -8,12 +8,17 @@
 namespace emu {
 namespace {
 
+unsigned usable_sgprs(const Wave& wave) {
+    const bool has_flat_scratch = wave.chip().is_cdna() && wave.pair(reg::flat_scratch) == wave.scratch.base();
+    return has_flat_scratch ? wave.limits.sgprs_beside_flat_scratch : wave.limits.sgprs;
+}
+
 // One past the last register that the wave has in the file that holds `id`.
 unsigned end_of_file(unsigned id, const Wave& wave) {
     if (id >= reg::a0) return reg::a0 + wave.limits.agprs;
     if (id >= reg::v0) return reg::v0 + wave.limits.vgprs;
     const unsigned first_special = wave.chip().is_cdna() ? reg::flat_scratch : reg::vcc;
-    return id < first_special ? wave.limits.sgprs : reg::v0;
+    return id < first_special ? usable_sgprs(wave) : reg::v0;
 }
 
 // An index may be garbage when the result is not used, and the hardware then reads register 0.
@@ -89,7 +94,7 @@ void check_register_limits(const Instruction& inst, const Wave& wave) {
         for (const Operand& operand : *operands)
             if (operand.end() > end_of_file(operand.first, wave))
                 fault(format("%s is beyond the descriptor's count of %u SGPRs, %u VGPRs and %u AGPRs",
-                             register_name(operand.end() - 1).c_str(), wave.limits.sgprs, wave.limits.vgprs,
+                             register_name(operand.end() - 1).c_str(), usable_sgprs(wave), wave.limits.vgprs,
                              wave.limits.agprs));
 }
 

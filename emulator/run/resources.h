@@ -5,8 +5,9 @@
 
 namespace emu {
 
-// `accum_offset` is where the AGPRs start in CDNA's unified file.
-RegisterLimits register_limits(const Chip& chip, unsigned lanes, u32 rsrc1, unsigned accum_offset);
+// `accum_offset` is where the AGPRs start in a unified file.
+RegisterLimits register_limits(const Target& target, unsigned lanes, u32 rsrc1, unsigned accum_offset);
+bool is_wgp_mode(const Chip& chip, u32 rsrc1);
 Mode initial_mode(u32 rsrc1);
 
 } // namespace emu

@@ -1,4 +1,5 @@
 // Does the work of a graphics driver and of the shader processor's input stage, from the .AMDGPU.config section alone.
+#include "run/descriptors.h"
 #include "run/launch.h"
 #include "run/rasteriser.h"
 #include "run/resources.h"
@@ -19,7 +20,8 @@ enum ConfigRegister : u32 {
 };
 
 constexpr unsigned max_user_sgprs = 32;
-constexpr u32 parameter_offset = 256; // in LDS; not zero, so that a lost M0 shows
+constexpr u32 all_workgroup_ids = 7 << 7; // in COMPUTE_PGM_RSRC2
+constexpr u32 parameter_offset = 256;     // in LDS; not zero, so that a lost M0 shows
 constexpr u32 parameter_record_bytes = 48;
 constexpr Mode pixel_mode{0xf0 | 1U << Mode::dx10_clamp_bit}; // denormals kept, IEEE mode off
 
@@ -48,8 +50,7 @@ public:
         : loaded_(loaded), launch_(launch), options_(options), device_(loaded.new_device(options.seed)) {
         const Symbol* entry = loaded.object().find_symbol(launch.entry);
         if (!entry || !entry->is_function) bad_input("the code object has no shader " + launch.entry);
-        if (!device_.target.chip->is_rdna())
-            bad_input(format("%s runs no graphics shaders", device_.target.chip->name));
+        if (!chip().is_rdna()) bad_input(format("%s runs no graphics shaders", chip().name));
         function_ = std::ranges::count_if(loaded.object().symbols, [&](const Symbol& other) {
             return other.is_function && other.offset < entry->offset;
         });
@@ -57,10 +58,11 @@ public:
         const u32 rsrc1 = config(draws ? pixel_rsrc1 : compute_rsrc1);
         setup_ = {.entry = GlobalMemory::image_base + entry->offset,
                   .lanes = launch.shader_lanes,
-                  .limits = register_limits(*device_.target.chip, launch.shader_lanes, rsrc1, 0),
+                  .limits = register_limits(device_.target, launch.shader_lanes, rsrc1, 0),
                   .mode = draws ? pixel_mode : initial_mode(rsrc1),
-                  .scratch_bytes = field(config(draws ? pixel_scratch_ring : compute_scratch_ring), 12, 15) * 256 /
-                                   launch.shader_lanes};
+                  .scratch_bytes = wave_scratch_bytes(config(draws ? pixel_scratch_ring : compute_scratch_ring)) /
+                                   launch.shader_lanes,
+                  .wgp_mode = !draws && is_wgp_mode(chip(), rsrc1)};
         bind_arguments();
     }
 
@@ -71,6 +73,12 @@ public:
     }
 
 private:
+    const Chip& chip() const { return *device_.target.chip; }
+
+    u32 wave_scratch_bytes(u32 ring) const {
+        return field(ring, 12, 18) * (chip().has(Feature::architected_scratch) ? 256 : 1024);
+    }
+
     // The section has one run of registers for each function, in order, and each run starts with its RSRC1.
     u32 config(ConfigRegister wanted) const {
         i64 function = -1;
@@ -82,14 +90,25 @@ private:
                          launch_.entry.c_str(), launch_.drawing ? "pixel" : "compute"));
     }
 
+    // With Mesa's triple, LLVM keeps the first two SGPRs for the first half of the scratch descriptor. A pixel shader
+    // gets a pointer to it instead.
+    void bind_scratch() {
+        const std::array<u32, 4> descriptor = scratch_descriptor(chip(), setup_.lanes);
+        u64 pair = join(descriptor[0], descriptor[1]);
+        if (launch_.drawing) {
+            const auto bytes = std::bit_cast<std::array<u8, 16>>(descriptor);
+            pair = device_.memory.add("the driver's table", {bytes.begin(), bytes.end()}, false);
+        }
+        user_sgprs_ = {field(pair, 0, 32), field(pair, 32, 32)};
+    }
+
     void bind_arguments() {
-        // With Mesa's triple, LLVM keeps the first two SGPRs for a pointer to the driver's table of buffers.
-        if (loaded_.object().is_for_mesa) user_sgprs_ = {0, 0};
+        if (loaded_.object().is_for_mesa) bind_scratch();
         for (const Argument& argument : launch_.arguments) {
             u64& address = addresses_.emplace_back();
             const size_t first = user_sgprs_.size();
             if (argument.kind == Argument::local) bad_input("a shader cannot have a `local` argument");
-            const std::vector<u8>& words = argument.kind == Argument::value ? argument.bytes : argument.descriptor;
+            const std::vector<u8> words = argument.passed_bytes(chip());
             user_sgprs_.resize(first + std::max<size_t>(align_up(words.size(), 4) / 4, argument.has_memory() ? 2 : 0));
             std::ranges::copy(words, reinterpret_cast<u8*>(user_sgprs_.data() + first));
             if (!argument.has_memory()) continue;
@@ -106,7 +125,8 @@ private:
         setup_.lds_bytes = field(config(compute_rsrc2), 15, 9) * 512 + launch_.dynamic_lds_bytes;
         Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
         run_grid(executor, launch_, 3, [&](Wave& wave, const WavePlace& place) {
-            std::ranges::copy(place.workgroup_id, std::ranges::copy(user_sgprs_, wave.s.begin()).out);
+            std::ranges::copy(user_sgprs_, wave.s.begin());
+            set_system_sgprs(wave, place, user_sgprs_.size(), all_workgroup_ids | u32{setup_.scratch_bytes != 0});
         });
         return {.statistics = executor.statistics()};
     }
@@ -173,6 +193,8 @@ private:
         wave.helper_lanes = low_bits(4 * quads.size()) & ~coverage;
         wave.pixels = &outputs;
         *std::ranges::copy(user_sgprs_, wave.s.begin()).out = store_parameters(wave, quads);
+        if (setup_.scratch_bytes != 0 && !chip().has(Feature::architected_scratch))
+            wave.s[user_sgprs_.size() + 1] = wave.scratch.wave_offset();
         set_pixel_inputs(wave, quads);
         executor.run_workgroup();
         if (!outputs.done && std::ranges::any_of(outputs.targets, &PixelOutputs::Target::channels))

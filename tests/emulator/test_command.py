@@ -112,7 +112,7 @@ def test_bad_code_objects(cdna):
     good = cdna.build(STORE_IDS).read_bytes()
     broken = cdna.directory / "broken"
     for contents, message in [(b"", "not an ELF file"), (good[:200], "corrupt ELF file"),
-                              (good[:48] + b"\x2c" + good[49:], "unknown chip .* has gfx942"),
+                              (good[:48] + b"\x2c" + good[49:], "unknown chip .* has .*gfx942"),
                               (cdna.source.with_suffix(".o").read_bytes(), "link it first")]:
         broken.write_bytes(contents)
         assert_fails(toolchain.emulate(broken, cases), f"error: .*broken: .*{message}")

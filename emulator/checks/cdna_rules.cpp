@@ -1,0 +1,161 @@
+// From each CDNA manual's section 4.5 and the last table of its chapter 7. Rules marked as errata are known from the
+// workarounds in LLVM.
+#include "checks/cdna_rules.h"
+
+#include <algorithm>
+
+namespace emu {
+namespace {
+
+using D = const Dependency&;
+using enum Cause;
+
+constexpr IsaRange all{Isa::cdna1, Isa::cdna4};
+constexpr IsaRange since_cdna2{Isa::cdna2, Isa::cdna4};
+constexpr IsaRange since_cdna3{Isa::cdna3, Isa::cdna4};
+
+bool moves_result(const Instruction& inst) {
+    return !inst.has(packed_encoding) && (!inst.dst[0].part.is_whole() || inst.dst[0].high_half);
+}
+
+bool writes_agpr(const Instruction& inst) {
+    return inst.unit == Unit::valu && !inst.dst.empty() && inst.dst[0].is_agpr();
+}
+
+bool reads_agpr(const Instruction& inst) {
+    return inst.unit == Unit::valu && !inst.src.empty() && inst.src[0].is_agpr();
+}
+
+bool goes_to_memory(D d) {
+    return !d.second_writes && (d.second.is_vector_memory() || d.second.unit == Unit::lds);
+}
+
+bool is_addend(D d) {
+    return d.second.unit == Unit::matrix && d.second_reads_last();
+}
+
+bool is_small_dgemm(const Instruction& inst) {
+    return inst.pipe == MatrixPipe::dgemm && inst.passes == 4;
+}
+
+unsigned after_cdna1_matrix(D d) {
+    if (d.second.unit != Unit::matrix) return d.second_writes ? d.first.passes - 1 : d.first.passes + 2;
+    if (d.second_writes) return 0;
+    if (!is_addend(d)) return 4;
+    return d.first.dst[0].same_registers(d.operand) ? 0 : 2;
+}
+
+unsigned wait_to_accumulate(D d) {
+    const Instruction& first = d.first;
+    const bool same_registers = first.dst[0].same_registers(d.operand);
+    if (first.pipe == MatrixPipe::dgemm) {
+        if (d.second.pipe == MatrixPipe::xdl) return 0;
+        return is_small_dgemm(first) ? 4 : same_registers ? 0 : first.passes + 1;
+    }
+    if (same_registers) return first.passes == 2 && d.isa >= Isa::cdna3 ? 2 : 0;
+    const bool into_xdl = d.second.pipe == MatrixPipe::xdl;
+    if (d.isa == Isa::cdna2) return first.passes + !into_xdl;
+    if (first.pipe == MatrixPipe::sgemm) return d.isa == Isa::cdna4 && into_xdl ? 0 : first.passes;
+    return first.passes + 1 + (d.isa == Isa::cdna4 && (into_xdl || first.passes != 2));
+}
+
+unsigned after_matrix(D d) {
+    const Instruction& first = d.first;
+    if (d.second.unit == Unit::matrix && d.second_writes) return 0;
+    if (is_addend(d)) return wait_to_accumulate(d);
+    if (first.pipe == MatrixPipe::sgemm) return first.passes + 2;
+    if (first.pipe == MatrixPipe::xdl) return first.passes + 3 + (d.isa == Isa::cdna4 && first.passes != 2);
+    if (is_small_dgemm(first)) return goes_to_memory(d) ? 9 : 6;
+    return goes_to_memory(d) ? 18 : first.passes + 3;
+}
+
+constexpr WaitStateRule rules[] = {
+    {valu_wrote_sgpr, all, "a VALU result in an SGPR is used by vector memory",
+     [](D d) { return d.second.is_vector_memory() ? 5U : 0; }},
+    {valu_wrote_sgpr, all, "a VALU result in an SGPR selects a lane",
+     [](D d) { return d.second.has(selects_lane) && d.second_reads_as(1) ? 4U : 0; }},
+    {valu_wrote_sgpr, all, "a VALU result in VCC is used by v_div_fmas",
+     [](D d) { return d.second.is_valu() && d.second.has(reads_vcc) && d.operand.implicit ? 4U : 0; }},
+    {valu_wrote_sgpr, since_cdna3, "a VALU result in an SGPR is used by the VALU",
+     [](D d) { return d.second.is_valu() && !(d.second.has(carry_source) && d.second_reads_last()) ? 2U : 0; }},
+
+    {valu_wrote_exec, all, "a VALU write to EXEC comes before DPP", [](D d) { return d.second.dpp.enabled ? 5U : 0; }},
+    {valu_wrote_exec, since_cdna3, "a VALU write to EXEC comes before a lane access",
+     [](D d) { return d.second.has(reads_one_lane | selects_lane | permutes_lanes) ? 4U : 0; }},
+    {valu_wrote_exec, all, "a VALU write to EXEC comes before a matrix instruction",
+     [](D d) { return d.second.unit == Unit::matrix ? 4U : 0; }},
+    {valu_wrote_exec, Isa::cdna1, "a VALU write to EXEC comes before v_accvgpr_write",
+     [](D d) { return writes_agpr(d.second) ? 4U : 0; }},
+    {valu_wrote_condition, all, "a VALU write to VCC or EXEC is read as VCCZ or EXECZ", [](D) { return 5U; }},
+
+    {valu_wrote_vector, all, "a VALU result is used with DPP or by v_permlane",
+     [](D d) { return (d.second.dpp.enabled || d.second.has(permutes_lanes)) && !d.second_writes ? 2U : 0; }},
+    {valu_wrote_vector, since_cdna3, "a VALU result is read by v_readlane",
+     [](D d) { return d.second.has(reads_one_lane) ? 1U : 0; }},
+    {valu_wrote_vector, since_cdna3, "a transcendental result is used by other VALU",
+     [](D d) {
+         return d.first.has(transcendental) && d.second.is_valu() && !d.second.has(transcendental) && !d.second_writes
+                    ? 1U
+                    : 0;
+     }},
+    {valu_wrote_vector, since_cdna3, "a result moved by SDWA or op_sel is used by the VALU",
+     [](D d) {
+         const bool merges = d.second.modifiers.dst_unused == Modifiers::Unused::preserve || d.operand.high_half;
+         return moves_result(d.first) && d.second.is_valu() && (!d.second_writes || merges) ? 1U : 0;
+     }},
+    {valu_wrote_vector, since_cdna2, "a VALU result is used by a matrix instruction",
+     [](D d) { return d.second.unit == Unit::matrix && !d.second_writes && !d.first.has(dot_product) ? 2U : 0; }},
+    {valu_wrote_vector, since_cdna2,
+     "the result of a dot product is touched by something other than the same accumulation",
+     [](D d) {
+         if (!d.first.has(dot_product) || d.second.unit == Unit::matrix) return 0U;
+         return d.first.opcode == d.second.opcode && (d.second_writes || d.second_reads_last()) ? 0 : 3U;
+     }},
+    {valu_wrote_vector, Isa::cdna1, "a VGPR result is used by a matrix instruction or v_accvgpr_write",
+     [](D d) {
+         return !d.operand.is_agpr() && !d.second_writes && (d.second.unit == Unit::matrix || writes_agpr(d.second))
+                    ? 2U
+                    : 0;
+     }},
+    {valu_wrote_vector, Isa::cdna1, "the result of v_accvgpr_write is read",
+     [](D d) { return !d.operand.is_agpr() || d.second_writes ? 0
+                      : is_addend(d)                          ? 1U
+                                                              : 3U; }},
+    // Errata: the hardware's own two wait states before a memory instruction get lost.
+    {valu_wrote_vector, Isa::cdna1, "a VALU result goes to memory just after an AGPR move",
+     [](D d) {
+         const bool after_move = reads_agpr(d.previous) || writes_agpr(d.previous);
+         return goes_to_memory(d) && (reads_agpr(d.first) || after_move) ? 2U : 0;
+     }},
+    {valu_wrote_vector, Isa::cdna2, "a VALU result goes to memory just after a double matrix instruction",
+     [](D d) { return goes_to_memory(d) && d.previous.pipe == MatrixPipe::dgemm ? 2U : 0; }},
+
+    {matrix_wrote_vector, Isa::cdna1, "the result of a matrix instruction is touched", after_cdna1_matrix},
+    {matrix_wrote_vector, since_cdna2, "the result of a matrix instruction is touched", after_matrix},
+    // An erratum.
+    {multiplied_double_matrices, since_cdna2, "v_fma_f64 follows a double matrix instruction",
+     [](D d) { return d.second.has(fused_double) ? 2U : 0; }},
+
+    {still_reading_vector, all, "the addend of a matrix instruction is overwritten",
+     [](D d) {
+         if (d.first.unit != Unit::matrix || d.second.unit != Unit::valu) return 0U;
+         return d.isa == Isa::cdna1 ? std::max<unsigned>(d.first.passes, 3) - 3 : d.first.passes - 1U;
+     }},
+    {still_reading_vector, all, "the data of a wide store is overwritten",
+     [](D d) { return d.first.unit == Unit::matrix || !d.second.is_valu() ? 0
+                      : d.isa >= Isa::cdna3                               ? 2U
+                                                                          : 1U; }},
+
+    {salu_wrote_m0, all, "a SALU write to M0 comes before its implicit use",
+     [](D d) { return d.operand.implicit ? 1U : 0; }},
+    {set_hardware_register, all, "a hardware register is touched after s_setreg",
+     [](D d) { return field(d.first.immediate(), 0, 6) == field(d.second.immediate(), 0, 6) ? 2U : 0; }},
+};
+
+} // namespace
+
+std::span<const WaitStateRule> wait_state_rules() {
+    return rules;
+}
+
+} // namespace emu

@@ -1,0 +1,154 @@
+// The errata of RDNA1, and the one that RDNA2 keeps. The manuals have none of them: they are known from the workarounds
+// in LLVM and in Mesa's README-ISA.md. Neither looks beyond a function, so calls and returns are taken to end them.
+#include "base/error.h"
+#include "checks/hazards.h"
+
+#include <algorithm>
+
+namespace emu {
+namespace {
+
+using I = const Instruction&;
+
+bool is_memory(I inst) {
+    return inst.is_vector_memory() || inst.unit == Unit::lds;
+}
+
+bool touches_exec(const Operand& operand) {
+    return operand.overlaps(Operand::implicit_scalar(reg::exec, 2));
+}
+
+bool is_plain_nop(I inst) {
+    return inst.dst.empty() && inst.src.empty();
+}
+
+// An image instruction whose address registers are listed one by one.
+bool has_address_list(I inst) {
+    return inst.has_descriptor() && inst.size_bytes > 8;
+}
+
+bool overwrites_scalar_source(I memory, I inst) {
+    if (inst.unit != Unit::salu && inst.unit != Unit::smem) return false;
+    return std::ranges::any_of(inst.dst, [&](const Operand& result) {
+        return !result.implicit && (memory.reads(result) || (touches_exec(result) && !is_plain_nop(memory)));
+    });
+}
+
+bool reads_exec_outside_valu(I inst) {
+    if (inst.is_valu()) return false;
+    return (is_memory(inst) && !is_plain_nop(inst)) || inst.has(reads_exec | writes_exec) ||
+           std::ranges::any_of(inst.src, touches_exec);
+}
+
+// A hazard lasts from an instruction that opens it to one that closes it, and strikes an instruction between them.
+struct Erratum {
+    IsaRange isas;
+    const char* description;
+    const char* remedy;
+    bool (*opens)(I);
+    bool (*strikes)(I first, I inst);
+    bool (*closes)(I);
+    u32 wait_states = ~0U; // that also close it
+};
+
+constexpr Erratum errata[] = {
+    {Isa::rdna1, "v_permlane follows v_cmpx", "a VALU instruction other than v_nop",
+     [](I inst) { return inst.is_valu() && inst.has(writes_exec); }, [](I, I inst) { return inst.has(permutes_lanes); },
+     [](I inst) { return inst.is_valu() && !is_plain_nop(inst); }},
+    {Isa::rdna1, "a scalar instruction overwrites a source of a memory instruction", "s_waitcnt_depctr vm_vsrc(0)",
+     is_memory, overwrites_scalar_source,
+     [](I inst) { return inst.is_valu() || waits_for_everything(inst) || AluWait(inst).vm_vsrc(); }},
+    {Isa::rdna1, "the VALU overwrites a source of a scalar load", "a SALU instruction",
+     [](I inst) { return inst.unit == Unit::smem; },
+     [](I load, I inst) {
+         return inst.is_valu() &&
+                std::ranges::any_of(inst.dst, [&](const Operand& result) { return load.reads(result); });
+     },
+     [](I inst) { return inst.unit == Unit::salu || inst.modifiers.wait_for(Counter::lgkm) == 0; }},
+    {Isa::rdna1, "the VALU writes EXEC after something else read it", "s_waitcnt_depctr sa_sdst(0)",
+     reads_exec_outside_valu, [](I, I inst) { return inst.is_valu() && std::ranges::any_of(inst.dst, touches_exec); },
+     [](I inst) {
+         return AluWait(inst).sa_sdst() || (inst.is_valu() && !std::ranges::all_of(inst.dst, &Operand::is_vector));
+     }},
+    {Isa::rdna1, "a buffer instruction with bit 1 or 2 set in its offset follows a long image instruction", "s_nop",
+     [](I inst) { return has_address_list(inst) && inst.size_bytes >= 16; },
+     [](I, I inst) { return inst.has_descriptor() && (inst.modifiers.offset & 6) != 0; }, [](I) { return true; }},
+    {{Isa::rdna1, Isa::rdna2},
+     "s_denorm_mode follows a float atomic",
+     "three wait states",
+     [](I inst) { return inst.has(float_atomic); },
+     [](I, I inst) { return inst.role == Role::set_denormal_mode; },
+     [](I inst) { return inst.is_valu() || inst.role == Role::wait; },
+     3},
+};
+
+class Gfx10Auditor final : public HazardAuditor {
+public:
+    explicit Gfx10Auditor(const Chip& chip) : isa_(chip.isa) {
+        for (const Erratum& erratum : errata)
+            if (erratum.isas.contains(isa_)) watches_.push_back({erratum});
+    }
+
+    void issue(const Instruction& inst) override {
+        if (inst.role == Role::call || inst.role == Role::jump) return reset();
+        for (Watch& watch : watches_) watch.issue(inst);
+        if (isa_ != Isa::rdna1) return;
+        track_memory_across_branches(inst);
+        track_clause(inst);
+    }
+
+    void reset() override {
+        for (Watch& watch : watches_) watch.open.clear();
+        last_memory_ = nullptr;
+        clause_left_ = 0;
+    }
+
+private:
+    struct Watch {
+        void issue(const Instruction& inst) {
+            for (const Instruction* first : open)
+                if (erratum.strikes(*first, inst)) report_hazard(erratum.description, *first, erratum.remedy);
+            if (!open.empty() && (erratum.closes(inst) || (passed += inst.wait_states()) >= erratum.wait_states))
+                open.clear();
+            if (!erratum.opens(inst)) return;
+            passed = 0;
+            if (std::ranges::find(open, &inst) == open.end()) open.push_back(&inst);
+        }
+
+        const Erratum& erratum;
+        std::vector<const Instruction*> open;
+        u32 passed = 0; // wait states since the last of them
+    };
+
+    // LDS on one side of a branch and vector memory on the other may overtake each other.
+    void track_memory_across_branches(const Instruction& inst) {
+        if (inst.role == Role::branch) has_branched_ = true;
+        if (inst.modifiers.wait_for(Counter::vs) == 0) last_memory_ = nullptr;
+        if (inst.unit != Unit::lds && inst.unit != Unit::vmem) return;
+        if (last_memory_ && has_branched_ && last_memory_->unit != inst.unit)
+            report_hazard("a branch separates LDS and vector memory", *last_memory_, "s_waitcnt_vscnt null, 0");
+        last_memory_ = &inst;
+        has_branched_ = false;
+    }
+
+    void track_clause(const Instruction& inst) {
+        if (clause_left_ > 0 && has_address_list(inst))
+            fault("hazard: an image instruction with a list of addresses is in a clause");
+        clause_left_ =
+            inst.role == Role::clause ? field(inst.immediate(), 0, 6) + 1 : clause_left_ - (clause_left_ > 0);
+    }
+
+    Isa isa_;
+    std::vector<Watch> watches_;
+    const Instruction* last_memory_ = nullptr;
+    bool has_branched_ = false; // since then
+    u32 clause_left_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip) {
+    return std::make_unique<Gfx10Auditor>(chip);
+}
+
+} // namespace emu
