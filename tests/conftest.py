@@ -29,13 +29,14 @@ def pytest_collection_modifyitems(config, items):
 
 
 def suits(item):
-    """A test of what only one family has is never left out of that family's sample."""
-    needs = [mark.args for mark in item.iter_markers("only")]
-    if not all(item.callspec.params["target"].family in families for families in needs):
+    """The sample has all the tests that cannot run on a main target, and those marked `always`."""
+    needs = list(item.iter_markers("only"))
+    if needs and not targets.allows(needs, item.callspec.params["target"]):
         return False
-    if not item.get_closest_marker("sampled") or any(len(families) == 1 for families in needs):
+    if not item.get_closest_marker("sampled") or item.get_closest_marker("always"):
         return True
-    return targets.in_sample(item.nodeid, targets.SAMPLE_PERIOD)
+    runs_on_main = any(targets.allows(needs, target) for target in targets.MAIN)
+    return not runs_on_main or targets.in_sample(item.nodeid, targets.SAMPLE_PERIOD)
 
 
 @pytest.fixture

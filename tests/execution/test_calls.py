@@ -252,7 +252,8 @@ def test_call_between_compilers(gpu, name, convention, kernel_compiler):
 
 
 @pytest.mark.parametrize("kernel_compiler", toolchain.COMPILERS)
-@pytest.mark.parametrize("name, function", [("wwm-callee", "wave_sum"), ("sgpr-spill-callee", "churn")])
+@pytest.mark.parametrize("name, function", [pytest.param("wwm-callee", "wave_sum", marks=pytest.mark.always),
+                                            ("sgpr-spill-callee", "churn")])
 def test_wave_case_between_compilers(gpu, name, function, kernel_compiler):
     module = wave_cases.BUILDERS[name](gpu.target)
     cross_link(gpu, module.ir, module.case(name), function, kernel_compiler)

@@ -10,6 +10,7 @@ from corpuslib import launch
 from corpuslib.wave_cases.kernel import HEADER
 from scripts.host.operations import conversions, from_storage, operations_on, to_storage
 from scripts.host.types import BF16, F16, F32, F64, I1, I8, I16, I32, I64, I128, Type
+from support.targets import only, since
 
 INTEGERS = [I1, Type(3), I8, Type(13), I16, Type(24), I32, Type(33), Type(48), I64, Type(65), Type(96), I128]
 FLOATS = [F16, BF16, F32, F64]
@@ -85,6 +86,13 @@ def module(t, form, converting):
 @pytest.mark.parametrize("t", INTEGERS + FLOATS, ids=str)
 def test_scalar(gpu, t, form):
     gpu.run(*module(t, form, False), settings=[["-O2"]])
+
+
+@only(*since("gfx1151"), wave_size=32)
+@pytest.mark.parametrize("t", [F16, F32], ids=str)
+@pytest.mark.parametrize("converting", [False, True], ids=["operations", "conversions"])
+def test_scalar_unit_floats_without_optimisation(gpu, t, converting):
+    gpu.run(*module(t, "uniform", converting), settings=[["-O0"]])
 
 
 @pytest.mark.parametrize("form", ["divergent", "uniform", "constant"])

@@ -14,6 +14,8 @@ WORDS = input_words()
 # The uniform inputs of `Gpu.check`.
 U, V = WORDS[:2]
 signed = I32.signed
+# A size of workgroup that leaves no lane inactive.
+FULL_WAVES = 128
 
 PLAIN = (("-O2",), ("-O0",))
 TIGHT = (("--max-sgprs=24", "--max-vgprs=16"), ("--max-sgprs=24", "--max-vgprs=16", "-amdgpu-spill-sgpr-to-vgpr=0"))
@@ -35,6 +37,7 @@ class Item:
 
     id: int
     wave_size: int
+    group_size: int = ITEMS
 
     @property
     def x(self):
@@ -43,6 +46,10 @@ class Item:
     @property
     def y(self):
         return WORDS[self.id + 128]
+
+    def words(self, count):
+        """Those from %src on."""
+        return WORDS[self.id:self.id + count]
 
     @property
     def odd(self):
@@ -54,7 +61,7 @@ class Item:
 
     @property
     def group(self):
-        return [Item(other, self.wave_size) for other in range(ITEMS)]
+        return [Item(other, self.wave_size, self.group_size) for other in range(self.group_size)]
 
     @property
     def wave(self):
@@ -88,6 +95,20 @@ def digest_ir(values, result="%r"):
     return f"{result}.h0 = add i32 0, 0\n{''.join(steps)}{result} = add i32 {result}.h{len(steps)}, 0\n"
 
 
+def digest_bits_ir(value, t, words):
+    """Hash the bits of a value of so many words into %r."""
+    parts = "".join(f"{value}.w{k} = extractelement <{words} x i32> {value}.all, i32 {k}\n" for k in range(words))
+    return (f"\n{value}.all = bitcast {t} {value} to <{words} x i32>\n{parts}"
+            + digest_ir(f"{value}.w{k}" for k in range(words)))
+
+
+def digest_fields(fields, bits):
+    """What the IR from `digest_bits_ir` computes for these fields, packed from the low end."""
+    fields = list(fields)
+    packed = sum(field << k * bits for k, field in enumerate(fields))
+    return digest(packed >> shift & MASK for shift in range(0, len(fields) * bits, 32))
+
+
 def succeed(outcome):
     __tracebackhide__ = True
     if not outcome.ok:
@@ -113,10 +134,10 @@ class Gpu:
             succeed(toolchain.emulate(outputs[-1], cases_file))
         return outputs[0]
 
-    def case(self, expected):
+    def case(self, expected, items=ITEMS):
         """The launch of a `kernel`, given each work-item's result as a function of its `Item`."""
-        return Module("", [expected(Item(index, self.target.wave_size)) for index in range(ITEMS)]).case("test")
+        return Module("", [expected(item) for item in Item(0, self.target.wave_size, items).group]).case("test")
 
-    def check(self, body, expected, top="", settings=None):
+    def check(self, body, expected, top="", settings=None, items=ITEMS):
         tight = TIGHT_WITH_CALLS if "define" in top else TIGHT
-        return self.run(kernel(body, top), [self.case(expected)], settings or PLAIN + tight)
+        return self.run(kernel(body, top), [self.case(expected, items)], settings or PLAIN + tight)

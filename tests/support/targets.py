@@ -18,6 +18,8 @@ def widths(*chips):
 CDNA = ("gfx908", "gfx90a", "gfx942", "gfx950")
 RDNA = ("gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201")
 
+EVERY_FAMILY = (*CDNA, *RDNA)
+
 MAIN = widths("gfx942", "gfx1100")
 SAMPLED = widths()
 ALL = widths(*FAMILIES)
@@ -29,13 +31,23 @@ def in_sample(test_id, period):
     return zlib.crc32(test_id.encode()) % period == 0
 
 
-def only(*families):
+def only(*families, wave_size=None):
     """Marks a test, or one of its parameters, that needs something that only some families of chips have."""
-    return pytest.mark.only(*families)
+    return pytest.mark.only(*families, wave_size=wave_size)
+
+
+def since(first):
+    """A family and the later ones of its line."""
+    line = CDNA if first in CDNA else RDNA
+    return line[line.index(first):]
+
+
+def allows(marks, target):
+    return all(target.family in mark.args and mark.kwargs["wave_size"] in (None, target.wave_size) for mark in marks)
 
 
 def main_or_chosen(config):
     chosen = config.getoption("--target")
     if "all" in chosen:
-        return widths(*CDNA, *RDNA)
+        return widths(*EVERY_FAMILY)
     return list(map(Target.parse, chosen)) or MAIN

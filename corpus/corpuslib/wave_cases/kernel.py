@@ -29,7 +29,8 @@ class Module:
 
     def case(self, name: str) -> launch.Case:
         buffers = [launch.output_buffer("u32", self.expected), launch.input_buffer("u32", input_words())]
-        return launch.case(name, "main", [ITEMS, 1, 1], [ITEMS, 1, 1], buffers)
+        size = [len(self.expected), 1, 1]
+        return launch.case(name, "main", size, size, buffers)
 
 
 def input_words() -> list[int]:
