@@ -50,6 +50,11 @@ class Target:
         return self.mcpu.endswith("-generic")
 
     @property
+    def has_buffer_scratch(self) -> bool:
+        """Whether private memory is reached through a descriptor in s[0:3]."""
+        return self.family in ("gfx908", "gfx90a") or self.generation == 10
+
+    @property
     def raw_buffer_flags(self) -> int:
         return _RAW_BUFFER_FLAGS[self.generation]
 

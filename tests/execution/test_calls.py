@@ -228,6 +228,8 @@ def test_call(gpu, name, linkage, convention):
 
 def cross_link(gpu, ir, case, function, kernel_compiler):
     """Compile one function apart from the rest, with the other compiler."""
+    if kernel_compiler == "llc" and gpu.target.has_buffer_scratch and "inreg" in ir and "amdgpu_gfx" not in ir:
+        pytest.skip("llc 22 passes inreg arguments from s0 on, where its own functions expect them from s16 on")
     room = ROOM_FOR_CALLEES.format(last=255 if gpu.target.is_rdna else 63)
     gpu.source.write_text(ir + room * (kernel_compiler == "llc"))
     objects = []

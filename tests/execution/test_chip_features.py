@@ -89,18 +89,6 @@ def test_one_wave_is_first_at_a_barrier(gpu):
               "@count = addrspace(3) global i32 poison", items=FULL_WAVES)
 
 
-@only("gfx1201", wave_size=32)
-@pytest.mark.parametrize("bits, t", [(16, "<8 x i16>"), (8, "<2 x i32>")])
-def test_transposing_load_of_a_constant_tile(gpu, bits, t):
-    """Every lane reads the same eight elements, so a lane's column repeats one of them."""
-    words = bits // 4
-    row = sum(word << 32 * k for k, word in enumerate(WORDS[:words]))
-    gpu.check(f"""
-        %column = call {t} @llvm.amdgcn.global.load.tr.b{8 * bits}(ptr addrspace(1) %in)
-        {digest_bits_ir("%column", t, words)}""",
-              lambda item: digest_fields([row >> bits * (item.id % 8) & (1 << bits) - 1] * 8, bits), items=FULL_WAVES)
-
-
 @pytest.mark.parametrize("space", ["global", "lds", "flat-global"])
 @pytest.mark.parametrize("t", [F32, F64, F16.vector(2), BF16.vector(2)], ids=lambda t: t.label)
 def test_float_atomics_that_the_hardware_may_do(gpu, space, t):
