@@ -1,40 +1,78 @@
-"""Collects the profile that guides the optimiser in a release build. It needs only what is in the repository."""
+"""Collects what guides the optimiser and the linker in a release build. It needs only what is in the repository."""
 
 import os
 import random
+import re
 import shutil
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from corpuslib import wave_cases
 from corpuslib.target import Target
+from corpuslib.tools import CLANG
 
 from . import paths
 from .fuzz.generator import FEATURES, generate
 from .fuzz.writer import write_module
 from .process import Command, capture, parallel, say
 
-TARGETS = (Target("gfx942"), Target("gfx1100"))
-RANDOM_PROGRAMS = 60
+# Chip -> how many random programs it gets.
+CHIPS = {"gfx942": 40, "gfx1100": 40, "gfx90a": 10, "gfx950": 0, "gfx1030": 10, "gfx1151": 0, "gfx1201": 10}
+TRACED_CHIPS = ("gfx942", "gfx1100")
+TRACED_KERNELS = ("argmax_f32", "libdevice_f32", "matmul_f16_32x32x32_w1", "noinline_call", "spin_lock_f32")
 
 
 def collect_profile(instrumented_swell: Path, profile: Path, jobs: int) -> None:
+    """Write the profile, and beside it the order of functions that tools/CMakeLists.txt looks for."""
     directory = profile.with_suffix(".training")
     shutil.rmtree(directory, ignore_errors=True)
+    directory.mkdir(parents=True)
+    profile.with_suffix(".order").write_text("\n".join(_functions_run(instrumented_swell, directory, jobs)))
     counts = directory / "counts"
     swell: Command = ["env", f"LLVM_PROFILE_FILE={counts}/%m.profraw", instrumented_swell, "-o", os.devnull]
-    commands = [[*swell, source, f"-mcpu={target.mcpu}", "-fp-contract=fast"]
-                for target in TARGETS for source in _inputs(target, directory / target.mcpu)]
-    for outcome in parallel("profiling", capture, commands, jobs):
-        if not outcome.ok:
-            say(f"warning: {outcome.message}")
+    _run_all("profiling", [[*swell, source, f"-mcpu={chip}", "-fp-contract=fast"]
+                           for chip in CHIPS for source in _inputs(chip, directory / chip)], jobs)
     capture(["llvm-profdata-22", "merge", "-o", profile, counts]).checked()
     shutil.rmtree(directory)
 
 
-def _inputs(target: Target, directory: Path) -> list[Path]:
+def _run_all(label: str, commands: Sequence[Command], jobs: int) -> None:
+    for outcome in parallel(label, capture, commands, jobs):
+        if not outcome.ok:
+            say(f"warning: {outcome.message}")
+
+
+def _triton_set(chip: str) -> Path:
+    return paths.ROOT / "corpus" / "triton" / chip
+
+
+def _inputs(chip: str, directory: Path) -> list[Path]:
     """Triton's kernels are long and straight. The others bring the branches, loops and calls."""
-    wave_cases.write(target, directory)
-    for seed in range(RANDOM_PROGRAMS):
-        program, _ = generate(random.Random(seed), target, FEATURES)
+    wave_cases.write(Target(chip), directory)
+    for seed in range(CHIPS[chip]):
+        program, _ = generate(random.Random(seed), Target(chip), FEATURES)
         (directory / f"random-{seed}.ll").write_text(write_module(program))
-    return sorted([*(paths.ROOT / "corpus" / "triton" / target.mcpu).glob("*.bc"), *directory.glob("*.ll")])
+    return sorted([*_triton_set(chip).glob("*.bc"), *directory.glob("*.ll")])
+
+
+def _functions_run(swell: Path, directory: Path, jobs: int) -> list[str]:
+    """The most widely used come first. Side by side, they take fewer page faults.
+
+    The profile cannot tell this of LLVM's functions and the C library's, which are not instrumented.
+    """
+    stripped, example = directory / "swell", directory / "example.bc"
+    # Valgrind cannot read clang's debug information.
+    capture(["llvm-objcopy-22", "--strip-debug", swell, stripped]).checked()
+    capture([CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={TRACED_CHIPS[0]}", "-nogpulib", "-O3", "-emit-llvm", "-c",
+             paths.ROOT / "examples" / "matmul.cl", "-o", example]).checked()
+    inputs: list[Command] = [[example], *([_triton_set(chip) / f"{name}.bc", f"-mcpu={chip}"]
+                                          for chip in TRACED_CHIPS for name in TRACED_KERNELS)]
+    tracer: Command = ["env", f"LLVM_PROFILE_FILE={directory}/unused.profraw", "valgrind", "--quiet",
+                       "--tool=callgrind", "--demangle=no", "--compress-strings=no",
+                       f"--callgrind-out-file={directory}/%p.calls", stripped, "-o", directory / "output"]
+    _run_all("tracing", [[*tracer, *arguments] for arguments in inputs], jobs)
+    uses: Counter[str] = Counter()
+    for trace in directory.glob("*.calls"):
+        uses.update(set(re.findall(r"^fn=([\w.$]+)", trace.read_text(), re.M)))
+    return sorted(uses, key=lambda name: (-uses[name], name))

@@ -161,15 +161,20 @@ void Affinity::relate(const Instr& instr, Position now) {
 }
 
 void Affinity::relate_phis(BlockId id) {
+    constexpr size_t many_sources = 32;
     const Block& block = fn.blocks[id];
     const bool is_header = block.loop && fn.loops[block.loop].header == id;
     for (const Instr* phi : block.phis()) {
         const ValueId result = phi->def().value();
         const Bank bank = fn.values[result].bank;
-        const bool latch_is_last = is_header && block.edges(bank).preds[1] >= id;
-        for (unsigned i = 0; i < phi->num_uses; ++i)
-            if (ValueId source = phi->use(latch_is_last ? 1 - i : i).value())
-                unite(source.index, 0, result.index, file_of(bank));
+        sources.clear();
+        for (const Operand& use : phi->uses())
+            if (ValueId source = use.value()) sources.push_back(source);
+        if (is_header && block.edges(bank).preds[1] >= id) std::ranges::reverse(sources);
+        // In any other order, each would go in the middle of the web's long list of segments.
+        if (sources.size() > many_sources)
+            std::ranges::sort(sources, {}, [&](ValueId source) { return std::pair(lifetimes.birth[source], source); });
+        for (ValueId source : sources) unite(source.index, 0, result.index, file_of(bank));
     }
 }
 

@@ -65,6 +65,7 @@ private:
     std::vector<Node> nodes; // the values, then one for each tuple
     SegmentLists lists;
     std::vector<ValueId> wanted_in_vcc;
+    std::vector<ValueId> sources; // of the phi being related
 };
 
 // The source that a result should overwrite if it can: an accumulator, or the addend of a two-address form.

@@ -6,17 +6,15 @@
 namespace swell {
 
 void Assigner::run() {
-    entry_states.resize(fn.blocks.size());
-    exit_states.resize(fn.blocks.size());
     std::vector<Instr*> rewritten;
     builder.out = &rewritten;
     for (BlockId id : fn.blocks.ids()) {
         // A head is not in the thread graph.
         if (id != BlockId(0) && fn.blocks[id].edges(file).preds.empty()) continue;
         rewritten.clear();
-        rewritten.reserve(fn.blocks[id].instrs.size() + 8);
+        rewritten.reserve(fn.blocks[id].instrs.size());
         assign_block(id);
-        fn.blocks[id].instrs.swap(rewritten);
+        if (rewritten.size() != fn.blocks[id].instrs.size()) fn.blocks[id].instrs = rewritten;
     }
     resolve_edges();
     insert_stores_at_birth();
@@ -40,15 +38,12 @@ void Assigner::assign_block(BlockId id) {
         }
         ++now;
     }
-    if (fn.blocks[id].edges(file).succs[0]) exit_states[id] = snapshot();
+    if (fn.blocks[id].edges(file).succs[0]) record_state(exit_states, id);
     previous_block = id;
 }
 
-std::vector<Assigner::Resident> Assigner::snapshot() const {
-    std::vector<Resident> state;
-    state.reserve(occupied.size());
-    for (Reg r : occupied) state.push_back({occupant[r], r, values[occupant[r]].stored != Stored::no});
-    return state;
+void Assigner::record_state(IdLists<BlockId, Resident>& states, BlockId id) const {
+    for (Reg r : occupied) states.append(id, {occupant[r], r, values[occupant[r]].stored != Stored::no});
 }
 
 // The edge that will need no moves: best one from a branch, where they would need a block or a switch of exec.
@@ -97,7 +92,7 @@ void Assigner::enter_block(BlockId id) {
     place_phis(id, static_cast<unsigned>(std::ranges::find(preds, primary) - preds.begin()));
     if (is_header) load_for_loop(block.loop);
     at_block_entry = false;
-    entry_states[id] = snapshot();
+    record_state(entry_states, id);
     for (const Instr* phi : block.phis()) {
         ValueId value = phi->def().value();
         if (!is_mine(value)) continue;
@@ -146,7 +141,8 @@ void Assigner::load_for_loop(LoopId loop) {
 void Assigner::place_phis(BlockId id, unsigned primary_index) {
     const Block& block = fn.blocks[id];
     const bool is_header = block.loop && fn.loops[block.loop].header == id;
-    std::vector<Instr*> waiting;
+    std::vector<Instr*>& waiting = unplaced_phis;
+    waiting.clear();
     for (Instr* phi : block.phis())
         if (is_mine(phi->def().value())) waiting.push_back(phi);
     if (waiting.empty()) return;

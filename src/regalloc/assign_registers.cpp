@@ -8,7 +8,8 @@ namespace swell {
 Assigner::Assigner(Function& fn, const Lifetimes& lifetimes, Affinity& affinity, const RegisterClass& registers)
     : fn(fn), lifetimes(lifetimes), affinity(affinity), file(registers.file), allowed(registers.allowed),
       preferred(registers.preferred & registers.allowed), survives_calls(lifetimes.survives_calls),
-      costs_a_save(callee_saved_registers(fn.convention)), values(fn.values.size()), builder{fn} {
+      costs_a_save(callee_saved_registers(fn.convention)), values(fn.values.size()), builder{fn},
+      entry_states(fn.blocks.size()), exit_states(fn.blocks.size()) {
     builder.mode = file == Bank::wave ? Mode::whole_wave : Mode::any;
     cheapest.reserve(preferred.size());
     for (Reg r : preferred - costs_a_save) cheapest.push_back(r);

@@ -113,7 +113,7 @@ private:
     void load_for_loop(LoopId loop);
     Reg pick_for_phi(const Instr& phi);
     void place_phis(BlockId id, unsigned primary_index);
-    std::vector<Resident> snapshot() const;
+    void record_state(IdLists<BlockId, Resident>& states, BlockId id) const;
     void resolve_edges();
     bool is_in_slot_of(ValueId value, ValueId phi, BlockId id) const;
     void collect_edge_moves(BlockId id, unsigned slot, std::vector<Move>& moves);
@@ -151,8 +151,9 @@ private:
     bool is_in_clause = false;
     std::vector<Operand*> sources_by_rank;
 
-    IdVector<BlockId, std::vector<Resident>> entry_states, exit_states;
+    IdLists<BlockId, Resident> entry_states, exit_states;
     IdVector<BlockId, std::array<uint32_t, 2>> index_in_successor;
+    std::vector<Instr*> unplaced_phis;
     std::vector<ValueId> stored_at_birth;
 };
 

@@ -10,22 +10,23 @@ Lifetimes::Lifetimes(const Function& fn)
     : liveness(fn), pressure(measure_pressure(fn, liveness)), survives_calls(registers_surviving_calls(fn)),
       birth(fn.values.size()), death_at_home(fn.values.size()), guest_deaths(fn.blocks.size()), loops(fn.loops.size()) {
     IdVector<ValueId, uint32_t> guest_index(fn.blocks.size() > 1 ? fn.values.size() : 0);
+    block_start.reserve(fn.blocks.size() + 1);
     Position now = 0;
     for (BlockId id : fn.blocks.ids()) {
         const Position start = now;
         block_start.add(start);
-        std::vector<Death>& guests = guest_deaths[id];
         auto extend = [&](ValueId value, Position to) {
             if (birth[value] >= start) {
                 death_at_home[value] = to;
                 return;
             }
+            std::span<Death> guests = guest_deaths[id];
             uint32_t& index = guest_index[value];
             if (index < guests.size() && guests[index].value == value) {
                 guests[index].position = to;
             } else if (to != never) {
                 index = static_cast<uint32_t>(guests.size());
-                guests.push_back({value, to});
+                guest_deaths.append(id, {value, to});
             }
         };
         bool has_call = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/liveness.h"
+#include "support/id_lists.h"
 
 namespace swell {
 
@@ -41,9 +42,9 @@ struct Lifetimes {
     RegSet survives_calls;
     IdVector<BlockId, Position> block_start; // one more than there are blocks
     IdVector<ValueId, Position> birth;
-    IdVector<ValueId, Position> death_at_home;          // in its own block: `birth` if unused, `never` if it lives on
-    IdVector<BlockId, std::vector<Death>> guest_deaths; // of values from other blocks
-    std::vector<uint8_t> files_at;                      // by position: the file_bit of each value named there
+    IdVector<ValueId, Position> death_at_home; // in its own block: `birth` if unused, `never` if it lives on
+    IdLists<BlockId, Death> guest_deaths;      // of values from other blocks
+    std::vector<uint8_t> files_at;             // by position: the file_bit of each value named there
     IdVector<LoopId, LoopSummary> loops;
 };
 

@@ -20,7 +20,7 @@ void split_phi(const Builder& builder, const Instr& phi) {
         Instr* half = builder.fn.create(phi.op, 1, phi.num_uses);
         half->def() = phi.def().part(part);
         for (unsigned i = 0; i < phi.num_uses; ++i) half->use(i) = phi.use(i).part(part);
-        builder.append(half);
+        builder.fn.values[half->def().value()].def = builder.append(half);
     }
 }
 
@@ -48,6 +48,7 @@ void prepare_instruction(Builder& builder, Instr* instr) {
     }
     builder.append(instr);
     for (Operand& def : instr->defs()) {
+        def.for_each_value([&](ValueId value) { builder.fn.values[value].def = instr; });
         if (!def.is_value() || !is_special(def.reg)) continue;
         Operand special = Operand::physical(def.reg, def.size);
         builder.emit(Op::copy, {Operand::of(def.value(), Width::b32, def.size)}, {special});
@@ -70,9 +71,8 @@ void prepare_operands(Function& fn) {
             else
                 prepare_instruction(builder, instr);
         }
-        fn.blocks[id].instrs.swap(rewritten);
+        if (rewritten.size() != fn.blocks[id].instrs.size()) fn.blocks[id].instrs = rewritten;
     }
-    fn.refresh_definitions();
 }
 
 } // namespace swell
