@@ -1,6 +1,7 @@
-// Instructions that change no result, but let gfx11 make better use of its time and registers.
+// Instructions that change no result, but let RDNA chips make better use of their time and registers.
 #include "finalize/passes.h"
 #include "finalize/physical.h"
+#include "finalize/replayed_clause.h"
 #include "target/occupancy.h"
 
 #include <algorithm>
@@ -109,11 +110,14 @@ private:
 };
 
 // How many loads from the front of `instrs` can keep the memory pipeline to themselves.
-uint32_t clause_length(std::span<Instr* const> instrs) {
+uint32_t clause_length(const Function& fn, std::span<Instr* const> instrs) {
     Format format = instrs[0]->info().format;
     if (format != Format::global && format != Format::mubuf && format != Format::scratch) return 0;
+    ReplayedClause replayed(fn);
     auto belongs = [&](const Instr* instr) {
-        return instr->info().format == format && instr->info().has(trait::loads) && !instr->info().has(trait::stores);
+        if (instr->info().format != format || replayed.must_end_before(*instr)) return false;
+        replayed.add(*instr, false);
+        return instr->info().has(trait::loads) && !instr->info().has(trait::stores);
     };
     instrs = instrs.first(std::min<size_t>(instrs.size(), longest_clause));
     return static_cast<uint32_t>(std::ranges::find_if_not(instrs, belongs) - instrs.begin());
@@ -128,8 +132,8 @@ bool should_free_vgprs(const Function& fn) {
 } // namespace
 
 void add_issue_hints(Function& fn) {
-    if (!fn.target.has_delay_alu) return;
-    bool frees_vgprs = should_free_vgprs(fn);
+    if (!has_op(fn.target, Op::s_clause)) return;
+    bool frees_vgprs = fn.target.has_delay_alu && should_free_vgprs(fn);
     DelayPlanner delays(fn);
     std::vector<Insertion> hints;
     for (BlockId id : fn.blocks.ids()) {
@@ -139,7 +143,7 @@ void add_issue_hints(Function& fn) {
         uint32_t clause_end = 0;
         for (uint32_t i = 0; i < block.instrs.size();) {
             std::span<Instr* const> rest = std::span(block.instrs).subspan(i);
-            if (uint32_t length = i < clause_end ? 0 : clause_length(rest); length > 1) {
+            if (uint32_t length = i < clause_end ? 0 : clause_length(fn, rest); length > 1) {
                 hints.push_back({i, Op::s_clause, static_cast<int32_t>(length - 1)});
                 delays.skip_one();
                 clause_end = i + length;
@@ -148,7 +152,7 @@ void add_issue_hints(Function& fn) {
             if (rest[0]->op == Op::s_endpgm && frees_vgprs)
                 hints.insert(hints.end(), {{i, Op::s_nop}, {i, Op::s_sendmsg, deallocate_vgprs_message}});
             uint32_t size = rest[0]->has(flag::dual_issue) ? 2 : 1;
-            delays.visit(rest.first(size), i, hints);
+            if (fn.target.has_delay_alu) delays.visit(rest.first(size), i, hints);
             i += size;
         }
         insert_all(fn, block, hints);

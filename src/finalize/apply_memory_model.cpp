@@ -1,32 +1,14 @@
-// LLVM's memory model for AMDGPU, as its user guide gives it for each family.
+// LLVM's memory model for AMDGPU, as its user guide gives it.
+#include "finalize/cache_policies.h"
 #include "finalize/passes.h"
 #include "finalize/physical.h"
+#include "ir/module.h"
 #include "target/waits.h"
 
 #include <algorithm>
 
 namespace swell {
 namespace {
-
-// gfx942's names for the cache bits.
-constexpr uint32_t sc0 = flag::glc, sc1 = flag::dlc, nt = flag::slc;
-
-// Arrays are indexed by how far the scope is above the wave: workgroup, agent, system.
-struct CachePolicy {
-    uint32_t atomic_load[3], atomic_store[3], read_modify_write[3];
-    uint32_t volatile_load, volatile_store, nontemporal_load, nontemporal_store;
-};
-constexpr CachePolicy cache_policies[static_cast<unsigned>(Family::count)] = {
-    {{sc0, sc1, sc0 | sc1}, {sc0, sc1, sc0 | sc1}, {0, 0, sc1}, sc0 | sc1, sc0 | sc1, nt, nt},
-    {},
-    {{flag::glc, flag::glc, flag::glc},
-     {},
-     {},
-     flag::glc | flag::dlc,
-     flag::dlc,
-     flag::slc | flag::dlc,
-     flag::glc | flag::slc | flag::dlc},
-};
 
 bool acquires(Ordering ordering) {
     return ordering == Ordering::acquire || ordering >= Ordering::acquire_release;
@@ -48,7 +30,7 @@ Spaces spaces_of(AddressSpace space) {
 class MemoryModel {
 public:
     explicit MemoryModel(Function& fn)
-        : fn(fn), target(fn.target), policy(cache_policies[static_cast<unsigned>(target.family)]) {}
+        : fn(fn), target(fn.target), policy(cache_policy(target)) {}
 
     void run() {
         for (Block& block : fn.blocks) {
@@ -61,7 +43,7 @@ public:
 
 private:
     static bool needs_care(const Instr* instr) {
-        return instr->op == Op::fence || !instr->memory.is_simple() || instr->memory.has(access::nontemporal);
+        return instr->op == Op::fence || !instr->memory.is_simple() || instr->memory.has(access::nontemporal) || instr->has(flag::scope_high);
     }
 
     void emit(Op op, int32_t immediate = 0, uint32_t aux = 0, uint32_t flags = 0) {
@@ -76,35 +58,45 @@ private:
                (scope == Scope::workgroup && target.has_workgroup_processors && !target.cu_mode);
     }
 
-    void wait(bool for_loads, bool for_stores, bool for_lds, uint32_t kind = 0) {
+    void wait(Wait counts, uint32_t kind = 0) {
+        for (WaitInstr instr : WaitInstrs(target, counts)) emit(instr.op, instr.immediate, wait_kind::as_needed | kind);
+    }
+
+    Wait counts_for(bool loads, bool stores, bool lds) const {
         Wait counts;
-        if (for_loads || (for_stores && !target.has_store_counter)) counts.limit(vector_counter, 0);
-        if (for_lds) counts.limit(lgkm_counter, 0);
-        if (counts != Wait()) emit(Op::s_waitcnt, encode_wait(target, counts), wait_kind::as_needed | kind);
-        if (for_stores && target.has_store_counter) emit(Op::s_waitcnt_vscnt, 0, wait_kind::as_needed);
+        if (loads) counts.counts[vector_counter] = counts.counts[counter_on(target, sample_counter)] = 0;
+        if (stores) counts.limit(counter_on(target, store_counter), 0);
+        if (lds) counts.limit(lgkm_counter, 0);
+        return counts;
     }
 
     void wait_for_earlier_accesses(Scope scope, Spaces spaces) {
-        // Even within one compute unit, a later release by another wave relies on gfx11's accesses having finished.
+        // Even within one compute unit, a later release by another wave relies on RDNA's accesses having finished.
         bool global = spaces.global && (spans_caches(scope) || target.has_workgroup_processors);
-        wait(global, global, spaces.lds, spaces.lds ? uint32_t{wait_kind::lds_writes} : 0);
+        wait(counts_for(global, global, spaces.lds), spaces.lds ? uint32_t{wait_kind::lds_writes} : 0);
+    }
+
+    static unsigned level_of(Scope scope) {
+        return static_cast<unsigned>(scope) - static_cast<unsigned>(Scope::workgroup);
+    }
+
+    void emit_step(CacheStep step) {
+        // Only HSA marks as volatile the memory that others may change.
+        if (step.op == Op::buffer_wbinvl1_vol && fn.module->os != OperatingSystem::hsa) step.op = Op::buffer_wbinvl1;
+        if (step.op != Op::count) emit(step.op, 0, 0, step.flags);
     }
 
     void write_back(Scope scope, Spaces spaces) {
-        if (spaces.global && scope > Scope::workgroup && has_op(target, Op::buffer_wbl2))
-            emit(Op::buffer_wbl2, 0, 0, bits_for(policy.atomic_store, scope));
+        if (spaces.global) emit_step(policy.write_back[level_of(scope)]);
     }
 
     void invalidate(Scope scope, Spaces spaces) {
         if (!spaces.global || !spans_caches(scope)) return;
-        if (has_op(target, Op::buffer_inv)) return emit(Op::buffer_inv, 0, 0, bits_for(policy.atomic_load, scope));
-        if (scope > Scope::workgroup) emit(Op::buffer_gl1_inv);
-        emit(Op::buffer_gl0_inv);
+        for (CacheStep step : policy.invalidate[level_of(scope)]) emit_step(step);
     }
 
     uint32_t bits_for(const uint32_t (&by_scope)[3], Scope scope) const {
-        if (scope == Scope::workgroup && target.cu_mode) return 0;
-        return by_scope[static_cast<unsigned>(scope) - static_cast<unsigned>(Scope::workgroup)];
+        return scope == Scope::workgroup && target.cu_mode ? 0 : by_scope[level_of(scope)];
     }
 
     void apply_fence(const MemoryAccess& memory) {
@@ -133,21 +125,32 @@ private:
         out.push_back(&instr);
         if (!loads || !acquires(memory.ordering)) return;
         bool global = own.global && spans_caches(scope);
-        wait(global && instr.num_defs != 0, global && instr.num_defs == 0, own.lds);
+        wait(counts_for(global && instr.num_defs != 0, global && instr.num_defs == 0, own.lds));
         invalidate(scope, ordered);
+    }
+
+    static bool is_system_store(const Instr& instr) {
+        return instr.has(flag::scope_low) && instr.has(flag::scope_high) && instr.info().has(trait::stores) &&
+               !instr.info().has(trait::loads);
     }
 
     // Volatile accesses reach memory one at a time.
     void apply_hints(Instr& instr) {
-        out.push_back(&instr);
+        if (!instr.info().is_vector_memory() || instr.info().is_atomic()) return out.push_back(&instr);
         bool loads = instr.info().has(trait::loads), stores = instr.info().has(trait::stores);
-        if (!instr.info().is_vector_memory() || instr.info().is_atomic()) return;
-        if (instr.memory.has(access::is_volatile)) {
+        bool is_volatile = instr.memory.has(access::is_volatile);
+        if (is_volatile)
             instr.flags |= loads ? policy.volatile_load : policy.volatile_store;
-            wait(loads, stores, false);
-        } else {
+        else if (instr.memory.has(access::nontemporal))
             instr.flags |= loads ? policy.nontemporal_load : policy.nontemporal_store;
+        // Such a store could overtake earlier accesses.
+        if (is_system_store(instr)) {
+            Wait counts = counts_for(true, true, false);
+            counts.limit(counter_on(target, scalar_counter), 0);
+            wait(counts);
         }
+        out.push_back(&instr);
+        if (is_volatile) wait(counts_for(loads, stores, false));
     }
 
     void apply(Instr& instr) {

@@ -1,8 +1,9 @@
 // The faults that LLVM knows as VALUTransUse, VALUPartialForwarding, VALUMaskWrite, VcmpxPermlane and LdsDirectVMEM,
 // and the manual's rule for consecutive WMMA instructions.
-#include "finalize/dependency_hazards.h"
-
+#include "finalize/hazard_passes.h"
 #include "finalize/physical.h"
+#include "target/hazards.h"
+#include "target/op_groups.h"
 #include "target/waits.h"
 
 #include <algorithm>
@@ -47,11 +48,6 @@ struct State {
     }
 };
 
-// The position of the instruction at `index`, or of the first half of the pair that it is in.
-uint32_t position_before(const Block& block, uint32_t index) {
-    return index != 0 && block.instrs[index - 1]->has(flag::dual_issue) ? index - 1 : index;
-}
-
 bool is_vector(const Instr& instr) {
     return instr.info().is_valu() || instr.op == Op::inline_asm;
 }
@@ -64,14 +60,10 @@ bool is_memory(const OpInfo& info) {
     return info.is_vector_memory() || info.format == Format::ds;
 }
 
-bool permutes_lanes(Op op) {
-    return op == Op::v_permlane16_b32 || op == Op::v_permlanex16_b32 || op == Op::v_permlane64_b32;
-}
-
 class HazardResolver {
 public:
     explicit HazardResolver(Function& fn)
-        : fn(fn), is_wave64(has_mask_write_hazard(fn.target)), insertions(fn.blocks.size()) {}
+        : fn(fn), is_wave64(has_hazard(fn.target, hazard::mask_write)), insertions(fn.blocks.size()) {}
 
     void run() {
         State initial;
@@ -79,10 +71,7 @@ public:
         initial.memory_may_be_reading = !is_entry_point(fn.convention);
         solve_forward(fn, initial,
                       [&](BlockId block, const State& on_entry) -> auto& { return visit(block, on_entry); });
-        for (BlockId id : fn.blocks.ids()) {
-            insert_all(fn, fn.blocks[id], insertions[id]);
-            fill_in_moves(fn.blocks[id]);
-        }
+        for (BlockId id : fn.blocks.ids()) insert_all(fn, fn.blocks[id], insertions[id]);
     }
 
 private:
@@ -99,7 +88,7 @@ private:
                 list.push_back({position_before(block, i), Op::s_waitcnt_depctr, dependency::vector_results});
                 state.in_flight.clear();
             }
-            if (Op filler = separator_before(instr); filler != Op::count) list.push_back({i, filler});
+            separate(instr, i, list);
             if (instr.info().format == Format::ldsdir && std::exchange(state.memory_may_be_reading, false))
                 list.push_back({i, Op::s_waitcnt_depctr, dependency::memory_sources});
             int32_t after = is_wave64 ? wait_after_mask_write(instr) : dependency::none;
@@ -114,14 +103,17 @@ private:
                                    [&](const Operand& def) { return is_vgpr(def.reg) && reads(fn, instr, def); });
     }
 
+    bool may_be_read_too_soon(const Instr& instr) const {
+        return (is_transcendental(instr) || instr.op == Op::inline_asm) && has_hazard(fn.target, hazard::transcendental_use);
+    }
+
     bool needs_vector_results(const Instr& instr) const {
         bool leaves = leaves_function(instr);
         if (!leaves && !is_vector(instr)) return false;
         bool reads_old_lanes = false, reads_new_lanes = false;
         for (const InFlight& entry : state.in_flight) {
             if (!leaves && !reads_result(instr, *entry.instr)) continue;
-            bool may_be_transcendental = is_transcendental(*entry.instr) || entry.instr->op == Op::inline_asm;
-            if (may_be_transcendental && entry.later_vectors <= transcendental_reach &&
+            if (may_be_read_too_soon(*entry.instr) && entry.later_vectors <= transcendental_reach &&
                 entry.later_transcendentals <= 1)
                 return true;
             (entry.exec_has_changed ? reads_old_lanes : reads_new_lanes) = true;
@@ -129,27 +121,23 @@ private:
         return is_wave64 && reads_old_lanes && (reads_new_lanes || leaves);
     }
 
-    // The vector instruction that must come before this one, or Op::count.
-    Op separator_before(const Instr& instr) const {
-        for (const Instr* last : state.last_vectors) {
-            if (!last->info().has(trait::matrix)) {
-                // The hardware drops a v_nop too early for it to help here.
-                if (permutes_lanes(instr.op)) return Op::v_mov_b32;
-            } else if (instr.info().has(trait::matrix)) {
-                bool accumulates = last->op == instr.op || !overlap(last->def(), instr.use(2));
-                if (!accumulates || overlap(last->def(), instr.use(0)) || overlap(last->def(), instr.use(1)))
-                    return Op::v_nop;
-            }
-        }
-        return Op::count;
+    static bool depends_on_product(const Instr& next, const Instr& last) {
+        bool is_sparse = next.num_uses > 3;
+        bool accumulates = (last.op == next.op && !is_sparse) || !overlap(last.def(), next.use(2));
+        return !accumulates || overlap(last.def(), next.use(0)) || overlap(last.def(), next.use(1));
     }
 
-    // A separating move copies the next instruction's source to itself.
-    void fill_in_moves(Block& block) {
-        for (size_t i = 0; i < block.instrs.size(); ++i) {
-            if (block.instrs[i]->op != Op::v_mov_b32 || block.instrs[i]->num_defs != 0) continue;
-            Operand source = Operand::physical(block.instrs[i + 1]->use(0).reg);
-            block.instrs[i] = fn.create(Op::v_mov_b32, {&source, 1}, {&source, 1});
+    // Adds the vector instruction that must come before this one, if any must.
+    void separate(const Instr& instr, uint32_t position, std::vector<Insertion>& list) {
+        for (const Instr* last : state.last_vectors) {
+            if (last->info().has(trait::matrix)) {
+                if (instr.info().has(trait::matrix) && depends_on_product(instr, *last))
+                    return list.push_back({position, Op::v_nop});
+            } else if (permutes_rows(instr.op) || instr.op == Op::v_permlane64_b32) {
+                // The hardware drops a v_nop too early for it to help here, so the source is copied to itself.
+                Operand source = Operand::physical(instr.use(0).reg);
+                return list.push_back({.position = position, .whole = fn.create(Op::v_mov_b32, {&source, 1}, {&source, 1})});
+            }
         }
     }
 
@@ -198,7 +186,7 @@ private:
             state.last_vectors.clear();
             state.memory_may_be_reading = false;
         }
-        bool may_be_late = is_wave64 || is_transcendental(instr) || instr.op == Op::inline_asm;
+        bool may_be_late = is_wave64 || may_be_read_too_soon(instr);
         if (may_be_late && std::ranges::find(state.in_flight, InFlight{&instr}) == state.in_flight.end())
             state.in_flight.push_back({&instr});
         if (instr.info().has(trait::matrix) || (instr.num_defs != 0 && instr.def().reg == reg::exec))

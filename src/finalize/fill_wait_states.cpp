@@ -1,11 +1,12 @@
 #include "finalize/look_ahead.h"
 #include "finalize/passes.h"
+#include "finalize/replayed_clause.h"
 #include "finalize/wait_state_rules.h"
 
 namespace swell {
 
 void fill_wait_states(Function& fn) {
-    if (has_op(fn.target, Op::s_waitcnt_depctr)) return;
+    if (!has_wait_state_rules(fn.target)) return;
     for (Block& block : fn.blocks) {
         RecentInstrs recent;
         ReplayedClause clause(fn);

@@ -1,8 +1,11 @@
+#include "finalize/buffer_scratch.h"
 #include "finalize/expand_selected.h"
 #include "finalize/frame.h"
+#include "finalize/hazard_passes.h"
 #include "finalize/passes.h"
 #include "finalize/shader_lanes.h"
 #include "finalize/tidy_branches.h"
+#include "target/hazards.h"
 
 #include <algorithm>
 #include <utility>
@@ -37,7 +40,7 @@ void count_registers(Function& fn) {
 }
 
 // Any register will do for an undefined source, so long as it is of the right kind.
-void define_source(const Instr& instr, unsigned index, Operand& use) {
+void define_source(const Target& target, const Instr& instr, unsigned index, Operand& use) {
     OperandClass where = index < std::size(instr.info().uses) ? instr.info().uses[index].where : OperandClass::none;
     if (instr.op == Op::inline_asm) where = use.has(constraint::in_sgpr) ? OperandClass::sgpr : OperandClass::vgpr;
     if (use.has(constraint::tied)) {
@@ -47,6 +50,8 @@ void define_source(const Instr& instr, unsigned index, Operand& use) {
     } else if (where == OperandClass::vgpr || where == OperandClass::vgpr_or_agpr ||
                instr.has(flag::dpp | flag::dpp8 | flag::sdwa)) {
         use.reg = use.has(constraint::in_agpr) ? agpr(0) : vgpr(0);
+    } else if (where == OperandClass::accumulator && target.has_separate_agprs) {
+        use.reg = instr.def().reg;
     } else if (where == OperandClass::sgpr || where == OperandClass::mask || instr.op == Op::call) {
         use.reg = sgpr(0);
     } else {
@@ -55,7 +60,7 @@ void define_source(const Instr& instr, unsigned index, Operand& use) {
     }
 }
 
-void make_physical(Instr& instr) {
+void make_physical(const Target& target, Instr& instr) {
     auto convert = [](Operand& operand) {
         if (!operand.has_values() && !(operand.is_undef() && operand.is_fixed())) return;
         operand.kind = OperandKind::reg;
@@ -63,7 +68,7 @@ void make_physical(Instr& instr) {
     };
     std::ranges::for_each(instr.defs(), convert);
     for (unsigned i = 0; i < instr.num_uses; ++i) {
-        if (instr.use(i).is_undef() && instr.op != Op::copy) define_source(instr, i, instr.use(i));
+        if (instr.use(i).is_undef() && instr.op != Op::copy) define_source(target, instr, i, instr.use(i));
         convert(instr.use(i));
     }
 }
@@ -104,6 +109,7 @@ public:
         std::vector<Instr*> prologue;
         out.start(prologue);
         out.set_location(0);
+        if (entry) emit_scratch_set_up(out, *entry);
         emit_shader_start(out, init_exec);
         frame.emit_prologue();
         pieces[0].instrs.insert(pieces[0].instrs.begin(), prologue.begin(), prologue.end());
@@ -122,13 +128,14 @@ private:
         if (instr.is_phi() || instr.op == Op::wave_barrier) return;
         if (instr.op == Op::entry) {
             for (const Operand& def : instr.defs()) count_registers(fn.usage, def);
+            entry = &instr;
             return;
         }
         if (instr.op == Op::edge_moves) return edge_moves.push_back(&instr);
         if (instr.op == Op::moves) return out.move_in_parallel(instr.defs(), instr.uses(), instr.mode);
         const bool keeps_old_exec = instr.op == Op::split && is_read[instr.def().value()];
         out.set_location(instr.location);
-        make_physical(instr);
+        make_physical(fn.target, instr);
         switch (instr.op) {
         case Op::copy: return copy_run(instr.def(), instr.use(0), instr.mode);
         case Op::init_exec: init_exec = &instr; return;
@@ -137,9 +144,7 @@ private:
             return copy_run(instr.def(), Operand::physical(out.scratch.live_lanes, instr.def().size), Mode::any);
         case Op::discard: return lower_discard(instr);
         case Op::write_stack_pointer: return out.move(Operand::physical(reg::stack_pointer), instr.use(0), Mode::any);
-        case Op::call:
-            out.in_mode(Mode::any).emit(Op::s_swappc_b64, {Operand::physical(reg::return_address, 2)}, {instr.use(0)});
-            return count_operands(instr);
+        case Op::call: emit_call(out, instr.use(0)); return count_operands(instr);
         case Op::ret:
         case Op::tail_call: return lower_exit(instr);
         case Op::jump: return end_block(id, Op::s_branch);
@@ -150,6 +155,7 @@ private:
             return end_block(id, Op::s_cbranch_scc1);
         default: break;
         }
+        if (fn.target.has_buffer_scratch) name_scratch_descriptor(fn, instr);
         const Builder& builder = depends_on_exec(instr) ? out.in_mode(instr.mode) : out.in_any_mode();
         if (instr.info().is_machine() || !expand_selected_pseudo(builder, instr)) builder.append(&instr);
     }
@@ -271,7 +277,7 @@ private:
     IdVector<BlockId, BlockId> start_of;
     IdVector<ValueId, bool> is_read;
     bool returns_to_next_part = false;
-    const Instr* init_exec = nullptr;
+    const Instr *entry = nullptr, *init_exec = nullptr;
     std::vector<size_t> discards;         // the pieces that they end
     std::vector<const Instr*> edge_moves; // of the current block
 };
@@ -281,6 +287,7 @@ private:
 void finalize(Function& fn) {
     Finalizer(fn).run();
     count_registers(fn);
+    if (has_hazard(fn.target, hazard::shift64_last_vgpr)) move_shift_counts(fn);
     fn.stage = Stage::physical;
 }
 

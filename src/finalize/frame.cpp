@@ -1,6 +1,7 @@
 #include "finalize/frame.h"
 
 #include "support/bits.h"
+#include "target/stack_scale.h"
 
 namespace swell {
 namespace {
@@ -14,16 +15,19 @@ const Operand frame_pointer = Operand::physical(reg::frame_pointer);
 // arguments or results, and so one switch of exec serves both kinds.
 FrameLowering::FrameLowering(PhysicalBuilder& out) : out(out), fn(out.fn) {
     if (is_entry_point(fn.convention)) return;
-    for (Reg r : fn.wave_registers) {
+    RegSet saved = fn.wave_registers;
+    if (out.agpr_transit.is_reg() && callee_saved_registers(fn.convention).contains(out.agpr_transit.reg))
+        saved.insert(out.agpr_transit.reg);
+    for (Reg r : saved) {
         wave_registers.push_back(Operand::physical(r));
-        wave_slots.push_back(out.new_slot());
+        wave_slots.push_back(fn.frame.new_slot());
     }
 }
 
 // The caller's frame pointer is in the spare SGPR, which allocation saves and restores as a callee-saved register.
 void FrameLowering::emit_prologue() {
     if (fn.frame.moves_stack_pointer()) fn.frame.size_bytes = align_up(fn.frame.size_bytes, stack_alignment_bytes);
-    const Operand size = Operand::immediate(fn.frame.size_bytes);
+    const Operand size = Operand::immediate(uint64_t{fn.frame.size_bytes} << stack_scale_log2(fn.target));
     if (fn.frame_base() == reg::frame_pointer) {
         out.move(Operand::physical(out.scratch.spare), frame_pointer, Mode::any);
         out.move(frame_pointer, stack_pointer, Mode::any);

@@ -1,7 +1,9 @@
-#include "finalize/dependency_hazards.h"
+#include "finalize/hazard_passes.h"
 #include "finalize/passes.h"
 #include "finalize/physical.h"
+#include "finalize/replayed_clause.h"
 #include "finalize/wait_state_rules.h"
+#include "target/hazards.h"
 
 #include <algorithm>
 
@@ -17,7 +19,9 @@ void break_replayed_clauses(Function& fn) {
     for (Block& block : fn.blocks) {
         list.clear();
         for (uint32_t i = 0; i < block.instrs.size(); ++i) {
-            bool must_end = clause.must_end_before(*block.instrs[i]);
+            // Where there is s_clause, vector accesses are replayed together only if that asks for it.
+            bool must_end = clause.must_end_before(*block.instrs[i]) &&
+                            (block.instrs[i]->info().format == Format::smem || !has_op(fn.target, Op::s_clause));
             if (must_end) list.push_back({i, Op::s_nop});
             clause.add(*block.instrs[i], must_end);
         }
@@ -50,9 +54,13 @@ void insert_nops(Function& fn) {
 } // namespace
 
 void insert_wait_states(Function& fn) {
-    if (has_op(fn.target, Op::s_waitcnt_depctr)) return resolve_dependency_hazards(fn);
-    insert_nops(fn);
-    break_replayed_clauses(fn);
+    const Target& target = fn.target;
+    if (has_hazard(target, hazard::export_priority)) lower_priority_after_exports(fn);
+    if (has_wait_state_rules(target)) insert_nops(fn);
+    if (has_hazard(target, hazard::compare_to_permlane)) resolve_dependency_hazards(fn);
+    if (has_hazard(target, hazard::late_reads)) resolve_late_reads(fn);
+    if (has_hazard(target, hazard::sgpr_read)) resolve_stale_sgprs(fn);
+    if (may_replay(target)) break_replayed_clauses(fn);
 }
 
 } // namespace swell

@@ -1,6 +1,7 @@
 #include "finalize/passes.h"
 #include "finalize/physical.h"
 #include "finalize/scoreboard.h"
+#include "target/hazards.h"
 
 #include <algorithm>
 #include <utility>
@@ -13,16 +14,14 @@ namespace {
 constexpr Reg lds_contents = reg::first_vgpr - 1;
 constexpr Reg scalar_loaded_memory = reg::first_vgpr - 2;
 
-Wait wait_for_all_results() {
-    return {{0, 0, 0, Wait::any}};
-}
-
 void require_all_results(Wait& wait) {
     std::fill_n(wait.counts, store_counter, 0);
 }
 
-bool is_wait(const Instr* instr) {
-    return instr->op == Op::s_waitcnt || instr->op == Op::s_waitcnt_vscnt;
+Wait wait_for_all_results() {
+    Wait wait;
+    require_all_results(wait);
+    return wait;
 }
 
 uint8_t load_kind(const OpInfo& info) {
@@ -54,16 +53,20 @@ public:
     WaitList(const Target& target, std::vector<Insertion>& list) : target(target), list(list) { list.clear(); }
 
     void add(uint32_t position, Wait wait) {
-        if (std::exchange(wait.counts[store_counter], Wait::any) != Wait::any)
-            list.push_back({position, Op::s_waitcnt_vscnt, 0});
+        if (wait.counts[store_counter] != Wait::any) {
+            append(position, wait);
+            is_open = false;
+            return;
+        }
         if (wait == Wait()) return;
-        if (!is_open || list.back().op != Op::s_waitcnt || position - last_needed > most_between ||
-            position - list.back().position > most_held_up) {
-            list.push_back({position, Op::s_waitcnt});
+        if (!is_open || position - last_needed > most_between || position - joined_position > most_held_up) {
+            first_joined = list.size();
+            joined_position = position;
             joined = {};
         }
         for (Counter counter : counters) joined.limit(counter, wait.counts[counter]);
-        list.back().immediate = encode_wait(target, joined);
+        list.erase(list.begin() + static_cast<ptrdiff_t>(first_joined), list.end());
+        append(joined_position, joined);
         last_needed = position;
         is_open = true;
     }
@@ -76,10 +79,15 @@ public:
 private:
     static constexpr uint32_t most_between = 2, most_held_up = 8;
 
+    void append(uint32_t position, Wait wait) {
+        for (WaitInstr instr : WaitInstrs(target, wait)) list.push_back({position, instr.op, instr.immediate});
+    }
+
     const Target& target;
     std::vector<Insertion>& list;
     Wait joined;
-    uint32_t last_needed = 0;
+    size_t first_joined = 0;
+    uint32_t joined_position = 0, last_needed = 0;
     bool is_open = false;
 };
 
@@ -90,13 +98,17 @@ public:
     void run() {
         Unfinished initial;
         // A function waits for what its caller began, stores apart.
-        if (!is_entry_point(fn.convention)) std::ranges::fill(initial.activities, activity::any);
+        if (!is_entry_point(fn.convention))
+            for (Counter counter : counters) initial.activities[counter_on(target, counter)] = activity::any;
         solve_forward(fn, initial,
                       [&](BlockId block, const Unfinished& state) -> auto& { return visit(block, state); });
+        // swell's own code never uses this counter, but a caller's may.
+        if (!is_entry_point(fn.convention) && has_op(target, Op::s_wait_bvhcnt))
+            insertions[BlockId(0)].insert(insertions[BlockId(0)].begin(), {0, Op::s_wait_bvhcnt});
         for (BlockId id : fn.blocks.ids()) {
             Block& block = fn.blocks[id];
             insert_all(fn, block, insertions[id]);
-            std::erase_if(block.instrs, [](const Instr* instr) { return is_wait(instr) && instr->aux != 0; });
+            std::erase_if(block.instrs, [](const Instr* instr) { return is_wait(instr->op) && instr->aux != 0; });
         }
     }
 
@@ -113,7 +125,7 @@ private:
         };
         for (uint32_t i = 0; i < block.instrs.size(); ++i) {
             Instr& instr = *block.instrs[i];
-            if (is_wait(&instr)) {
+            if (is_wait(instr.op)) {
                 take_wait(instr, wait);
                 continue;
             }
@@ -137,10 +149,14 @@ private:
         // A shader with results goes on into its next part, which knows nothing of this one's loads.
         if (!next) return require_all_results(wait);
         // A wait inside a loop would run in every iteration, and for the loop's own accesses too.
-        for (Reg r : registers_from_before_loop(fn, next)) {
-            board.require(wait, vector_counter, r, 1);
-            board.require(wait, lgkm_counter, r, 1);
-        }
+        for (Reg r : registers_from_before_loop(fn, next)) require_loaded(wait, r, 1);
+    }
+
+    void require_loaded(Wait& wait, Reg first, unsigned size, Counter except = counter_count) const {
+        if (except != vector_counter) board.require(wait, vector_counter, first, size);
+        board.require(wait, lgkm_counter, first, size);
+        if (target.has_split_counters)
+            board.require(wait, is_scalar_reg(first) ? scalar_counter : sample_counter, first, size);
     }
 
     void drop_needless(Wait& wait) const {
@@ -150,8 +166,7 @@ private:
 
     // The program's own waits stay as they are. The memory model's join the next instruction's.
     void take_wait(const Instr& instr, Wait& wait) {
-        Wait asked = instr.op == Op::s_waitcnt ? decode_wait(target, instr.offset) : Wait();
-        if (instr.op == Op::s_waitcnt_vscnt) asked.limit(store_counter, instr.offset);
+        Wait asked = decode_wait(target, instr.op, instr.offset);
         if (instr.aux == 0) return board.apply(asked);
         for (Counter counter : counters) wait.limit(counter, asked.counts[counter]);
         if ((instr.aux & wait_kind::lds_writes) != 0) board.require(wait, vector_counter, lds_contents, 1);
@@ -164,29 +179,30 @@ private:
         board.apply(own);
     }
 
-    // Loads of one kind write their registers in order.
+    // Loads of one kind write their registers in order, until gfx12. A point sample may take the path of a plain load.
     bool overwrites_in_order(const OpInfo& info) const {
-        return info.is_vector_memory() && info.format != Format::flat &&
-               (board.activity_of(vector_counter) & ~(activity::any | load_kind(info))) == 0;
+        return info.is_vector_memory() && info.format != Format::flat && !target.has_split_counters &&
+               load_kind(info) == activity::other_loads &&
+               (board.activity_of(vector_counter) & ~(activity::any | activity::other_loads)) == 0;
     }
 
     void require_operands(const Instr& instr, Wait& wait) const {
         const OpInfo& info = instr.info();
         for_each_read(fn, instr, [&](Reg first, unsigned size) {
-            board.require(wait, vector_counter, first, size);
-            board.require(wait, lgkm_counter, first, size);
+            require_loaded(wait, first, size);
             if (!is_scalar_reg(first) && info.format != Format::exp) board.require(wait, export_counter, first, size);
         });
         for_each_write(fn, instr, [&](Reg first, unsigned size) {
-            if (!overwrites_in_order(info)) board.require(wait, vector_counter, first, size);
-            board.require(wait, lgkm_counter, first, size);
+            require_loaded(wait, first, size, overwrites_in_order(info) ? vector_counter : counter_count);
             board.require(wait, export_counter, first, size);
         });
         if ((info.format == Format::ds || info.format == Format::flat) && info.has(trait::loads | trait::stores))
             board.require(wait, vector_counter, lds_contents, 1);
-        if (info.is_vector_memory() && info.has(trait::stores) && info.format != Format::scratch)
-            board.require(wait, lgkm_counter, scalar_loaded_memory, 1);
-        if (instr.op == Op::s_setpc_b64) require_all_results(wait);
+        if (info.is_vector_memory() && info.has(trait::stores) && info.format != Format::scratch &&
+            instr.memory.space != AddressSpace::scratch)
+            board.require(wait, scalar_loads, scalar_loaded_memory, 1);
+        if (instr.op == Op::s_setpc_b64 || (instr.op == Op::s_barrier && has_hazard(target, hazard::barrier_needs_waits)))
+            require_all_results(wait);
     }
 
     void issue(const Instr& instr, Counter counter, uint8_t more = 0) {
@@ -200,21 +216,22 @@ private:
         uint8_t order = info.format == Format::flat ? activity::out_of_order : 0;
         if (order != 0) issue(instr, lgkm_counter, order);
         if (!info.has(trait::loads | trait::stores)) {
-            if (instr.op == Op::buffer_wbl2) board.note(vector_counter);
+            if (instr.op == Op::buffer_wbl2 || instr.op == Op::global_wb) board.note(counter_on(target, store_counter));
         } else if (loads_into_lds(instr)) {
             board.issue(vector_counter);
             board.mark_busy(vector_counter, lds_contents, 1);
         } else if (instr.num_defs == 0 && target.has_store_counter) {
             board.issue(store_counter);
         } else {
-            issue(instr, vector_counter, order | load_kind(info));
+            uint8_t kind = load_kind(info);
+            issue(instr, counter_on(target, kind == activity::sampling ? sample_counter : vector_counter), order | kind);
         }
     }
 
     void record_scalar_memory(const Instr& instr) {
-        issue(instr, lgkm_counter, activity::out_of_order);
+        issue(instr, scalar_loads, activity::out_of_order);
         if (instr.memory.has(access::unclobbered) && !instr.memory.has(access::invariant))
-            board.mark_busy(lgkm_counter, scalar_loaded_memory, 1);
+            board.mark_busy(scalar_loads, scalar_loaded_memory, 1);
     }
 
     // An export reads its sources, and exec, some time after it is issued.
@@ -236,10 +253,13 @@ private:
         case Op::s_sendmsg:
         case Op::s_sendmsghalt:
         case Op::s_sendmsg_rtn_b32:
-        case Op::s_sendmsg_rtn_b64: return issue(instr, lgkm_counter, activity::out_of_order);
-        case Op::s_swappc_b64: board.apply(wait_for_all_results()); return board.note(store_counter);
+        case Op::s_sendmsg_rtn_b64: return issue(instr, scalar_loads, activity::out_of_order);
+        case Op::s_swappc_b64:
+ board.apply(wait_for_all_results());
+ if (target.has_store_counter) board.note(store_counter);
+ return;
         case Op::inline_asm:
-            for (Counter counter : counters) board.note(counter);
+            for (Counter counter : counters) board.note(counter_on(target, counter));
             return;
         default: return;
         }
@@ -247,6 +267,7 @@ private:
 
     Function& fn;
     const Target& target;
+    const Counter scalar_loads = counter_on(target, scalar_counter);
     Scoreboard board;
     Unfinished on_exit;
     IdVector<BlockId, std::vector<Insertion>> insertions;

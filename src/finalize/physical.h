@@ -48,7 +48,7 @@ inline bool loads_into_lds(const Instr& instr) {
            !instr.info().has(trait::divergent);
 }
 
-// In Instr::aux of s_waitcnt and s_waitcnt_vscnt.
+// In Instr::aux of a wait.
 namespace wait_kind {
 enum : uint32_t {
     as_needed = 1 << 0,  // only for operations that may really be unfinished
@@ -63,9 +63,15 @@ struct Insertion {
     uint32_t position; // the index of the instruction that it goes before
     Op op;
     int32_t immediate = 0;
+    Instr* whole = nullptr; // in place of those two, if it has operands
 };
 // `insertions` is in the order of its positions.
 void insert_all(Function& fn, Block& block, std::span<const Insertion> insertions);
+
+// The position of the instruction at `index`, or of the first half of the pair that it is in.
+inline uint32_t position_before(const Block& block, uint32_t index) {
+    return index != 0 && block.instrs[index - 1]->has(flag::dual_issue) ? index - 1 : index;
+}
 
 // Runs a forward analysis along the wave graph until nothing changes. transfer(block, state on entry) returns the
 // state on exit, and its last run on a block is the one that counts. State::merge says whether it added anything.
@@ -87,6 +93,21 @@ void solve_forward(const Function& fn, const State& initial, Transfer transfer) 
             }
         }
     }
+}
+
+// Works round hazards that a State can follow along the wave graph. State::step(fn, block, index, insertions) looks at
+// one instruction, and adds what must come before or after it.
+template <typename State>
+void insert_remedies(Function& fn, const State& initial) {
+    IdVector<BlockId, std::vector<Insertion>> insertions(fn.blocks.size());
+    State state;
+    solve_forward(fn, initial, [&](BlockId id, const State& on_entry) -> auto& {
+        insertions[id].clear();
+        state = on_entry;
+        for (uint32_t i = 0; i < fn.blocks[id].instrs.size(); ++i) state.step(fn, fn.blocks[id], i, insertions[id]);
+        return state;
+    });
+    for (BlockId id : fn.blocks.ids()) insert_all(fn, fn.blocks[id], insertions[id]);
 }
 
 } // namespace swell

@@ -2,6 +2,7 @@
 
 #include "regalloc/spill_slots.h"
 #include "support/bits.h"
+#include "target/stack_scale.h"
 
 #include <algorithm>
 #include <utility>
@@ -33,7 +34,25 @@ bool is_short_constant(uint64_t bits) {
     return is_inline_constant(bits, Type::i64) || fits_literal(bits, Type::i64);
 }
 
+// The register budget leaves one that no operand names.
+Operand choose_agpr_transit(const Function& fn) {
+    if (!fn.target.has_separate_agprs) return {};
+    RegSet named = fn.wave_registers;
+    for (const Block& block : fn.blocks)
+        for (const Instr* instr : block.instrs)
+            for (auto operands : {instr->defs(), instr->uses()})
+                for (const Operand& operand : operands)
+                    if (operand.is_fixed()) named.insert(operand.reg, operand.size);
+    if ((named & all_agprs).empty()) return {};
+    const Reg unnamed = (all_vgprs - named).first();
+    if (unnamed == reg::none) fail_unsupported("AGPRs beside operands that name every VGPR");
+    return Operand::physical(unnamed);
+}
+
 } // namespace
+
+PhysicalBuilder::PhysicalBuilder(Function& fn)
+    : fn(fn), scratch(scratch_sgprs(fn)), agpr_transit(choose_agpr_transit(fn)), builder{fn} {}
 
 const Builder& PhysicalBuilder::in_mode(Mode mode) {
     flush();
@@ -64,11 +83,6 @@ void PhysicalBuilder::switch_to(Mode mode) {
         return emit(mask_op::whole_quads, exec, {saved});
     default: return emit(mask_op::move, exec, {saved});
     }
-}
-
-Operand PhysicalBuilder::new_slot() {
-    fn.frame.size_bytes += 4;
-    return Operand::slot(fn.frame.size_bytes - 4);
 }
 
 void PhysicalBuilder::move(Operand to, Operand from, Mode mode) {
@@ -105,12 +119,7 @@ void PhysicalBuilder::flush() {
 unsigned PhysicalBuilder::emit_widest(const Run& rest) {
     Operand to = rest.to, from = rest.from;
     if (!holds_scalar(to)) switch_to(rest.mode);
-    if (is_vector_slot(to) || is_vector_slot(from)) {
-        Operand& registers = to.is_slot() ? from : to;
-        registers.size = fn.target.aligned_vgpr_tuples && registers.reg % 2 != 0 ? 1 : std::min(rest.size, 4U);
-        access_frame(to.is_slot(), registers, to.is_slot() ? to : from);
-        return registers.size;
-    }
+    if (is_vector_slot(to) || is_vector_slot(from)) return move_with_slot(to, from, rest.size);
 
     if (from.is_reg() && (from.reg == reg::exec || from.reg == reg::exec_hi)) switch_to(rest.mode);
     const Op wide = holds_scalar(to) ? Op::s_mov_b64 : Op::v_mov_b64;
@@ -164,16 +173,37 @@ void PhysicalBuilder::move_to_scalar(const Operand& to, Operand from) {
 }
 
 void PhysicalBuilder::move_to_vector(const Operand& to, Operand from) {
-    const bool from_agpr = from.is_reg() && is_agpr(from.reg);
-    if (is_vgpr(to.reg)) {
-        builder.emit(from_agpr ? Op::v_accvgpr_read_b32 : Op::v_mov_b32, {to}, {from});
-        return;
-    }
-    if (from.is_constant() && !is_inline_constant(from.bits, Type::i32)) {
+    auto is_in_agpr = [](const Operand& place) { return place.is_reg() && is_agpr(place.reg); };
+    auto move_to_vgpr = [&](const Operand& place) {
+        builder.emit(is_in_agpr(from) ? Op::v_accvgpr_read_b32 : Op::v_mov_b32, {place}, {from});
+    };
+    if (is_vgpr(to.reg)) return move_to_vgpr(to);
+    const bool is_literal = from.is_constant() && !is_inline_constant(from.bits, Type::i32);
+    if (fn.target.has_separate_agprs && (is_literal || (from.is_reg() && !is_in_vgpr(from)))) {
+        move_to_vgpr(agpr_transit);
+        from = agpr_transit;
+    } else if (is_literal) {
         builder.emit(Op::s_mov_b32, {Operand::physical(scratch.transit)}, {from});
         from = Operand::physical(scratch.transit);
     }
-    builder.emit(from_agpr ? Op::v_accvgpr_mov_b32 : Op::v_accvgpr_write_b32, {to}, {from});
+    builder.emit(is_in_agpr(from) ? Op::v_accvgpr_mov_b32 : Op::v_accvgpr_write_b32, {to}, {from});
+}
+
+// Returns how many of the dwords it moved.
+unsigned PhysicalBuilder::move_with_slot(Operand to, Operand from, unsigned dwords) {
+    const bool is_store = to.is_slot();
+    Operand registers = is_store ? from : to;
+    const Operand& slot = is_store ? to : from;
+    if (is_agpr(registers.reg) && fn.target.has_separate_agprs) {
+        if (is_store) move_to_vector(agpr_transit, registers);
+        access_frame(is_store, agpr_transit, slot);
+        if (!is_store) move_to_vector(registers, agpr_transit);
+        return 1;
+    }
+    const bool is_misaligned = fn.target.aligned_vgpr_tuples && registers.reg % 2 != 0;
+    registers.size = is_misaligned || fn.target.has_buffer_scratch ? 1 : std::min(dwords, 4U);
+    access_frame(is_store, registers, slot);
+    return registers.size;
 }
 
 void PhysicalBuilder::access_frame(bool is_store, const Operand& registers, const Operand& slot) {
@@ -181,19 +211,28 @@ void PhysicalBuilder::access_frame(bool is_store, const Operand& registers, cons
                             Op::scratch_load_dwordx4};
     constexpr Op stores[] = {Op::scratch_store_dword, Op::scratch_store_dwordx2, Op::scratch_store_dwordx3,
                              Op::scratch_store_dwordx4};
+    const Target& target = fn.target;
     Operand base = fn.frame_base() == reg::none ? Operand() : Operand::physical(fn.frame_base());
     uint64_t offset = slot.bits;
-    if (!fits_signed(static_cast<int64_t>(offset), fn.target.global_offset_bits)) {
+    if (offset > low_bits(target.has_buffer_scratch ? target.buffer_offset_bits : target.global_offset_bits - 1)) {
         const Operand far = Operand::physical(scratch.transit);
+        const Operand distance = Operand::immediate(std::exchange(offset, 0) << stack_scale_log2(target));
         if (base.is_none())
-            builder.emit(Op::s_mov_b32, {far}, {Operand::immediate(offset)});
+            builder.emit(Op::s_mov_b32, {far}, {distance});
         else
-            builder.emit(Op::s_add_i32, {far}, {base, Operand::immediate(offset)});
+            builder.emit(Op::s_add_i32, {far}, {base, distance});
         base = far;
-        offset = 0;
     }
-    Instr* instr = is_store ? builder.emit(stores[registers.size - 1], {}, {Operand(), registers, base})
-                            : builder.emit(loads[registers.size - 1], {registers}, {Operand(), base});
+    Instr* instr = nullptr;
+    if (target.has_buffer_scratch) {
+        const Operand descriptor = Operand::physical(scratch_descriptor(fn), 4);
+        if (base.is_none()) base = Operand::immediate(0);
+        instr = is_store ? builder.emit(Op::buffer_store_dword, {}, {registers, Operand(), descriptor, base})
+                         : builder.emit(Op::buffer_load_dword, {registers}, {Operand(), descriptor, base});
+    } else {
+        instr = is_store ? builder.emit(stores[registers.size - 1], {}, {Operand(), registers, base})
+                         : builder.emit(loads[registers.size - 1], {registers}, {Operand(), base});
+    }
     instr->offset = static_cast<int32_t>(offset);
     instr->memory = {
         .space = AddressSpace::scratch, .bytes = static_cast<uint8_t>(4 * registers.size), .align_log2 = 2};
@@ -206,7 +245,7 @@ Operand PhysicalBuilder::cycle_breaker(const Operand& like) {
     // Code that has kept out of memory by using AGPRs should stay out of it.
     if (fn.usage.agprs > 0 && fn.usage.agprs < register_budget(fn).agprs && is_entry_point(fn.convention))
         return cycle_place = Operand::physical(agpr(fn.usage.agprs));
-    return cycle_place = new_slot();
+    return cycle_place = fn.frame.new_slot();
 }
 
 void PhysicalBuilder::move_in_parallel(std::span<const Operand> to, std::span<const Operand> from, Mode mode) {
@@ -229,7 +268,7 @@ void PhysicalBuilder::move_in_parallel(std::span<const Operand> to, std::span<co
         (std::ranges::any_of(moves, [](const Move& m) { return is_vector_slot(m.to); }) &&
          std::ranges::any_of(moves, [](const Move& m) { return m.from.is_slot(); }));
     if (borrows) {
-        if (borrowed_slot.is_none()) borrowed_slot = new_slot();
+        if (borrowed_slot.is_none()) borrowed_slot = fn.frame.new_slot();
         move(borrowed_slot, lent, mode);
         for (Move& m : moves)
             for (Operand* place : {&m.to, &m.from})

@@ -11,7 +11,7 @@ namespace swell {
 // A switch may clobber SCC, which is safe because SCC lives only inside the expansion of one pseudo-instruction.
 class PhysicalBuilder {
 public:
-    explicit PhysicalBuilder(Function& fn) : fn(fn), scratch(scratch_sgprs(fn)), builder{fn} {}
+    explicit PhysicalBuilder(Function& fn);
 
     void start(std::vector<Instr*>& out) { builder.out = &out; }
     void set_location(uint32_t location) { builder.location = location; }
@@ -26,11 +26,9 @@ public:
     // Copies all the dwords at once.
     void move_in_parallel(std::span<const Operand> to, std::span<const Operand> from, Mode mode);
 
-    // A new dword in the frame.
-    Operand new_slot();
-
     Function& fn;
     const ScratchSgprs scratch;
+    const Operand agpr_transit; // the VGPR that separate AGPRs are copied through, if the function has any
 
 private:
     struct Run {
@@ -46,6 +44,7 @@ private:
     unsigned emit_widest(const Run& rest);
     void move_to_scalar(const Operand& to, Operand from);
     void move_to_vector(const Operand& to, Operand from);
+    unsigned move_with_slot(Operand to, Operand from, unsigned dwords);
     void access_frame(bool is_store, const Operand& registers, const Operand& slot);
     Operand cycle_breaker(const Operand& like);
 

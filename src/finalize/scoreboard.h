@@ -9,7 +9,7 @@
 
 namespace swell {
 
-constexpr Counter counters[] = {vector_counter, lgkm_counter, export_counter, store_counter};
+constexpr Counter counters[] = {vector_counter, lgkm_counter, export_counter, scalar_counter, sample_counter, store_counter};
 constexpr unsigned oldest_age = 63;
 
 // What may be unfinished on one counter.
@@ -69,7 +69,7 @@ public:
             activities[counter] = state.activities[counter];
         }
         for (BusyRegister busy : state.registers) {
-            stamps[busy.reg][busy.counter] = issued[busy.counter] - busy.age;
+            stamps[busy.counter][busy.reg] = issued[busy.counter] - busy.age;
             touched.push_back({busy.reg, busy.counter});
         }
     }
@@ -77,7 +77,7 @@ public:
     void save(Unfinished& state) const {
         state.registers.clear();
         for (BusyRegister busy : touched) {
-            uint32_t stamp = stamps[busy.reg][busy.counter];
+            uint32_t stamp = stamps[busy.counter][busy.reg];
             busy.age = static_cast<uint8_t>(std::min(issued[busy.counter] - stamp, oldest_age));
             if (stamp > finished[busy.counter]) state.registers.push_back(busy);
         }
@@ -88,7 +88,7 @@ public:
 
     uint8_t activity_of(Counter counter) const { return activities[counter]; }
     bool is_idle() const {
-        return (activities[vector_counter] | activities[lgkm_counter] | activities[export_counter]) == 0;
+        return (activities[vector_counter] | activities[lgkm_counter] | activities[export_counter] | activities[scalar_counter] | activities[sample_counter]) == 0;
     }
 
     void note(Counter counter, uint8_t more = 0) { activities[counter] |= activity::any | more; }
@@ -99,15 +99,15 @@ public:
     // Until the operation just issued is finished.
     void mark_busy(Counter counter, Reg first, unsigned size) {
         for (Reg r = first; r < first + size; ++r) {
-            if (stamps[r][counter] <= finished[counter]) touched.push_back({r, counter});
-            stamps[r][counter] = issued[counter];
+            if (stamps[counter][r] <= finished[counter]) touched.push_back({r, counter});
+            stamps[counter][r] = issued[counter];
         }
     }
 
     void require(Wait& wait, Counter counter, Reg first, unsigned size) const {
         if (activities[counter] == 0) return;
         uint32_t latest = 0;
-        for (Reg r = first; r < first + size; ++r) latest = std::max(latest, stamps[r][counter]);
+        for (Reg r = first; r < first + size; ++r) latest = std::max(latest, stamps[counter][r]);
         if (latest <= finished[counter]) return;
         bool is_ordered = (activities[counter] & activity::out_of_order) == 0;
         wait.limit(counter, is_ordered ? std::min(issued[counter] - latest, counter_limit(target, counter) - 1) : 0);
@@ -127,7 +127,7 @@ private:
     uint32_t issued[counter_count] = {};
     uint32_t finished[counter_count] = {};
     uint8_t activities[counter_count] = {};
-    uint32_t stamps[reg::count][store_counter] = {}; // stores make no register busy
+    uint32_t stamps[store_counter][reg::count] = {}; // stores make no register busy
     std::vector<BusyRegister> touched;
 };
 

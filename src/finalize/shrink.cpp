@@ -74,12 +74,12 @@ void shrink_in_place(Instr& instr, Op with_immediate) {
 }
 
 // The s_cmpk instructions are in the same order as the s_cmp ones.
-void shrink_compare(Instr& instr) {
+void shrink_compare(const Target& target, Instr& instr) {
     const Operand& constant = instr.use(1);
     bool fits = instr.op >= Op::s_cmp_eq_u32 ? needs_literal(constant) && constant.bits <= UINT16_MAX
                                              : is_short_literal(constant);
     int position = static_cast<int>(instr.op) - static_cast<int>(Op::s_cmp_eq_i32);
-    if (fits && instr.use(0).is_reg())
+    if (fits && instr.use(0).is_reg() && has_op(target, Op::s_cmpk_eq_i32))
         use_immediate(instr, static_cast<Op>(static_cast<int>(Op::s_cmpk_eq_i32) + position));
 }
 
@@ -93,7 +93,7 @@ void shrink(const Target& target, Instr& instr) {
     case Op::s_mul_i32: return shrink_in_place(instr, Op::s_mulk_i32);
     default: break;
     }
-    if (instr.op >= Op::s_cmp_eq_i32 && instr.op <= Op::s_cmp_le_u32) return shrink_compare(instr);
+    if (instr.op >= Op::s_cmp_eq_i32 && instr.op <= Op::s_cmp_le_u32) return shrink_compare(target, instr);
     for (const FusedForms& forms : fused_forms)
         if (instr.op == forms.general) return shrink_fused(target, instr, forms);
 }

@@ -1,144 +1,58 @@
-// From the CDNA3 ISA manual's tables "Required Software-inserted Wait States" and "VOP3P-Matrix Opcodes Required
-// NOPs". Where LLVM waits longer than the manual asks, as before a carry is read, so do these.
 #include "finalize/wait_state_rules.h"
 
 #include "finalize/physical.h"
+#include "finalize/wait_state_table.h"
 #include "support/bits.h"
+#include "target/op_groups.h"
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace swell {
 namespace {
 
-enum Kind : uint32_t {
-    salu = 1U << 0,
-    valu = 1U << 1, // other than matrix instructions
-    dot = 1U << 2,
-    trans = 1U << 3,
-    not_trans = 1U << 4,
-    partial_write = 1U << 5, // puts its result in other than the low bits
-    dpp = 1U << 6,
-    lane_read = 1U << 7,
-    lane_access = 1U << 8,
-    div_fmas = 1U << 9,
-    vector_memory = 1U << 10,
-    lds = 1U << 11,
-    wide_store = 1U << 12,
-    reads_m0_early = 1U << 13,
-    set_register = 1U << 14,
-    get_register = 1U << 15,
-    xdl = 1U << 16, // matrix instructions on narrow types
-    sgemm = 1U << 17,
-    small_dgemm = 1U << 18,
-    large_dgemm = 1U << 19,
+using namespace wait_states;
 
-    memory = vector_memory | lds,
-    dgemm = small_dgemm | large_dgemm,
-    matrix = xdl | sgemm | dgemm,
-};
-
-// Some of an instruction's registers.
-enum Part : uint8_t {
-    always, // no registers: the rule holds whichever they are
-    vector_results,
-    scalar_results,
-    sources,
-    operands,
-    lane_select,
-    store_data,
-    factors, // of a product: all sources but the addend
-    addend,
-    exec,
-    vcc,
-    m0,
-};
-
-enum Exception : uint8_t {
-    none,
-    same_opcode,
-    accumulating, // the addend is exactly the result of a like instruction, and is forwarded
-};
-
-struct Rule {
-    uint32_t first;
-    Part first_part;
-    uint32_t second;
-    Part second_part;
-    int8_t wait_states;
-    bool plus_passes = false; // of the first instruction
-    Exception unless = none;
-};
-
-constexpr bool plus_passes = true;
-constexpr Rule rules[] = {
-    {set_register, always, set_register | get_register, always, 2},
-    {salu, scalar_results, reads_m0_early, m0, 1},
-    {wide_store, store_data, valu | matrix, vector_results, 2},
-    {wide_store, store_data, memory, vector_results, 1},
-
-    {valu, scalar_results, valu, sources, 2},
-    {valu, scalar_results, vector_memory, sources, 5},
-    {valu, scalar_results, lane_access, lane_select, 4},
-    {valu, scalar_results, div_fmas, vcc, 4},
-    {valu, scalar_results, dpp | vector_memory, exec, 5},
-    {valu, scalar_results, lane_read | lane_access | matrix, exec, 4},
-
-    {valu, vector_results, dpp | matrix, sources, 2},
-    {valu, vector_results, lane_read, sources, 1},
-    {partial_write, vector_results, valu, operands, 1},
-    {trans, vector_results, not_trans, sources, 1},
-    {dot, vector_results, dot, factors, 3},
-    {dot, vector_results, valu | matrix | memory, operands, 3, false, same_opcode},
-
-    {xdl, vector_results, matrix, addend, 1, plus_passes, accumulating},
-    {xdl, vector_results, matrix, factors, 3, plus_passes},
-    {xdl, vector_results, valu | memory, operands, 3, plus_passes},
-    {xdl, addend, valu | memory, vector_results, -1, plus_passes},
-    {sgemm, vector_results, matrix, addend, 0, plus_passes, accumulating},
-    {sgemm, vector_results, matrix, factors, 2, plus_passes},
-    {sgemm, vector_results, valu | memory, operands, 2, plus_passes},
-    {large_dgemm, vector_results, sgemm | dgemm, addend, 9, false, accumulating},
-    {large_dgemm, vector_results, matrix, factors, 11},
-    {large_dgemm, vector_results, valu | memory, operands, 11},
-    {large_dgemm, vector_results, memory, sources, 18},
-    {small_dgemm, vector_results, sgemm | dgemm, addend, 4},
-    {small_dgemm, vector_results, matrix, factors, 6},
-    {small_dgemm, vector_results, valu | memory, operands, 6},
-    {small_dgemm, vector_results, memory, sources, 9},
-};
-
-// Sets of rules, as bit masks, by the kind of each instruction.
+// Sets of rules, as bit masks.
 struct RuleIndex {
-    uint32_t as_first[32] = {}, as_second[32] = {};
-    uint32_t on_scalar_results = 0;
+    uint64_t as_first[32] = {}, as_second[32] = {}; // by the kind of each instruction
+    uint64_t of_architecture[arch::count] = {};
+    uint64_t on_scalar_results = 0, on_sources = 0, on_anything = 0; // by the part of the first
 };
 constexpr RuleIndex rule_index = [] {
-    static_assert(std::size(rules) <= 32);
+    static_assert(std::size(rules) <= 64);
     RuleIndex index;
-    for (unsigned rule = 0; rule < std::size(rules); ++rule) {
+    for (unsigned number = 0; number < std::size(rules); ++number) {
+        const Rule& rule = rules[number];
+        auto add_if = [&](uint64_t& set, bool belongs) { set |= uint64_t{belongs} << number; };
         for (unsigned kind = 0; kind < 32; ++kind) {
-            index.as_first[kind] |= (rules[rule].first >> kind & 1) << rule;
-            index.as_second[kind] |= (rules[rule].second >> kind & 1) << rule;
+            add_if(index.as_first[kind], (rule.first >> kind & 1) != 0);
+            add_if(index.as_second[kind], (rule.second >> kind & 1) != 0);
         }
-        index.on_scalar_results |= uint32_t{rules[rule].first_part == scalar_results} << rule;
+        for (unsigned i = 0; i < arch::count; ++i) add_if(index.of_architecture[i], (rule.architectures >> i & 1) != 0);
+        add_if(index.on_scalar_results, rule.first_part == scalar_results);
+        add_if(index.on_sources, rule.first_part == store_data || rule.first_part == addend);
+        add_if(index.on_anything, rule.first_part == always);
     }
     return index;
 }();
 
-uint32_t rules_for(uint32_t kinds, const uint32_t (&by_kind)[32]) {
-    uint32_t found = 0;
+uint64_t rules_of(const Target& target) {
+    return rule_index.of_architecture[std::countr_zero(target.architecture)];
+}
+
+uint64_t rules_for(uint32_t kinds, const uint64_t (&by_kind)[32]) {
+    uint64_t found = 0;
     for (; kinds != 0; kinds &= kinds - 1) found |= by_kind[std::countr_zero(kinds)];
     return found;
 }
 
-unsigned wait_states_of(const Rule& rule, const Instr& first) {
-    return rule.wait_states + (rule.plus_passes ? first.info().cycles : 0);
+unsigned wait_states_of(const Rule& rule, const RuleSubject& first) {
+    return std::max(rule.wait_states + (rule.plus_passes ? first.passes : 0), 0);
 }
 
 const Operand& addend_of(const Instr& instr) {
-    return instr.use(instr.num_uses == 4 && instr.info().has(trait::matrix) ? 3 : 2);
+    return instr.use(instr.info().has(trait::matrix) ? instr.num_uses - 1 : 2);
 }
 
 const Operand& store_data_of(const Instr& instr) {
@@ -169,15 +83,23 @@ bool any_in(const Instr& instr, Part part, Test test) {
     return false;
 }
 
-unsigned apply_rule(const Rule& rule, const Instr& first, const Instr& second) {
+unsigned apply_rule(const Rule& rule, const RuleSubject& earlier, const RuleSubject& later) {
+    const Instr &first = *earlier.instr, &second = *later.instr;
     bool is_dependent = any_in(first, rule.first_part, [&](const Operand& a) {
         return any_in(second, rule.second_part, [&](const Operand& b) { return overlap(a, b); });
     });
     if (!is_dependent || (rule.unless == same_opcode && first.op == second.op)) return 0;
-    unsigned passes = first.info().cycles;
-    if (rule.unless == accumulating && passes == second.info().cycles && addend_of(second).same_source(first.def()))
-        return passes == 2 ? 2 : 0;
-    return wait_states_of(rule, first);
+    if (rule.unless == accumulating && earlier.passes == later.passes && addend_of(second).same_source(first.def()))
+        return earlier.passes == 2 ? 2 : 0;
+    return wait_states_of(rule, earlier);
+}
+
+unsigned passes_of(const Target& target, const Instr& instr) {
+    // Where the formats are chosen, cbsz and blgp are 0 or 1 for those of eight bits.
+    constexpr uint32_t narrow_formats = 6;
+    bool is_narrow = instr.info().uses[0].dwords == 0 && (instr.aux & narrow_formats) != 0 &&
+                     (instr.aux >> 16 & narrow_formats) != 0;
+    return cycles_on(target, instr.op) / (is_narrow ? 2 : 1);
 }
 
 uint32_t matrix_kind(const OpInfo& info) {
@@ -189,7 +111,9 @@ uint32_t valu_kinds(const Instr& instr) {
     const OpInfo& info = instr.info();
     if (info.has(trait::matrix)) return matrix_kind(info);
     uint32_t kinds = valu | (info.has(trait::transcendental) ? trans : not_trans);
-    if (instr.op >= Op::v_dot2_f32_f16 && instr.op <= Op::v_dot8c_i32_i4) kinds |= dot;
+    if (is_dot_product(instr.op)) kinds |= dot;
+    if (swaps_lanes(instr.op)) kinds |= lane_swap;
+    if (has_raw_op_sel(instr.op)) kinds |= partial_write;
     if (instr.has(flag::dpp)) kinds |= dpp;
     if (instr.num_defs != 0 && (instr.def().select != SdwaSelect::dword || (instr.def().mods & mod::high) != 0))
         kinds |= partial_write;
@@ -199,6 +123,10 @@ uint32_t valu_kinds(const Instr& instr) {
     case Op::v_writelane_b32: return kinds | lane_access;
     case Op::v_div_fmas_f32:
     case Op::v_div_fmas_f64: return kinds | div_fmas;
+    case Op::v_accvgpr_read_b32: return kinds | agpr_read;
+    case Op::v_accvgpr_write_b32: return kinds | agpr_write;
+    case Op::v_fma_f64:
+    case Op::v_fmac_f64: return kinds | fma_f64;
     case Op::v_fma_mixhi_f16:
     case Op::v_cvt_sr_fp8_f32:
     case Op::v_cvt_sr_bf8_f32: return kinds | partial_write;
@@ -240,44 +168,47 @@ uint32_t kinds_of(const Function& fn, const Instr& instr) {
     }
 }
 
-Format clause_format(const OpInfo& info) {
-    return info.is_vector_memory() ? Format::global : info.format == Format::smem ? Format::smem : Format::generic;
-}
-
 uint64_t register_bits(const Operand& operand) {
     return operand.is_reg() ? std::rotl(low_bits(operand.size), operand.reg % 64) : 0;
 }
 
 } // namespace
 
+bool has_wait_state_rules(const Target& target) {
+    return rules_of(target) != 0;
+}
+
 RuleSubject classify(const Function& fn, const Instr& instr) {
-    RuleSubject subject = {&instr, kinds_of(fn, instr)};
-    if (subject.kinds == 0) return subject;
+    RuleSubject subject = {&instr};
+    const uint32_t kinds = kinds_of(fn, instr);
+    if (kinds == 0) return subject;
+    if ((kinds & matrix) != 0) subject.passes = static_cast<uint8_t>(passes_of(fn.target, instr));
     bool has_scalar_result = false;
     for (const Operand& def : instr.defs()) {
         subject.first_registers |= register_bits(def);
         has_scalar_result |= is_scalar_reg(def.reg);
     }
+    subject.rules_as_first = rules_for(kinds, rule_index.as_first) & rules_of(fn.target);
+    if (!has_scalar_result) subject.rules_as_first &= ~rule_index.on_scalar_results;
+    subject.rules_as_second = rules_for(kinds, rule_index.as_second);
+
     subject.second_registers = subject.first_registers;
     for (const Operand& use : instr.uses()) subject.second_registers |= register_bits(use);
-    if ((subject.kinds & (wide_store | xdl)) != 0) subject.first_registers = subject.second_registers;
+    if ((subject.rules_as_first & rule_index.on_sources) != 0) subject.first_registers = subject.second_registers;
     // Some rules are about registers that the second instruction does not name, or about none.
-    if (has_scalar_result || (subject.kinds & set_register) != 0) subject.first_registers = UINT64_MAX;
+    if (has_scalar_result || (subject.rules_as_first & rule_index.on_anything) != 0) subject.first_registers = UINT64_MAX;
     subject.second_registers |= subject.second_registers == 0 ? 1 : 0;
 
-    uint32_t candidates =
-        rules_for(subject.kinds, rule_index.as_first) & (has_scalar_result ? ~0U : ~rule_index.on_scalar_results);
-    for (; candidates != 0; candidates &= candidates - 1)
-        subject.reach = std::max<uint8_t>(subject.reach, wait_states_of(rules[std::countr_zero(candidates)], instr));
+    for (uint64_t left = subject.rules_as_first; left != 0; left &= left - 1)
+        subject.reach = std::max<uint8_t>(subject.reach, wait_states_of(rules[std::countr_zero(left)], subject));
     return subject;
 }
 
 unsigned wait_states_between(const RuleSubject& first, const RuleSubject& second) {
     if ((first.first_registers & second.second_registers) == 0) return 0;
     unsigned most = 0;
-    uint32_t candidates = rules_for(first.kinds, rule_index.as_first) & rules_for(second.kinds, rule_index.as_second);
-    for (; candidates != 0; candidates &= candidates - 1)
-        most = std::max(most, apply_rule(rules[std::countr_zero(candidates)], *first.instr, *second.instr));
+    for (uint64_t left = first.rules_as_first & second.rules_as_second; left != 0; left &= left - 1)
+        most = std::max(most, apply_rule(rules[std::countr_zero(left)], first, second));
     return most;
 }
 
@@ -323,23 +254,6 @@ bool RecentInstrs::merge(const RecentInstrs& other) {
         changed = true;
     }
     return changed || owed != owed_before;
-}
-
-bool ReplayedClause::must_end_before(const Instr& instr) const {
-    if (format == Format::generic || clause_format(instr.info()) != format || written.empty()) return false;
-    ReplayedClause longer = *this;
-    longer.add(instr, false);
-    return instr.info().has(trait::stores) || !(longer.read & longer.written).empty();
-}
-
-void ReplayedClause::add(const Instr& instr, bool follows_gap) {
-    if (fn.target.xnack != TargetSetting::any && fn.target.xnack != TargetSetting::on) return;
-    if (!instr.info().is_machine() && instr.op != Op::symbol_address) return;
-    Format previous = std::exchange(format, clause_format(instr.info()));
-    if (format == Format::generic) return;
-    if (follows_gap || format != previous) read = written = {};
-    for_each_read(fn, instr, [&](Reg first, unsigned size) { read.insert(first, size); });
-    for_each_write(fn, instr, [&](Reg first, unsigned size) { written.insert(first, size); });
 }
 
 } // namespace swell

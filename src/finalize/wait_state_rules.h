@@ -1,14 +1,17 @@
-// The distances that gfx942 needs between dependent instructions, and does not keep by itself.
+// The distances that CDNA chips need between dependent instructions, and do not keep by themselves.
 #pragma once
 
 #include "ir/function.h"
 
 namespace swell {
 
+bool has_wait_state_rules(const Target& target);
+
 // An instruction, with what the rules ask of it worked out once.
 struct RuleSubject {
     const Instr* instr = nullptr;
-    uint32_t kinds = 0;
+    uint64_t rules_as_first = 0, rules_as_second = 0; // one bit per row of the table
+    uint8_t passes = 0;
     uint8_t reach = 0; // the most wait states that any rule wants after it
     // One bit per register number modulo 64: which registers rules look at if it comes first, and if second.
     uint64_t first_registers = 0, second_registers = 0;
@@ -36,21 +39,6 @@ private:
     static constexpr size_t most_merged_entries = 64;
     std::vector<Entry> entries;
     unsigned owed = 0;
-};
-
-// With XNACK, a run of neighbouring memory instructions of one kind is replayed from its start after a page fault.
-// So none of them may have overwritten a source of any, and no store may follow a load.
-class ReplayedClause {
-public:
-    explicit ReplayedClause(const Function& fn) : fn(fn) {}
-
-    bool must_end_before(const Instr& instr) const;
-    void add(const Instr& instr, bool follows_gap);
-
-private:
-    const Function& fn;
-    Format format = Format::generic; // generic outside a clause
-    RegSet read, written;
 };
 
 } // namespace swell

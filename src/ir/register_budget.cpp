@@ -19,14 +19,18 @@ unsigned capped(unsigned count, unsigned limit) {
     return limit == 0 ? count : std::min(count, limit);
 }
 
+// A shader has its arguments where the others have the scratch descriptor, so it keeps one before its scratch SGPRs.
+bool has_own_descriptor(const Function& fn) {
+    return fn.target.has_buffer_scratch && fn.convention > Convention::kernel;
+}
+
 unsigned scratch_sgpr_count(const Function& fn) {
     return fn.helper_lanes == HelperLanes::unused ? 4 : 6;
 }
 
-// A shader has its arguments there.
-RegSet descriptor_sgprs(const Function& fn) {
-    bool is_reserved = fn.target.has_buffer_scratch && fn.convention <= Convention::kernel;
-    return is_reserved ? RegSet::range(reg::scratch_descriptor, 4) : RegSet();
+RegSet scratch_sgprs_from(const Function& fn, Reg first) {
+    unsigned before = has_own_descriptor(fn) ? 4 : 0;
+    return RegSet::range(static_cast<Reg>(first - before), before + scratch_sgpr_count(fn));
 }
 
 } // namespace
@@ -46,7 +50,7 @@ RegisterBudget register_budget(const Function& fn) {
     if (options.max_sgprs != 0 && options.max_sgprs < least_sgprs)
         fail_invalid("the register budget is too small: at least " + std::to_string(least_sgprs) + " SGPRs are needed");
     RegisterBudget budget;
-    budget.sgprs = std::max(sgprs, least_sgprs + descriptor_sgprs(fn).size());
+    budget.sgprs = std::max(sgprs, least_sgprs + (target.has_buffer_scratch ? 4 : 0));
     budget.vgprs = std::min(vectors, vgpr_file_size);
     if (target.has_agprs && limits.agprs_allowed && vectors > vgpr_file_size) budget.agprs = vectors - vgpr_file_size;
     if (target.has_separate_agprs && limits.agprs_allowed) budget.agprs = budget.vgprs;
@@ -75,8 +79,14 @@ NamedRegisters named_registers(const Function& fn) {
 ScratchSgprs scratch_sgprs(const Function& fn) {
     if (fn.first_scratch_sgpr == reg::none) fail_internal("the scratch SGPRs are not chosen yet");
     Reg first = fn.first_scratch_sgpr;
+    RegSet all = scratch_sgprs_from(fn, first);
+    if (fn.target.has_buffer_scratch) all.insert(scratch_descriptor(fn), 4);
     return {first, static_cast<Reg>(first + 2), static_cast<Reg>(first + 3), static_cast<Reg>(first + 4),
-            RegSet::range(first, scratch_sgpr_count(fn)) | descriptor_sgprs(fn)};
+            all};
+}
+
+Reg scratch_descriptor(const Function& fn) {
+    return has_own_descriptor(fn) ? static_cast<Reg>(fn.first_scratch_sgpr - 4) : reg::scratch_descriptor;
 }
 
 void choose_scratch_sgprs(Function& fn) {
@@ -85,11 +95,12 @@ void choose_scratch_sgprs(Function& fn) {
     RegSet taken = named.operands | callee_saved_registers(fn.convention);
     taken.insert(reg::return_address, 4);
     unsigned budget = register_budget(fn).sgprs;
-    unsigned start = std::min(usual_scratch_sgpr, budget - scratch_sgpr_count(fn)) & ~3U;
+    unsigned count = scratch_sgpr_count(fn);
+    unsigned start = std::min(usual_scratch_sgpr, budget - count) & ~3U;
     // Tests of inline assembly keep values in clobbered registers, so those come last.
     for (const RegSet& avoided : {taken | named.clobbers, taken}) {
-        for (unsigned first = start; first + scratch_sgpr_count(fn) <= fn.target.addressable_sgprs; first += 4) {
-            if (!(RegSet::range(sgpr(first), scratch_sgpr_count(fn)) & avoided).empty()) continue;
+        for (unsigned first = start; first + count <= fn.target.addressable_sgprs; first += 4) {
+            if (!(scratch_sgprs_from(fn, sgpr(first)) & avoided).empty()) continue;
             fn.first_scratch_sgpr = sgpr(first);
             return;
         }

@@ -34,5 +34,7 @@ struct ScratchSgprs {
 // Does nothing if they are chosen already.
 void choose_scratch_sgprs(Function& fn);
 ScratchSgprs scratch_sgprs(const Function& fn);
+// The first of four SGPRs, where the target has buffer scratch. They are among the above.
+Reg scratch_descriptor(const Function& fn);
 
 } // namespace swell

@@ -25,6 +25,10 @@ void set_header_fields(ObjectFile& object, const Module& module) {
         return is_hsa ? static_cast<uint32_t>(setting) : setting == TargetSetting::on || setting == TargetSetting::any;
     };
     object.flags = target.elf_machine | field(target.xnack) << 8 | field(target.sramecc) << (is_hsa ? 10 : 9);
+    if (target.generic_version == 0) return;
+    if (!is_hsa || module.code_object_version < 6)
+        fail_unsupported(std::string(target.name) + " other than for HSA with code object version 6");
+    object.flags |= uint32_t{target.generic_version} << 24;
 }
 
 ElfSymbol declare(const Symbol& symbol) {
@@ -155,8 +159,9 @@ SectionId ObjectFile::section(std::string_view name, uint32_t type, uint64_t fla
 }
 
 CodePadding code_padding(const Target& target) {
-    return has_op(target, Op::s_code_end) ? CodePadding{s_code_end_word, 128, 3 * 128}
-                                          : CodePadding{s_nop_word, 64, 16 * 64};
+    constexpr CodePadding by_family[] = {{s_nop_word, 64, 16 * 64}, {s_code_end_word, 64, 3 * 64}, {s_code_end_word, 128, 3 * 128}, {s_code_end_word, 128, 3 * 128}};
+    static_assert(std::size(by_family) == static_cast<size_t>(Family::count));
+    return by_family[static_cast<size_t>(target.family)];
 }
 
 uint32_t code_alignment(const Function& fn) {

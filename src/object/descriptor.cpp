@@ -10,13 +10,34 @@ namespace {
 // Words of the descriptor.
 constexpr int rsrc3 = 11, rsrc1 = 12, rsrc2 = 13, properties = 14;
 
+// The units and limits of fields that differ between chips.
+struct LaunchUnits {
+    Architectures architectures;
+    uint32_t lds_bytes, pixel_shader_lds_bytes, scratch_bytes;
+    uint32_t most_prefetched_lines; // 0 if there is no such field
+};
+constexpr LaunchUnits launch_units[] = {
+    {arch::cdna4, 1280, 1280, 1024, 0},
+    {arch::from_cdna1 | arch::to_rdna2, 512, 512, 1024, 0},
+    {arch::rdna3 | arch::rdna3_5, 512, 1024, 256, 63},
+    {arch::rdna4, 512, 1024, 256, 255},
+};
+
+const LaunchUnits& units_of(const Target& target) {
+    return *std::ranges::find_if(launch_units, [&](const LaunchUnits& row) { return target.is_in(row.architectures); });
+}
+
 // A count in the form that the hardware takes: blocks, less one.
 unsigned blocks(unsigned count, unsigned granule) {
     return divide_up(std::max(count, 1U), granule) - 1;
 }
 
+bool has_shared_file(const Target& target) {
+    return target.has_agprs && !target.has_separate_agprs;
+}
+
 std::vector<DescriptorField> register_fields(const Target& target, const Resources& resources) {
-    unsigned vgpr_granule = target.has_agprs || target.wave_size == 32 ? 8 : 4;
+    unsigned vgpr_granule = has_shared_file(target) || target.wave_size == 32 ? 8 : 4;
     return {
         {"next_free_vgpr", std::max(resources.vector_registers(), 1U)},
         {"next_free_sgpr", resources.sgprs},
@@ -60,7 +81,7 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
         {"user_sgpr_queue_ptr", has(input::queue_pointer), properties, 2},
         {"user_sgpr_kernarg_segment_ptr", has(input::kernarg_pointer), properties, 3},
         {"user_sgpr_dispatch_id", has(input::dispatch_id), properties, 4},
-        {"enable_private_segment", resources.stack_bytes != 0 || resources.has_dynamic_stack, rsrc2, 0},
+        {target.has_buffer_scratch ? "system_sgpr_private_segment_wavefront_offset" : "enable_private_segment", resources.needs_scratch(fn), rsrc2, 0},
         {"system_sgpr_workgroup_id_x", has(input::workgroup_id_x), rsrc2, 7},
         {"system_sgpr_workgroup_id_y", has(input::workgroup_id_y), rsrc2, 8},
         {"system_sgpr_workgroup_id_z", has(input::workgroup_id_z), rsrc2, 9},
@@ -71,13 +92,16 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
          rsrc2, 11},
         {"float_denorm_mode_32", fn.float_mode.f32_denormals ? keep_denormals : 0, rsrc1, 16},
         {"float_denorm_mode_16_64", fn.float_mode.f16_f64_denormals ? keep_denormals : 0, rsrc1, 18},
-        {"dx10_clamp", fn.float_mode.dx10_clamp, rsrc1, 21},
-        {"ieee_mode", fn.float_mode.ieee, rsrc1, 23},
     });
+    if (target.has_ieee_mode)
+        add({{"dx10_clamp", fn.float_mode.dx10_clamp, rsrc1, 21}, {"ieee_mode", fn.float_mode.ieee, rsrc1, 23}});
+    if (target.has_buffer_scratch)
+        add({{"user_sgpr_private_segment_buffer", 1, properties, 0},
+             {"user_sgpr_flat_scratch_init", has(input::flat_scratch_init), properties, 5}});
     if (fn.module->code_object_version > 4) add({{"uses_dynamic_stack", resources.has_dynamic_stack, properties, 11}});
     if (target.has_kernarg_preload)
         add({{"user_sgpr_kernarg_preload_length", kernel.preloaded_dwords, properties, 16}});
-    if (target.has_agprs)
+    if (has_shared_file(target))
         add({{"accum_offset", resources.first_agpr()}, {nullptr, blocks(resources.first_agpr(), 4), rsrc3, 0}});
     if (target.has_workgroup_processors)
         add({
@@ -85,8 +109,9 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
             {"workgroup_processor_mode", !target.cu_mode, rsrc1, 29},
             {"memory_ordered", 1, rsrc1, 30},
             {"forward_progress", 1, rsrc1, 31},
-            {"inst_pref_size", std::min<size_t>(divide_up(code_bytes, 128), 63), rsrc3, 4},
         });
+    if (size_t most_lines = units_of(target).most_prefetched_lines)
+        add({{"inst_pref_size", std::min(divide_up(code_bytes, 128), most_lines), rsrc3, 4}});
     return fields;
 }
 
@@ -117,7 +142,7 @@ std::array<uint32_t, code_header_words> code_header(const Definition& definition
     std::array<uint32_t, code_header_words> words = {1, 2, 1 | major << 16, rest >> 4 | (rest & 15) << 16,
                                                      code_header_words * 4};
     words[12] = descriptor[rsrc1];
-    words[13] = descriptor[rsrc2] | divide_up(fn.lds_bytes, 512) << 15;
+    words[13] = descriptor[rsrc2] | divide_up(fn.lds_bytes, units_of(fn.target).lds_bytes) << 15;
     words[14] = (descriptor[properties] & shared_properties) | dword_elements | wide_pointers |
                 uint32_t{resources.has_dynamic_stack} << 20 | uint32_t{has_xnack} << 22;
     words[15] = resources.stack_bytes;
@@ -135,10 +160,10 @@ std::vector<uint32_t> shader_config(const Definition& definition, const Resource
     bool is_compute = fn.convention == Convention::compute_shader || fn.convention == Convention::kernel;
     const auto* stage =
         is_compute ? stage_registers : std::ranges::find(stage_registers, fn.convention, &StageRegisters::convention);
-    bool is_gfx11 = fn.target.family == Family::gfx11;
+    const LaunchUnits& units = units_of(fn.target);
     auto scratch_blocks =
-        divide_up(static_cast<uint32_t>(resources.stack_bytes * fn.target.wave_size), is_gfx11 ? 256 : 1024);
-    uint32_t lds_blocks = divide_up(fn.lds_bytes, 512);
+        divide_up(static_cast<uint32_t>(resources.stack_bytes * fn.target.wave_size), units.scratch_bytes);
+    uint32_t lds_blocks = divide_up(fn.lds_bytes, units.lds_bytes);
     auto words = pack_descriptor(descriptor_fields(definition, resources, 0));
 
     std::vector<uint32_t> config;
@@ -149,7 +174,7 @@ std::vector<uint32_t> shader_config(const Definition& definition, const Resource
         add({stage->rsrc1, pack_descriptor(register_fields(fn.target, resources))[rsrc1]});
     add({stage->scratch_ring, scratch_blocks << 12});
     if (fn.convention == Convention::pixel_shader)
-        add({stage->rsrc2, divide_up(lds_blocks, is_gfx11 ? 2 : 1) << 8, pixel_inputs_enabled,
+        add({stage->rsrc2, divide_up(fn.lds_bytes, units.pixel_shader_lds_bytes) << 8, pixel_inputs_enabled,
              definition.kernel.pixel_inputs_enabled, pixel_inputs_allocated, definition.kernel.pixel_inputs_allocated});
     add({spilled_sgprs, fn.usage.spilled_sgprs, spilled_vgprs, fn.usage.spilled_vgprs});
     return config;

@@ -1,4 +1,4 @@
-// Encodes LDS, flat, buffer, image and export instructions.
+// Encodes scalar memory, LDS, flat, buffer, image and export instructions.
 #include "object/emitter.h"
 #include "support/bits.h"
 
@@ -6,6 +6,37 @@ namespace swell {
 namespace {
 
 constexpr Operand absent;
+
+// An instruction's words, filled field by field.
+class Fields {
+public:
+    explicit Fields(const LayoutHead& head) : bits(head.prefix), size_words(head.words) {}
+
+    void set(Field field, uint64_t value) {
+        SWELL_CHECK(field.exists() || value == 0);
+        set_if_there(field, value);
+    }
+    // For what a chip can do without.
+    void set_if_there(Field field, uint64_t value) {
+        if (field.exists()) bits |= __uint128_t{value} << field.position;
+    }
+
+    void set_cache_policy(const CacheFields& cache, const Instr& instr) {
+        // In an atomic, the first bit asks for the old value.
+        set(cache.glc, instr.info().is_atomic() ? instr.num_defs != 0 : instr.has(flag::glc));
+        set_if_there(cache.slc, instr.has(flag::slc));
+        set_if_there(cache.dlc, instr.has(flag::dlc));
+        set(cache.scope, (instr.has(flag::scope_low) ? 1 : 0) | (instr.has(flag::scope_high) ? 2 : 0));
+    }
+
+    void append_to(std::vector<uint32_t>& words) const {
+        for (unsigned i = 0; i < size_words; ++i) words.push_back(static_cast<uint32_t>(bits >> (32 * i)));
+    }
+
+private:
+    __uint128_t bits;
+    unsigned size_words;
+};
 
 const Operand& result_of(const Instr& instr) {
     return instr.num_defs != 0 ? instr.def() : absent;
@@ -16,11 +47,6 @@ const Operand& listed_source(const Instr& instr, unsigned index) {
     if (instr.info().uses[index].where == OperandClass::none) return absent;
     SWELL_CHECK(index < instr.num_uses);
     return instr.use(index);
-}
-
-// An atomic returns the old value if this bit is set.
-bool has_glc(const Instr& instr) {
-    return instr.info().is_atomic() ? instr.num_defs != 0 : instr.has(flag::glc);
 }
 
 // One bit says which file all of an instruction's data is in.
@@ -34,6 +60,30 @@ bool has_data_in_agprs(std::initializer_list<const Operand*> operands) {
 
 } // namespace
 
+void Emitter::emit_smem(const Instr& instr, uint32_t opcode) {
+    constexpr Field base = 0, result = 6, immediate = 32, offset_register = 57;
+    const ScalarMemoryLayout& layout = *layouts.scalar;
+    Fields fields(layout.head);
+    fields.set(layout.opcode, opcode);
+    if (instr.num_defs != 0) fields.set(result, scalar(instr.def()));
+    if (instr.info().has(trait::loads)) {
+        SWELL_CHECK(fits_signed(instr.offset, target.scalar_offset_bits));
+        bool has_register = instr.num_uses > 1 && !instr.use(1).is_none();
+        fields.set(base, scalar(instr.use(0)) / 2);
+        fields.set(immediate, instr.offset & low_bits(target.scalar_offset_bits));
+        fields.set_cache_policy(layout.cache, instr);
+        if (!layout.has_immediate.exists()) {
+            fields.set(offset_register, has_register ? scalar(instr.use(1)) : null_register());
+        } else {
+            bool has_both = has_register && instr.offset != 0;
+            fields.set(layout.has_both, has_both);
+            fields.set(layout.has_immediate, has_both || !has_register);
+            if (has_register) fields.set(has_both ? offset_register : immediate, scalar(instr.use(1)));
+        }
+    }
+    fields.append_to(words);
+}
+
 void Emitter::emit_ds(const Instr& instr, Encoding encoding) {
     const Operand& result = result_of(instr);
     if (encoding.format == Format::ldsdir) {
@@ -45,94 +95,128 @@ void Emitter::emit_ds(const Instr& instr, Encoding encoding) {
     SWELL_CHECK(fits_unsigned(instr.offset, 16));
     const Operand& first_data = listed_source(instr, 1);
     const Operand& second_data = listed_source(instr, 2);
+    bool uses_agprs = has_data_in_agprs({&result, &first_data, &second_data});
+    SWELL_CHECK(!uses_agprs || !target.has_separate_agprs);
     uint32_t opcode = result.is_none() ? encoding.opcode : encoding.opcode_with_result;
-    words.push_back(0xd8000000 | opcode << (is_gfx11 ? 18 : 17) | instr.offset |
-                    bit(has_data_in_agprs({&result, &first_data, &second_data}), 25));
+    words.push_back(0xd8000000 | opcode << family.ds_opcode_position | instr.offset | bit(uses_agprs, 25));
     words.push_back(vector(listed_source(instr, 0)) | vector_or_accumulator(first_data) << 8 |
                     vector_or_accumulator(second_data) << 16 | vector_or_accumulator(result) << 24);
 }
 
+uint32_t Emitter::absent_base(Format format, bool has_address) const {
+    constexpr uint32_t off = 0x7f;
+    if (!target.has_null_register) return format == Format::flat ? 0 : off;
+    // Without a bit for it, this is what tells a scratch access with no address at all.
+    return format == Format::scratch && !has_address && !layouts.flat->has_scratch_vgpr.exists() ? off
+                                                                                                 : null_register();
+}
+
 void Emitter::emit_flat(const Instr& instr, Encoding encoding) {
+    const FlatLayout& layout = *layouts.flat;
     bool has_data = instr.info().uses[1].where == OperandClass::vgpr_or_agpr;
     bool is_flat = encoding.format == Format::flat, is_scratch = encoding.format == Format::scratch;
     const Operand& result = result_of(instr);
-    const Operand& address = instr.use(0);
+    const Operand& address = listed_source(instr, 0);
     const Operand& data = has_data ? instr.use(1) : absent;
     const Operand& base = listed_source(instr, has_data ? 2 : 1);
-    SWELL_CHECK(fits_signed(instr.offset, target.global_offset_bits) && (!is_flat || instr.offset >= 0));
-    SWELL_CHECK(is_scratch || (address.is_reg() && address.size == (base.is_none() ? 2 : 1)));
+    SWELL_CHECK(is_flat ? fits_unsigned(instr.offset, target.flat_offset_bits)
+                        : fits_signed(instr.offset, target.global_offset_bits));
+    SWELL_CHECK(is_scratch || instr.num_uses == 0 || (address.is_reg() && address.size == (base.is_none() ? 2 : 1)));
+    SWELL_CHECK(!is_scratch || layout.has_scratch_vgpr.exists() || address.is_none() || base.is_none());
 
-    uint32_t segment = is_flat ? 0 : is_scratch ? 1 : 2;
-    bool has_scratch_vgpr = is_scratch && !address.is_none();
-    uint32_t no_base = is_gfx11 ? scalar(Operand::physical(reg::null)) : is_flat ? 0 : 0x7f;
-    uint32_t first = 0xdc000000 | encoding.opcode << 18 | (instr.offset & low_bits(target.global_offset_bits));
-    uint32_t second = vector(address) | vector_or_accumulator(data) << 8 |
-                      (base.is_none() ? no_base : scalar(base)) << 16 | vector_or_accumulator(result) << 24;
-    if (is_gfx11) {
-        first |=
-            bit(instr.has(flag::dlc), 13) | bit(has_glc(instr), 14) | bit(instr.has(flag::slc), 15) | segment << 16;
-        second |= bit(has_scratch_vgpr, 23);
-    } else {
-        first |= bit(has_scratch_vgpr, 13) | segment << 14 | bit(has_glc(instr), 16) | bit(instr.has(flag::slc), 17) |
-                 bit(instr.has(flag::dlc), 25);
-        second |= bit(has_data_in_agprs({&result, &data}), 23);
-    }
-    words.insert(words.end(), {first, second});
+    Fields fields(layout.head);
+    fields.set(layout.opcode, encoding.opcode);
+    fields.set(layout.segment, is_flat ? 0 : is_scratch ? 1 : 2);
+    fields.set(layout.offset, instr.offset & low_bits(target.global_offset_bits));
+    fields.set(layout.address, vector(address));
+    fields.set(layout.data, vector_or_accumulator(data));
+    fields.set(layout.base, base.is_none() ? absent_base(encoding.format, !address.is_none()) : scalar(base));
+    fields.set(layout.result, vector_or_accumulator(result));
+    fields.set_cache_policy(layout.cache, instr);
+    fields.set_if_there(layout.has_scratch_vgpr, is_scratch && !address.is_none());
+    // Where there is no such bit, loads into LDS have opcodes of their own.
+    fields.set_if_there(layout.to_lds, instr.info().has(trait::loads) && !has_data && result.is_none());
+    fields.set(layout.in_agprs, has_data_in_agprs({&result, &data}));
+    fields.append_to(words);
+}
+
+uint32_t Emitter::buffer_offset(const Operand& operand) {
+    if (operand.is_constant(0) && !target.has_constant_buffer_offset) return null_register();
+    SWELL_CHECK(operand.is_reg() || target.has_constant_buffer_offset);
+    uint32_t code = source(operand, Type::i32);
+    SWELL_CHECK(code < literal_code);
+    return code;
 }
 
 void Emitter::emit_buffer(const Instr& instr, Encoding encoding) {
-    SWELL_CHECK(fits_unsigned(instr.offset, 12));
+    constexpr uint32_t untyped_format = 1; // as LLVM fills the field
+    SWELL_CHECK(fits_unsigned(instr.offset, target.buffer_offset_bits));
     bool offen = instr.has(flag::offen), idxen = instr.has(flag::idxen);
     bool is_typed = encoding.format == Format::mtbuf;
-    uint32_t first =
-        is_typed ? 0xe8000000 | encoding.opcode << 15 | (instr.aux & 127) << 19 : 0xe0000000 | encoding.opcode << 18;
-    first |= bit(has_glc(instr), 14) | instr.offset;
-    uint32_t second = 0;
+    const BufferLayout& layout = is_typed ? *layouts.typed_buffer : *layouts.buffer;
+    Fields fields(layout.head);
+    fields.set(layout.opcode, layout.opcode_bit3.exists() ? encoding.opcode & 7 : encoding.opcode);
+    fields.set_if_there(layout.opcode_bit3, encoding.opcode >> 3);
+    fields.set_if_there(layout.format, is_typed ? instr.aux & 127 : untyped_format);
+    fields.set(layout.offset, instr.offset);
+    fields.set(layout.offen, offen);
+    fields.set(layout.idxen, idxen);
+    fields.set(layout.to_lds, instr.has(flag::to_lds));
+    fields.set_cache_policy(layout.cache, instr);
     if (instr.info().has(trait::loads | trait::stores)) {
         unsigned skipped = instr.info().has(trait::stores) ? 1 : 0;
         const Operand& data = skipped != 0 ? instr.use(0) : result_of(instr);
         const Operand& address = instr.use(skipped);
         SWELL_CHECK(instr.num_defs == 0 || instr.def().reg == data.reg);
         SWELL_CHECK((address.is_none() ? 0 : address.size) == offen + idxen);
-        uint32_t scalar_offset = source(instr.use(skipped + 2), Type::i32);
-        SWELL_CHECK(scalar_offset < literal_code);
-        second = vector(address) | vector_or_accumulator(data) << 8 | scalar(instr.use(skipped + 1)) / 4 << 16 |
-                 bit(in_agprs(data), 23) | scalar_offset << 24;
+        fields.set(layout.address, vector(address));
+        fields.set(layout.data, vector_or_accumulator(data));
+        fields.set(layout.in_agprs, in_agprs(data));
+        fields.set(layout.descriptor, scalar(instr.use(skipped + 1)) / 4);
+        fields.set(layout.scalar_offset, buffer_offset(instr.use(skipped + 2)));
     }
-    if (is_gfx11) {
-        SWELL_CHECK(!instr.has(flag::to_lds));
-        first |= bit(instr.has(flag::slc), 12) | bit(instr.has(flag::dlc), 13);
-        second |= bit(offen, 22) | bit(idxen, 23);
-    } else if (is_typed) {
-        first |= bit(offen, 12) | bit(idxen, 13);
-        second |= bit(instr.has(flag::dlc), 21) | bit(instr.has(flag::slc), 22);
-    } else {
-        first |= bit(offen, 12) | bit(idxen, 13) | bit(instr.has(flag::dlc), 15) | bit(instr.has(flag::to_lds), 16) |
-                 bit(instr.has(flag::slc), 17);
-    }
-    words.insert(words.end(), {first, second});
+    fields.append_to(words);
 }
 
 void Emitter::emit_mimg(const Instr& instr, uint32_t opcode) {
     unsigned skipped = instr.info().has(trait::stores) ? 1 : 0;
     const Operand& data = skipped != 0 ? instr.use(0) : instr.def();
+    const Operand& address = instr.use(skipped);
     const Operand& sampler = listed_source(instr, skipped + 2);
     SWELL_CHECK(instr.num_defs == 0 || instr.def().reg == data.reg);
-    auto control = [&](uint32_t image_flag, unsigned position) { return bit((instr.aux & image_flag) != 0, position); };
-    uint32_t dmask = instr.aux & 15, dimension = instr.aux >> 4 & 7;
-    words.push_back(0xf0000000 | opcode << 18 | dimension << 2 | control(image::unnormalized, 7) | dmask << 8 |
-                    bit(instr.has(flag::slc), 12) | bit(instr.has(flag::dlc), 13) | bit(has_glc(instr), 14) |
-                    control(image::a16, 16) | control(image::d16, 17));
-    words.push_back(vector(instr.use(skipped)) | vector(data) << 8 | scalar(instr.use(skipped + 1)) / 4 << 16 |
-                    control(image::tfe, 21) | control(image::lwe, 22) |
-                    (sampler.is_none() ? 0 : scalar(sampler) / 4 << 26));
+    const ImageLayout& layout = sampler.is_none() ? *layouts.image : *layouts.sampled_image;
+    auto has = [&](uint32_t image_flag) { return (instr.aux & image_flag) != 0; };
+
+    Fields fields(layout.head);
+    fields.set(layout.opcode, opcode);
+    fields.set(layout.dmask, instr.aux & 15);
+    fields.set(layout.dimension, instr.aux >> 4 & 7);
+    fields.set(layout.address, vector(address));
+    for (unsigned i = 0; i < std::size(layout.more_addresses) && i + 1 < address.size; ++i)
+        fields.set_if_there(layout.more_addresses[i], vector(address) + i + 1);
+    fields.set(layout.data, vector(data));
+    fields.set(layout.descriptor, scalar(instr.use(skipped + 1)) / 4);
+    fields.set(layout.sampler, sampler.is_none() ? 0 : scalar(sampler) / 4);
+    fields.set_cache_policy(layout.cache, instr);
+    // Only a sampler can have normalised coordinates.
+    fields.set_if_there(layout.unnormalized, has(image::unnormalized));
+    fields.set(layout.a16, has(image::a16));
+    fields.set(layout.d16, has(image::d16));
+    fields.set(layout.tfe, has(image::tfe));
+    fields.set(layout.lwe, has(image::lwe));
+    fields.append_to(words);
 }
 
 void Emitter::emit_export(const Instr& instr) {
-    uint32_t first = 0xf8000000 | (instr.aux & 63) << 4 | (instr.aux >> 8 & 1) << 11 | (instr.aux >> 9 & 1) << 13;
+    auto has = [&](uint32_t control) { return (instr.aux & control) != 0; };
+    bool is_compressed = has(export_control(0, false, false, false, true));
+    SWELL_CHECK(!is_compressed || family.has_compressed_exports);
+    uint32_t first = 0xf8000000 | (instr.aux & 63) << 4 | bit(is_compressed, 10) | bit(has(export_control(0, true)), 11) |
+                     bit(family.has_compressed_exports && has(export_control(0, false, false, true)), 12) |
+                     bit(has(export_control(0, false, true)), 13);
     uint32_t second = 0;
     for (unsigned i = 0; i < 4; ++i) {
-        first |= bit(!instr.use(i).is_none(), i);
+        first |= bit(!instr.use(is_compressed ? i / 2 : i).is_none(), i);
         second |= vector(instr.use(i)) << (8 * i);
     }
     words.insert(words.end(), {first, second});

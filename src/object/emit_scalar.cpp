@@ -5,6 +5,14 @@
 namespace swell {
 namespace {
 
+constexpr FamilyEncoding family_encodings[] = {
+    {.vop3_prefix = 0xd0000000, .vop3p_prefix = 0xd3800000, .vop1_in_vop3 = 0x140, .ds_opcode_position = 17},
+    {.vop3_prefix = 0xd4000000, .vop3p_prefix = 0xcc000000, .vop1_in_vop3 = 0x180, .ds_opcode_position = 18, .has_compressed_exports = true},
+    {.vop3_prefix = 0xd4000000, .vop3p_prefix = 0xcc000000, .vop1_in_vop3 = 0x180, .ds_opcode_position = 18, .swaps_m0_and_null = true, .names_halves = true, .has_compare_to_exec = true},
+    {.vop3_prefix = 0xd4000000, .vop3p_prefix = 0xcc000000, .vop1_in_vop3 = 0x180, .ds_opcode_position = 18, .swaps_m0_and_null = true, .names_halves = true, .has_compare_to_exec = true},
+};
+static_assert(std::size(family_encodings) == static_cast<size_t>(Family::count));
+
 void check_sizes(std::span<const Operand> operands, std::span<const OperandSpec> specs) {
     for (size_t i = 0; i < operands.size() && i < specs.size(); ++i) {
         const Operand& operand = operands[i];
@@ -14,6 +22,9 @@ void check_sizes(std::span<const Operand> operands, std::span<const OperandSpec>
 }
 
 } // namespace
+
+Emitter::Emitter(const Target& target, std::vector<uint32_t>& words)
+    : target(target), family(family_encodings[static_cast<size_t>(target.family)]), layouts(memory_layouts(target)), words(words) {}
 
 void Emitter::emit(const Instr& instr) {
     Encoding encoding = encoding_of(target, instr.op);
@@ -32,6 +43,7 @@ void Emitter::emit(const Instr& instr) {
     case Format::vop3: emit_valu(instr); break;
     case Format::vop3p: emit_vop3p(instr, encoding.opcode); break;
     case Format::mfma: emit_mfma(instr, encoding.opcode); break;
+    case Format::vintrp: emit_vintrp(instr, encoding.opcode); break;
     case Format::vinterp: emit_vinterp(instr, encoding.opcode); break;
     case Format::ds:
     case Format::ldsdir: emit_ds(instr, encoding); break;
@@ -50,6 +62,12 @@ void Emitter::emit(const Instr& instr) {
 void Emitter::finish_instr() {
     if (has_literal) words.push_back(literal);
     has_literal = false;
+}
+
+uint32_t Emitter::special_register(Reg r) const {
+    // The pair follows the last SGPR.
+    if (r == reg::flat_scratch || r == reg::flat_scratch + 1) return target.addressable_sgprs + r - reg::flat_scratch;
+    return family.swaps_m0_and_null && (r == reg::m0 || r == reg::null) ? r ^ 1U : r;
 }
 
 uint32_t Emitter::use_literal(uint64_t bits, Type type) {
@@ -86,8 +104,8 @@ void Emitter::emit_salu(const Instr& instr, Encoding encoding) {
     if (encoding.format == Format::sopp) {
         words.push_back(0xbf800000 | opcode << 16 | immediate);
     } else if (encoding.format == Format::sopk) {
-        if (instr.op == Op::s_waitcnt_vscnt)
-            result = scalar(Operand::physical(reg::null));
+        if (instr.op == Op::s_waitcnt_vscnt || instr.op == Op::s_waitcnt_expcnt)
+            result = null_register();
         else if (instr.op == Op::s_setreg_imm32_b32)
             use_literal(instr.use(0).bits, Type::i32);
         else if (instr.num_defs == 0)
@@ -100,31 +118,14 @@ void Emitter::emit_salu(const Instr& instr, Encoding encoding) {
         uint32_t second = instr.op == Op::s_set_gpr_idx_on ? instr.use(1).bits & 15 : scalar_source(1);
         words.push_back(0xbf000000 | opcode << 16 | second << 8 | scalar_source(0));
     } else {
-        words.push_back(0x80000000 | opcode << 23 | result << 16 | scalar_source(1) << 8 | scalar_source(0));
-    }
-}
-
-void Emitter::emit_smem(const Instr& instr, uint32_t opcode) {
-    constexpr unsigned offset_bits = 21;
-    uint32_t first = (is_gfx11 ? 0xf4000000 : 0xc0000000) | opcode << 18;
-    uint32_t second = 0;
-    if (instr.num_defs != 0) first |= scalar(instr.def()) << 6;
-    if (instr.info().has(trait::loads)) {
-        SWELL_CHECK(fits_signed(instr.offset, offset_bits));
-        bool has_register = instr.num_uses > 1 && !instr.use(1).is_none();
-        uint32_t offset_register = scalar(has_register ? instr.use(1) : Operand::physical(reg::null));
-        first |= scalar(instr.use(0)) / 2;
-        second = instr.offset & low_bits(offset_bits);
-        if (is_gfx11) {
-            first |= bit(instr.has(flag::dlc), 13) | bit(instr.has(flag::glc), 14);
-            second |= offset_register << 25;
-        } else {
-            bool has_both = has_register && instr.offset != 0;
-            first |= bit(has_both, 14) | bit(instr.has(flag::glc), 16) | bit(has_both || !has_register, 17);
-            if (has_register) second |= offset_register << (has_both ? 25 : 0);
+        // Of three sources, one is always a literal.
+        unsigned second = instr.op == Op::s_fmamk_f32 ? 2 : 1;
+        if (info.uses[2].where != OperandClass::none) {
+            SWELL_CHECK(instr.use(3 - second).is_constant());
+            use_literal(instr.use(3 - second).bits, Type::f32);
         }
+        words.push_back(0x80000000 | opcode << 23 | result << 16 | scalar_source(second) << 8 | scalar_source(0));
     }
-    words.insert(words.end(), {first, second});
 }
 
 } // namespace swell

@@ -1,6 +1,7 @@
 // Encodes vector ALU instructions, each in the shortest form that holds its operands.
 #include "object/emitter.h"
 #include "target/commute.h"
+#include "target/op_groups.h"
 
 #include <algorithm>
 #include <utility>
@@ -64,6 +65,7 @@ struct Emitter::VectorForm {
         for (unsigned i = 0; i < count; ++i) sources[i] = &instr.use(i);
         if (instr.num_defs != 0) result = &instr.def();
         if (encoding.format == Format::vop1) sources[1] = &absent;
+        if (swaps_lanes(instr.op)) sources[0] = &instr.def(1);
         if (encoding.format != Format::vop2 || count < 3 || info.uses[2].where == OperandClass::mask) return;
         if (fixed_literal_index(instr.op) == 1) sources[1] = sources[2];
         if (fixed_literal_index(instr.op) == 0) SWELL_CHECK(sources[2]->same_source(*result));
@@ -72,13 +74,13 @@ struct Emitter::VectorForm {
 
     Type type(unsigned index) const { return instr.info().uses[index].type; }
     bool writes_carry() const { return instr.info().defs[1].where == OperandClass::mask; }
-    // In gfx11's short forms, the top bit of a 16-bit operand's register number picks the half.
     bool has_16_bits_in_high_vgpr() const {
         auto is_high = [](const Operand& operand, Type type) {
             return (type == Type::i16 || type == Type::f16) && operand.is_reg() && operand.reg >= vgpr(128);
         };
         Type result_type = instr.op == Op::v_sat_pk_u8_i16 ? Type::i16 : instr.info().defs[0].type;
-        return is_high(*result, result_type) || is_high(*sources[0], type(0)) || is_high(*sources[1], type(1));
+        Type first_type = instr.op == Op::v_cvt_pk_f32_fp8 || instr.op == Op::v_cvt_pk_f32_bf8 ? Type::i16 : type(0);
+        return is_high(*result, result_type) || is_high(*sources[0], first_type) || is_high(*sources[1], type(1));
     }
     uint32_t bits(uint8_t modifier) const { return modifier_bits(sources, modifier); }
 };
@@ -92,21 +94,20 @@ void Emitter::check_constant_bus(const Instr& instr) const {
         if (use.is_reg() && is_scalar_reg(use.reg) && use.reg != reg::null &&
             std::count(seen, seen + count, use.reg) == 0)
             seen[count++] = use.reg;
-    bool is_wide_shift =
-        instr.op == Op::v_lshlrev_b64 || instr.op == Op::v_lshrrev_b64 || instr.op == Op::v_ashrrev_i64;
-    SWELL_CHECK(count + has_literal <= (is_wide_shift ? 1U : target.constant_bus_limit));
+    SWELL_CHECK(count + has_literal <= (is_wide_shift(instr.op) ? 1U : target.constant_bus_limit));
 }
 
 bool Emitter::fits_short_form(const VectorForm& form) const {
     const Instr& instr = form.instr;
-    if (form.encoding.format == Format::vop3 || (is_gfx11 && form.has_16_bits_in_high_vgpr())) return false;
+    if (form.encoding.format == Format::vop3 || (family.names_halves && form.has_16_bits_in_high_vgpr())) return false;
     if (form.writes_carry() && !is_vcc(instr.def(1))) return false;
     if (!form.sources[2]->is_none() && !is_vcc(*form.sources[2])) return false;
-    if (instr.has(flag::sdwa)) return true;
+    if (instr.has(flag::sdwa)) return target.has_sdwa;
     if (instr.has(flag::clamp | flag::times2 | flag::times4)) return false;
+    if (instr.has(flag::fetch_inactive | flag::bound_control) && !instr.has(any_dpp)) return false;
     uint8_t mods = form.sources[0]->mods | form.sources[1]->mods | form.result->mods;
     if ((mods & ~(instr.has(flag::dpp) ? mod::neg | mod::abs : 0)) != 0) return false;
-    if (form.encoding.format == Format::vopc && !is_vcc(*form.result) && !(is_gfx11 && form.result->reg == reg::exec))
+    if (form.encoding.format == Format::vopc && !is_vcc(*form.result) && !(family.has_compare_to_exec && form.result->reg == reg::exec))
         return false;
     return form.sources[1]->is_none() || in_vector_file(*form.sources[1]);
 }
@@ -122,7 +123,7 @@ void Emitter::emit_valu(const Instr& instr) {
         }
     }
     constexpr uint16_t cmpx_distance = 128;
-    if (is_gfx11 && form.encoding.format == Format::vopc && form.result->reg == reg::exec)
+    if (family.has_compare_to_exec && form.encoding.format == Format::vopc && form.result->reg == reg::exec)
         form.encoding.opcode += cmpx_distance;
     SWELL_CHECK(instr.op == Op::v_accvgpr_mov_b32 || !(in_agprs(*form.result) || in_agprs(*form.sources[0]) ||
                                                        in_agprs(*form.sources[1]) || in_agprs(*form.sources[2])));
@@ -133,7 +134,7 @@ void Emitter::emit_valu(const Instr& instr) {
 uint32_t Emitter::first_source(const Instr& instr, const Operand& operand, Type type) {
     if (instr.has(flag::dpp)) return dpp_code;
     if (instr.has(flag::dpp8)) return instr.has(flag::fetch_inactive) ? dpp8_fetch_inactive_code : dpp8_code;
-    if (instr.has(flag::sdwa)) return sdwa_code;
+    if (instr.has(flag::sdwa) && target.has_sdwa) return sdwa_code;
     return operand.is_none() ? 0 : source(operand, type);
 }
 
@@ -185,28 +186,47 @@ void Emitter::emit_short_form(const VectorForm& form) {
     }
 }
 
+uint32_t Emitter::op_sel_of(const VectorForm& form) const {
+    const Instr& instr = form.instr;
+    if (has_raw_op_sel(instr.op)) return instr.aux & 15;
+    if (instr.op == Op::v_cvt_sr_fp8_f32 || instr.op == Op::v_cvt_sr_bf8_f32) return instr.aux << 2;
+    if (permutes_rows(instr.op) || swaps_lanes(instr.op))
+        return bit(instr.has(flag::fetch_inactive), 0) | bit(instr.has(flag::bound_control), 1);
+    if (instr.has(flag::sdwa)) {
+        SWELL_CHECK(unpacks_float8(instr.op) && !target.has_sdwa);
+        // The first bit picks the word, and the second the byte in it.
+        SdwaSelect part = form.sources[0]->select;
+        return bit(part == SdwaSelect::byte2 || part == SdwaSelect::byte3 || part == SdwaSelect::word1, 0) |
+               bit(part == SdwaSelect::byte1 || part == SdwaSelect::byte3, 1);
+    }
+    uint32_t halves = form.bits(mod::high) | bit((form.result->mods & mod::high) != 0, 3);
+    SWELL_CHECK(halves == 0 || family.names_halves || form.encoding.format == Format::vop3);
+    return halves;
+}
+
 void Emitter::emit_vop3(const VectorForm& form) {
     const Instr& instr = form.instr;
     const Operand& result = *form.result;
-    SWELL_CHECK(!instr.has(flag::sdwa) && fixed_literal_index(instr.op) == 0);
+    SWELL_CHECK(fixed_literal_index(instr.op) == 0);
     SWELL_CHECK(!instr.has(any_dpp) || target.has_vop3_dpp);
     uint32_t opcode = form.encoding.opcode;
     if (form.encoding.format == Format::vop2) opcode += 0x100;
-    if (form.encoding.format == Format::vop1) opcode += is_gfx11 ? 0x180 : 0x140;
+    if (form.encoding.format == Format::vop1) opcode += family.vop1_in_vop3;
 
-    uint32_t op_sel = form.bits(mod::high) | bit((result.mods & mod::high) != 0, 3);
-    SWELL_CHECK(op_sel == 0 || is_gfx11 || form.encoding.format == Format::vop3);
-    if (instr.op == Op::v_cvt_sr_fp8_f32 || instr.op == Op::v_cvt_sr_bf8_f32) op_sel = instr.aux << 2;
-    if (instr.op == Op::v_permlane16_b32 || instr.op == Op::v_permlanex16_b32)
-        op_sel = bit(instr.has(flag::fetch_inactive), 0) | bit(instr.has(flag::bound_control), 1);
-    uint32_t abs = form.bits(mod::abs);
+    uint32_t op_sel = op_sel_of(form), abs = form.bits(mod::abs), neg = form.bits(mod::neg), omod = output_modifier(instr);
+    if (instr.op == Op::v_bitop3_b32 || instr.op == Op::v_bitop3_b16) {
+        // The truth table takes the place of these three.
+        neg = instr.aux & 7;
+        abs = instr.aux >> 3 & 7;
+        omod = instr.aux >> 6 & 3;
+    }
     SWELL_CHECK(!form.writes_carry() || abs == 0);
-    uint32_t first = (is_gfx11 ? 0xd4000000 : 0xd0000000) | opcode << 16 | bit(instr.has(flag::clamp), 15) |
+    uint32_t first = family.vop3_prefix | opcode << 16 | bit(instr.has(flag::clamp), 15) |
                      (form.writes_carry() ? scalar(instr.def(1)) : op_sel << 3 | abs) << 8 |
                      (is_scalar_reg(result.reg) ? scalar(result) : vector(result));
 
     uint32_t second =
-        first_source(instr, *form.sources[0], form.type(0)) | output_modifier(instr) << 27 | form.bits(mod::neg) << 29;
+        first_source(instr, *form.sources[0], form.type(0)) | omod << 27 | neg << 29;
     for (unsigned i = 1; i < 3 && !form.sources[i]->is_none(); ++i)
         second |= source(*form.sources[i], form.type(i)) << (9 * i);
     SWELL_CHECK(!has_literal || target.has_vop3_literal);
@@ -219,12 +239,14 @@ void Emitter::emit_vop3p(const Instr& instr, uint32_t opcode) {
     // The mixed-precision instructions give two of the fields other meanings.
     bool is_mix = instr.op == Op::v_fma_mix_f32 || instr.op == Op::v_fma_mixlo_f16 || instr.op == Op::v_fma_mixhi_f16;
     uint32_t op_sel_high = is_mix ? form.bits(mod::half) : form.bits(mod::high_from_low) ^ 7;
+    bool is_sparse = instr.info().uses[3].where != OperandClass::none;
+    uint32_t op_sel = is_sparse ? instr.aux & 3 : form.bits(mod::high);
     uint32_t neg_high = form.bits(is_mix ? mod::abs : mod::neg_high);
     SWELL_CHECK(is_mix || form.bits(mod::abs) == 0);
     SWELL_CHECK(in_agprs(*form.result) == (instr.op == Op::v_accvgpr_write_b32));
 
-    uint32_t first = (is_gfx11 ? 0xcc000000 : 0xd3800000) | opcode << 16 | bit(instr.has(flag::clamp), 15) |
-                     op_sel_high >> 2 << 14 | form.bits(mod::high) << 11 | neg_high << 8 |
+    uint32_t first = family.vop3p_prefix | opcode << 16 | bit(instr.has(flag::clamp), 15) |
+                     op_sel_high >> 2 << 14 | op_sel << 11 | neg_high << 8 |
                      vector_or_accumulator(*form.result);
     uint32_t second = (op_sel_high & 3) << 27 | form.bits(mod::neg) << 29;
     for (unsigned i = 0; i < 3 && !form.sources[i]->is_none(); ++i) {
@@ -237,36 +259,6 @@ void Emitter::emit_vop3p(const Instr& instr, uint32_t opcode) {
     check_constant_bus(instr);
     words.insert(words.end(), {first, second});
     if (instr.has(any_dpp)) words.push_back(dpp_word(instr, *form.sources[0]));
-}
-
-void Emitter::emit_mfma(const Instr& instr, uint32_t opcode) {
-    const Operand& result = instr.def();
-    const Operand& third = instr.use(2);
-    const OperandSpec& third_spec = instr.info().uses[2];
-    if (third_spec.where == OperandClass::accumulator)
-        SWELL_CHECK(third.is_constant() || (in_vector_file(third) && in_agprs(third) == in_agprs(result)));
-    else
-        SWELL_CHECK(is_vgpr(third.reg) && instr.use(3).same_source(result));
-    uint32_t cbsz = instr.aux & 7, abid = instr.aux >> 8 & 15, blgp = instr.aux >> 16 & 7;
-    uint32_t first =
-        0xd3800000 | opcode << 16 | bit(in_agprs(result), 15) | abid << 11 | cbsz << 8 | vector_or_accumulator(result);
-    uint32_t second = source(third, third_spec.type) << 18 | blgp << 29;
-    for (unsigned i = 0; i < 2; ++i)
-        second |=
-            (reg::first_vgpr + vector_or_accumulator(instr.use(i))) << (9 * i) | bit(in_agprs(instr.use(i)), 27 + i);
-    SWELL_CHECK(!has_literal);
-    words.insert(words.end(), {first, second});
-}
-
-// Instr::offset is how many parameter loads may still be outstanding.
-void Emitter::emit_vinterp(const Instr& instr, uint32_t opcode) {
-    VectorForm form(instr, {Format::vinterp});
-    uint32_t op_sel = form.bits(mod::high) | bit((form.result->mods & mod::high) != 0, 3);
-    uint32_t first = 0xcd000000 | opcode << 16 | bit(instr.has(flag::clamp), 15) | op_sel << 11 |
-                     (instr.offset & 7) << 8 | vector(*form.result);
-    uint32_t second = form.bits(mod::neg) << 29;
-    for (unsigned i = 0; i < 3; ++i) second |= (reg::first_vgpr + vector(instr.use(i))) << (9 * i);
-    words.insert(words.end(), {first, second});
 }
 
 uint32_t Emitter::dual_sources(const Instr& instr) {

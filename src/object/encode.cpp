@@ -6,6 +6,7 @@
 #include "object/inline_assembly.h"
 #include "object/object.h"
 #include "support/bits.h"
+#include "target/hazards.h"
 #include "target/waits.h"
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace swell {
 namespace {
 
 constexpr uint32_t preload_prologue_words = 64;
-constexpr uint32_t most_long_branch_words = 8;
+constexpr uint32_t most_long_branch_words = 10;
 
 struct BranchPair {
     Op taken, not_taken;
@@ -38,6 +39,7 @@ struct Branch {
     uint32_t origin = 0; // the word from which the distance counts
     BlockId target;
     bool is_long = false;
+    bool is_padded = false; // an s_nop follows it
 };
 
 class FunctionEncoder {
@@ -49,6 +51,7 @@ public:
     Code run() {
         emit_function();
         if (choose_long_branches()) emit_function();
+        if (has_hazard(fn.target, hazard::branch_offset_3f) && choose_padded_branches()) emit_function();
         for (const Branch& branch : branches) patch(branch);
         return std::move(code);
     }
@@ -63,12 +66,13 @@ private:
     }
 
     void wait_for_scalar_loads() {
-        emit(Op::s_waitcnt, {}, {}, encode_wait(fn.target, Wait::until_zero(lgkm_counter)));
+        for (WaitInstr wait : WaitInstrs(fn.target, Wait::until_zero(fn.target, scalar_counter)))
+            emit(wait.op, {}, {}, wait.immediate);
     }
 
     // The pass that inserts wait states cannot see into the sequences made here.
     void settle_scalar_write() {
-        if (has_mask_write_hazard(fn.target)) emit(Op::s_waitcnt_depctr, {}, {}, dependency::scalar_results);
+        if (has_hazard(fn.target, hazard::mask_write | hazard::sgpr_read)) emit(Op::s_waitcnt_depctr, {}, {}, dependency::scalar_results);
     }
 
     // Returns the word whose address it reads.
@@ -76,6 +80,10 @@ private:
         emit(Op::s_getpc_b64, {pair}, {});
         uint32_t origin = here();
         settle_scalar_write();
+        if (fn.target.zero_extends_pc) {
+            emit(Op::s_sext_i32_i16, {pair.part(1)}, {pair.part(1)});
+            settle_scalar_write();
+        }
         return origin;
     }
 
@@ -113,6 +121,7 @@ private:
             emit(instr.op, {}, {});
             branch.word = first;
             branch.origin = here();
+            if (branch.is_padded) emit(Op::s_nop, {}, {});
             return;
         }
         if (instr.op != Op::s_branch) emit(opposite_branch(instr.op), {}, {});
@@ -200,7 +209,10 @@ private:
 
     // Decides in one sweep, by assuming that every branch jumped over is long. Returns whether any is.
     bool choose_long_branches() {
-        auto is_in_reach = [&](const Branch& branch) { return fits_signed(distance_words(branch), 16); };
+        int64_t most_padding = has_hazard(fn.target, hazard::branch_offset_3f) ? std::ssize(branches) : 0;
+        auto is_in_reach = [&](const Branch& branch) {
+            return fits_signed(distance_words(branch) - most_padding, 16) && fits_signed(distance_words(branch) + most_padding, 16);
+        };
         if (std::ranges::all_of(branches, is_in_reach)) return false;
         for (Branch& branch : branches) {
             auto at_target = std::ranges::lower_bound(branches, block_starts[branch.target], {}, &Branch::word);
@@ -209,6 +221,22 @@ private:
             branch.is_long = std::abs(distance_words(branch)) + growth > INT16_MAX;
         }
         return true;
+    }
+
+    // Backwards, since padding lengthens only the jumps of earlier branches. Returns whether any is padded.
+    bool choose_padded_branches() {
+        constexpr int64_t bad_distance = 0x3f;
+        bool is_any_padded = false;
+        for (size_t i = branches.size(); i-- > 0;) {
+            Branch& branch = branches[i];
+            int64_t distance = distance_words(branch);
+            if (branch.is_long || distance < 0 || distance > bad_distance) continue;
+            for (size_t later = i + 1; later < branches.size() && branches[later].word < block_starts[branch.target]; ++later)
+                distance += branches[later].is_padded ? 1 : 0;
+            branch.is_padded = distance == bad_distance;
+            is_any_padded |= branch.is_padded;
+        }
+        return is_any_padded;
     }
 
     void patch(const Branch& branch) {

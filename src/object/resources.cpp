@@ -23,7 +23,8 @@ Resources own_resources(const Definition& definition) {
     if (fn.convention == Convention::kernel) {
         constexpr uint32_t workgroup_ids = input::workgroup_id_x | input::workgroup_id_y | input::workgroup_id_z;
         const KernelInfo& kernel = definition.kernel;
-        own.sgprs = std::max<unsigned>(own.sgprs, kernel.user_sgprs + std::popcount(kernel.inputs & workgroup_ids));
+        unsigned system_sgprs = fn.target.has_workgroup_id_registers ? 0 : std::popcount(kernel.inputs & workgroup_ids);
+        own.sgprs = std::max(own.sgprs, kernel.user_sgprs + system_sgprs);
     }
     return own;
 }
@@ -108,9 +109,12 @@ void reserve_for_unknown_code(Resources& resources, const Function& caller) {
     const Target& target = caller.target;
     unsigned budget = max_vgprs_for_waves(target, waves_for_workgroup(target, Limits().max_workgroup_size));
     unsigned most = max_vgprs_for_waves(target, waves_for_workgroup(target, caller.limits.max_workgroup_size));
-    auto left_beside = [most](unsigned taken) { return most - std::min(most, align_up(taken, 4)); };
+    auto left_beside = [&](unsigned taken) {
+        return target.has_separate_agprs ? most : most - std::min(most, align_up(taken, 4));
+    };
+    unsigned agpr_budget = target.has_separate_agprs ? budget : budget / 2;
     if (target.has_agprs && caller.limits.agprs_allowed)
-        resources.agprs = std::max(resources.agprs, std::min(budget / 2, left_beside(resources.vgprs)));
+        resources.agprs = std::max(resources.agprs, std::min(agpr_budget, left_beside(resources.vgprs)));
     resources.vgprs = std::max(resources.vgprs, std::min(budget, left_beside(resources.agprs)));
     resources.sgprs = target.addressable_sgprs;
     resources.uses_vcc = true;
@@ -142,6 +146,11 @@ unsigned Resources::first_agpr() const {
     return align_up(std::max(vgprs, 1U), 4);
 }
 
+bool Resources::needs_scratch(const Function& fn) const {
+    // With buffer scratch, the prologue of a kernel with calls reads its offset whatever they need.
+    return stack_bytes != 0 || has_dynamic_stack || (fn.target.has_buffer_scratch && fn.frame.has_calls);
+}
+
 unsigned Resources::scalar_registers(const Target& target) const {
     return sgprs + (uses_vcc || target.sgprs_per_simd != 0 ? target.extra_sgprs : 0);
 }
@@ -162,6 +171,7 @@ std::vector<Resources> total_resources(const Module& module) {
         constexpr uint32_t assumed_stack_bytes = 16384;
         if (module.code_object_version == 4 && node.resources.has_dynamic_stack)
             node.resources.stack_bytes += assumed_stack_bytes;
+        node.resources.counted_vgprs = vector_registers(module.target, node.resources.vgprs, node.resources.agprs);
         if (is_entry_point(definition.function->convention)) check_limits(*definition.function, node.resources);
         totals.push_back(node.resources);
     }

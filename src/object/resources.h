@@ -10,10 +10,13 @@ struct Resources {
     bool uses_vcc = false;
     uint64_t stack_bytes = 0;
     bool has_dynamic_stack = false; // it may need more than stack_bytes
+    unsigned counted_vgprs = 0; // VGPRs and AGPRs together, once the callees are included
 
-    // AGPRs are the registers of the same file from here on.
+    // Unless the AGPRs are separate, they are the registers of the same file from here on.
     unsigned first_agpr() const;
-    unsigned vector_registers() const { return agprs == 0 ? vgprs : first_agpr() + agprs; }
+    unsigned vector_registers() const { return counted_vgprs; }
+    // Whether the wave is given scratch memory.
+    bool needs_scratch(const Function& fn) const;
     // With VCC and whatever else counts towards a wave's SGPRs.
     unsigned scalar_registers(const Target& target) const;
 

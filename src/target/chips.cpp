@@ -18,6 +18,7 @@ constexpr Target cdna1() {
     target.has_sdwa = target.has_dpp_broadcast = target.zeroes_high_half = target.has_wave_wide_permute = true;
     target.has_buffer_scratch = true;
     target.has_float_atomic_results = target.has_packed_workitem_ids = false;
+    target.hazards = hazard::barrier_needs_waits;
     return target;
 }
 
@@ -71,7 +72,7 @@ constexpr Target rdna1() {
     target.has_packed_workitem_ids = false;
     target.hazards = hazard::memory_to_scalar_write | hazard::scalar_load_to_vector_write |
                      hazard::exec_write_after_read | hazard::lds_branch_memory | hazard::branch_offset_3f |
-                     hazard::float_atomic_to_denorm_mode | hazard::compare_to_permlane;
+                     hazard::compare_to_permlane;
     return target;
 }
 
@@ -83,7 +84,7 @@ constexpr Target rdna2() {
     target.vgpr_granule = 16;
     target.flat_offset_bits = 11;
     target.has_lds_alignment_bug = false;
-    target.hazards = hazard::float_atomic_to_denorm_mode;
+    target.hazards = 0;
     return target;
 }
 

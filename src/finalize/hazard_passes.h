@@ -1,0 +1,23 @@
+// The steps that work round the faults in target/hazards.h. All need Stage::physical.
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell {
+
+// Those of results that are not ready: RDNA chips check most such dependencies themselves, but miss a few.
+void resolve_dependency_hazards(Function& fn);
+
+// hazard::late_reads: a register or memory is overwritten before an earlier instruction has read it.
+void resolve_late_reads(Function& fn);
+
+// hazard::sgpr_read.
+void resolve_stale_sgprs(Function& fn);
+
+// hazard::export_priority.
+void lower_priority_after_exports(Function& fn);
+
+// hazard::shift64_last_vgpr. Needs Function::usage, and must come before the waits.
+void move_shift_counts(Function& fn);
+
+} // namespace swell

@@ -1,0 +1,34 @@
+// Runs of neighbouring rows in the opcode table that behave alike.
+#pragma once
+
+#include "target/opcodes.h"
+
+namespace swell {
+
+constexpr bool is_dot_product(Op op) {
+    return op >= Op::v_dot2_f32_f16 && op <= Op::v_dot8c_i32_i4;
+}
+
+constexpr bool is_wide_shift(Op op) {
+    return op >= Op::v_lshlrev_b64 && op <= Op::v_ashrrev_i64;
+}
+
+// Within rows of 16 lanes or between two, with flag::fetch_inactive and flag::bound_control.
+constexpr bool permutes_rows(Op op) {
+    return op >= Op::v_permlane16_b32 && op <= Op::v_permlanex16_var_b32;
+}
+
+constexpr bool swaps_lanes(Op op) {
+    return op == Op::v_permlane16_swap_b32 || op == Op::v_permlane32_swap_b32;
+}
+
+constexpr bool unpacks_float8(Op op) {
+    return op >= Op::v_cvt_f32_fp8 && op <= Op::v_cvt_pk_f32_bf8;
+}
+
+// The conversions whose Instr::aux is the OP_SEL field.
+constexpr bool has_raw_op_sel(Op op) {
+    return op >= Op::v_cvt_sr_f16_f32 && op <= Op::v_cvt_scalef32_pk_bf16_bf8;
+}
+
+} // namespace swell
