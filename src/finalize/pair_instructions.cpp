@@ -2,6 +2,7 @@
 #include "finalize/look_ahead.h"
 #include "finalize/passes.h"
 #include "target/commute.h"
+#include "target/hazards.h"
 
 #include <optional>
 #include <utility>
@@ -67,6 +68,9 @@ void rewrite(Instr& instr, const Half& half) {
 // Commutes them if that is what it takes.
 bool make_pair(const Function& fn, Instr& first, Instr& second) {
     if (!can_be_half(second) || (first.def().reg ^ second.def().reg) % 2 == 0 || reads(fn, second, first.def()))
+        return false;
+    const bool first_is_y = dual_opcode(first.op) >= first_y_only_opcode;
+    if (first_is_y && has_hazard(fn.target, hazard::dual_write_before_read) && reads(fn, first, second.def()))
         return false;
     for (unsigned choice = 0; choice < 4; ++choice) {
         std::optional<Half> a = as_half(fn.target, first, (choice & 1) != 0);

@@ -119,7 +119,7 @@ constexpr Target rdna4() {
     target.flat_offset_bits = target.buffer_offset_bits = 23;
     target.has_cache_scopes = target.has_split_counters = target.has_fine_grained_agent_atomics = true;
     target.has_workgroup_id_registers = true;
-    target.hazards = hazard::sgpr_read | hazard::compare_to_permlane;
+    target.hazards = hazard::sgpr_read | hazard::dual_write_before_read | hazard::compare_to_permlane;
     return target;
 }
 

@@ -8,7 +8,7 @@ namespace swell {
 namespace hazard {
 enum : uint32_t {
     // gfx9.
-    shift64_last_vgpr = 1U << 0, // a 64-bit shift misreads a count in the last VGPR that the wave has
+    shift64_last_vgpr = 1U << 0,   // a 64-bit shift misreads a count in the last VGPR that the wave has
     barrier_needs_waits = 1U << 1, // a wave at a barrier cannot give way to a memory exception
     // gfx10.
     memory_to_scalar_write = 1U << 2,      // a memory instruction reads its SGPRs after later scalar writes
@@ -22,9 +22,10 @@ enum : uint32_t {
     mask_write = 1U << 9,         // in wave64: an SGPR that was read as a mask can be stale after its next write
     export_priority = 1U << 10,   // a wave must lower its priority after it exports
     // gfx12.
-    sgpr_read = 1U << 11, // an SGPR that a vector instruction has read can be stale after its next write
+    sgpr_read = 1U << 11,              // an SGPR that a vector instruction has read can be stale after its next write
+    dual_write_before_read = 1U << 12, // the X half of a pair may write its result before the Y half reads
     // Several families.
-    compare_to_permlane = 1U << 12, // v_permlane misses the exec that v_cmpx has just written
+    compare_to_permlane = 1U << 13, // v_permlane misses the exec that v_cmpx has just written
 
     late_reads = memory_to_scalar_write | scalar_load_to_vector_write | exec_write_after_read | lds_branch_memory,
     only_in_wave64 = partial_forwarding | mask_write,

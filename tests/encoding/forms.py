@@ -7,11 +7,17 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Chip:
     name: str
+    architecture: str
+    generation: int
     wave_size: int
 
     @property
-    def is_gfx11(self):
-        return self.name.startswith("gfx11")
+    def is_rdna(self):
+        return self.generation >= 10
+
+    @property
+    def has_sc_bits(self):
+        return self.architecture.startswith(("cdna3", "cdna4"))
 
     @property
     def vcc(self):

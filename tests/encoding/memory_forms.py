@@ -8,13 +8,36 @@ DIMENSION_2D = 1 << 4
 
 
 def data_files(chip):
-    return "v" if chip.is_gfx11 else "va"
+    return "v" if chip.is_rdna or chip.architecture == "cdna1" else "va"
+
+
+def scoped_cache_bits(row):
+    scopes = {"scope_low": "scope:SCOPE_SE", "scope_high": "scope:SCOPE_DEV"}
+    if "rmw" in row.traits or row.signature == "bare":
+        return scopes
+    kind = "STORE" if row.traits == "stores" else "LOAD"
+    return {"glc": f"th:TH_{kind}_NT", "slc": f"th:TH_{kind}_HT", "dlc": f"th:TH_{kind}_NT_RT"} | scopes
 
 
 def cache_bits(row, chip):
     """Pairs of the IR's flag and the assembler's word. An atomic's glc says only that it has a result."""
-    names = {"glc": "glc", "slc": "slc", "dlc": "dlc"} if chip.is_gfx11 else {"glc": "sc0", "slc": "nt", "dlc": "sc1"}
+    if chip.generation == 12:
+        names = scoped_cache_bits(row)
+    elif chip.has_sc_bits:
+        names = {"glc": "sc0", "slc": "nt", "dlc": "sc1"}
+    else:
+        names = {"glc": "glc", "slc": "slc"} | ({"dlc": "dlc"} if chip.is_rdna else {})
+        names |= {"dlc": "scc"} if chip.architecture == "cdna2" else {}
+        # These chips' atomics have no use for the third bit, and LLVM's assembler leaves it out of some.
+        if "rmw" in row.traits and chip.generation < 11:
+            names.pop("dlc", None)
     return [("", "")] + [(flag, word) for flag, word in names.items() if flag != "glc" or "rmw" not in row.traits]
+
+
+def largest_offset(chip, is_signed):
+    if chip.generation == 12:
+        return 2 ** 23 - 1
+    return 4095 if not is_signed or chip.generation != 10 else 2047
 
 
 def result_choices(row, chip, file, count):
@@ -22,7 +45,10 @@ def result_choices(row, chip, file, count):
     result = [registers(file, 20, count)] if int(count) else []
     if "rmw" not in row.traits:
         return [(result, "")]
-    return [(result, "glc" if chip.is_gfx11 else "sc0"), ([], "")]
+    returns = "th:TH_ATOMIC_RETURN" if chip.generation == 12 else "sc0" if chip.has_sc_bits else "glc"
+    always_returns = "csub" in row.name and chip.generation < 12
+    never_returns = re.search("add_f(16|32)", row.name) and chip.architecture == "cdna1" and row.format != "ds"
+    return [(result, returns)] * (not never_returns) + [([], "")] * (not always_returns)
 
 
 def ds(row, chip):
@@ -43,47 +69,58 @@ def ds(row, chip):
             yield ir(row, results, sources, "offset=0x1234"), asm(row, results + sources, offset, mnemonic)
 
 
+def flat_addresses(row, chip):
+    if row.format != "scratch":
+        return [("v[2:3]", [])] if row.format == "flat" else [("v[2:3]", ["off"]), ("v3", ["s[6:7]"])]
+    addresses = [("v3", ["off"]), ("off", ["s7"])]
+    if chip.has_sc_bits or chip.generation >= 11:
+        addresses += [("v3", ["s7"]), ("off", ["off"])]
+    return addresses
+
+
 def flat(row, chip):
-    addresses = {
-        "flat": [("v[2:3]", [])],
-        "global": [("v[2:3]", ["off"]), ("v3", ["s[6:7]"])],
-        "scratch": [("v3", ["off"]), ("off", ["s7"]), ("v3", ["s7"]), ("off", ["off"])],
-    }[row.format]
-    offset = 4095 if row.format == "flat" else -4096
+    if row.signature == "bare":
+        yield from (same(row, [], [], flag, word) for flag, word in cache_bits(row, chip))
+        return
+    largest = largest_offset(chip, is_signed=True)
+    offset = -largest - 1 if row.format != "flat" else 0 if chip.architecture == "rdna1" else largest
+    transposed_dwords = (4 if "b128" in row.name else 2) * 32 // chip.wave_size
+    result_dwords, data_dwords = row.arguments or (transposed_dwords, 0)
+    to_lds = "lds" if "_lds_" in row.name and "_lds_" not in row.mnemonic else ""
     # LLVM 22 rejects or misencodes some of the floating-point atomics on AGPRs.
     for file in "v" if re.search("atomic.*_b?f[136]", row.name) else data_files(chip):
-        data = [registers(file, 8, row.arguments[1])] if int(row.arguments[1]) else []
-        for results, returns in result_choices(row, chip, file, row.arguments[0]):
-            if "csub" in row.name and not results:
-                continue
-            for address, base in addresses:
-                for flag, word in cache_bits(row, chip):
-                    yield same(
-                        row, results, [address, *data, *base], f"offset={offset} {flag}",
-                        f"offset:{offset} {returns} {word}"
-                    )
+        data = [registers(file, 8, data_dwords)] if int(data_dwords) else []
+        for results, returns in result_choices(row, chip, file, result_dwords):
+            for (address, base), (flag, word) in one_at_a_time(flat_addresses(row, chip), cache_bits(row, chip)):
+                suffix = f"offset:{offset} {returns} {word} {to_lds}"
+                yield same(row, results, [address, *data, *base], f"offset={offset} {flag}", suffix)
+
+
+def one_at_a_time(first, second):
+    """Pairs in which each member of either list comes at least once."""
+    return [(first[i % len(first)], second[i % len(second)]) for i in range(max(len(first), len(second)))]
 
 
 def buffer(row, chip):
     if row.signature == "bare":
         yield same(row, [], [])
-        if not chip.is_gfx11:
+        if chip.has_sc_bits:
             yield same(row, [], [], "glc dlc", "sc0 sc1")
         return
     format_detail, format_word = ("aux=22", "format:22") if row.format == "mtbuf" else ("", "")
+    offset = largest_offset(chip, is_signed=False)
     addresses = [("off", "", "s9"), ("v3", "offen", "0"), ("v3", "idxen", "m0"), ("v[2:3]", "idxen offen", "s9")]
     for file in data_files(chip):
         data = [registers(file, 20, row.arguments[1])] if int(row.arguments[1]) else []
         for results, returns in result_choices(row, chip, file, row.arguments[0]):
-            if "csub" in row.name and not results:
-                continue
-            for (address, kind, scalar), (flag, word) in zip(addresses, cache_bits(row, chip) + [("", "")]):
-                sources = [address, "s[12:15]", scalar]
+            for (address, kind, scalar), (flag, word) in one_at_a_time(addresses, cache_bits(row, chip)):
+                written = "null" if scalar == "0" and chip.generation == 12 else scalar
                 yield (
-                    ir(row, results, data + sources, f"{kind} offset=4095 {flag} {format_detail}"),
-                    asm(row, (data or results) + sources, f"{format_word} {kind} offset:4095 {returns} {word}"),
+                    ir(row, results, [*data, address, "s[12:15]", scalar], f"{kind} offset={offset} {flag} {format_detail}"),
+                    asm(row, [*(data or results), address, "s[12:15]", written],
+                        f"{format_word} {kind} offset:{offset} {returns} {word}"),
                 )
-    if row.name == "buffer_load_dword" and not chip.is_gfx11:
+    if row.name == "buffer_load_dword" and chip.generation < 11:
         yield same(row, [], ["v3", "s[12:15]", "0"], "offen to_lds", "offen lds", trailing=["m0"])
 
 
@@ -92,35 +129,52 @@ def image_address_dwords(row):
     return 1 if "resinfo" in row.name else 2 + sum(extra.get(part, 0) for part in row.name.split("_"))
 
 
+def image_address(row, chip, count):
+    """As the assembler has it. gfx12 lists the registers, and the last field holds all that remain."""
+    if chip.generation < 12 or count == 1:
+        return registers("v", 2, count)
+    single = min(count, 4 if row.signature == "image_sampled" else 5) - 1
+    return "[" + ", ".join([f"v{2 + i}" for i in range(single)] + [registers("v", 2 + single, count - single)]) + "]"
+
+
 def mimg(row, chip):
     dmask = 3 if "cmpswap" in row.name else 1 if "rmw" in row.traits or "gather" in row.name else 11
     count = 4 if "gather" in row.name else bin(dmask).count("1")
     data = [registers("v", 20, count)] if row.signature == "image_write" else []
-    sources = [registers("v", 2, image_address_dwords(row)), "s[8:15]"]
-    sources += ["s[20:23]"] if row.signature == "image_sampled" else []
+    descriptors = ["s[8:15]"] + ["s[20:23]"] * (row.signature == "image_sampled")
+    unorm = "unorm" if chip.generation < 12 or row.signature == "image_sampled" else ""
+
+    def form(results, address_dwords, details, suffix):
+        return (
+            ir(row, results, [*data, registers("v", 2, address_dwords), *descriptors], details),
+            asm(row, [*(data or results), image_address(row, chip, address_dwords), *descriptors], suffix),
+        )
+
     for results, returns in result_choices(row, chip, "v", 0 if row.traits == "stores" else count):
         for flag, word in cache_bits(row, chip):
-            yield (
-                ir(row, results, data + sources, f"aux={dmask | DIMENSION_2D | 1 << 8} {flag}"),
-                asm(row, (data or results) + sources, f"dmask:{dmask} dim:2D unorm {returns} {word}"),
-            )
-    if row.name == "image_load":
-        for bit, word, result, address in (
-            (9, "a16", "v20", "v2"), (10, "d16", "v20", "v[2:3]"), (11, "tfe", "v[20:21]", "v[2:3]"),
-            (12, "lwe", "v20", "v[2:3]"),
-        ):
-            control = 1 | DIMENSION_2D | 1 << bit
-            yield same(row, [result], [address, "s[8:15]"], f"aux={control}", f"dmask:1 dim:2D {word}")
+            yield form(results, image_address_dwords(row), f"aux={dmask | DIMENSION_2D | 1 << 8} {flag}",
+                       f"dmask:{dmask} dim:2D {unorm} {returns} {word}")
+    if row.name in ("image_load", "image_sample"):
+        for bit, word, result, address in (9, "a16", "v20", 1), (10, "d16", "v20", 2), (11, "tfe", "v[20:21]", 2):
+            yield form([result], address, f"aux={1 | DIMENSION_2D | 1 << bit}", f"dmask:1 dim:2D {word}")
+    if row.name == "image_sample":
+        yield form(["v20"], 2, f"aux={1 | DIMENSION_2D | 1 << 12}", "dmask:1 dim:2D lwe")
+    if row.name == "image_load_mip":
+        yield form(["v20"], 4, f"aux={1 | 2 << 4}", "dmask:1 dim:3D")
 
 
 def export(row, chip):
-    yield ir(row, [], ["v1", "v2", "v3", "v4"], "aux=0x101"), "exp mrt1 v1, v2, v3, v4 done"
-    yield ir(row, [], ["off", "v2", "off", "v4"], "aux=0x20c"), "exp pos0 off, v2, off, v4 row_en"
+    yield ir(row, [], ["v1", "v2", "v3", "v4"], "aux=0x101"), f"{row.mnemonic} mrt1 v1, v2, v3, v4 done"
+    if chip.generation == 10:
+        yield ir(row, [], ["off", "v2", "off", "off"], "aux=0xc00"), "exp mrt0 off, off, v2, v2 compr vm"
+    else:
+        yield ir(row, [], ["off", "v2", "off", "v4"], "aux=0x20c"), f"{row.mnemonic} pos0 off, v2, off, v4 row_en"
 
 
 def ldsdir(row, chip):
     if row.name == "lds_param_load":
-        yield ir(row, ["v5"], ["m0"], "aux=14 offset=9"), asm(row, ["v5", "attr3.z"], "wait_vdst:9")
+        wait = "wait_va_vdst:9" if chip.generation == 12 else "wait_vdst:9"
+        yield ir(row, ["v5"], ["m0"], "aux=14 offset=9"), asm(row, ["v5", "attr3.z"], wait)
     else:
         yield same(row, ["v5"], [], trailing=["m0"])
 

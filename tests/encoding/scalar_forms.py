@@ -7,6 +7,12 @@ NO_IMMEDIATE = (
 )
 # Their sources can only be registers.
 REGISTER_SOURCES = ("s_movrels_b32", "s_setpc_b64", "s_swappc_b64")
+SCALAR_CACHE_BITS = {
+    9: {"glc": "glc"},
+    10: {"glc": "glc", "dlc": "dlc"},
+    11: {"glc": "glc", "dlc": "dlc"},
+    12: {"glc": "th:TH_LOAD_NT", "slc": "th:TH_LOAD_HT", "scope_high": "scope:SCOPE_DEV"},
+}
 
 
 def operands(row):
@@ -21,17 +27,22 @@ def salu(row, chip):
     results, sources = operands(row)
     if row.name == "s_set_gpr_idx_on":
         yield ir(row, ["m0"], ["s10", "9"]), asm(row, ["s10", "9"])
+    elif row.name in ("s_fmamk_f32", "s_fmaak_f32"):
+        yield same(row, results, ["s10", "0x1234", "s16"] if "mk" in row.name else ["s10", "s16", "0x1234"])
+    elif row.name == "s_barrier_signal":
+        yield same(row, [], ["-1"])
     elif row.name.startswith("s_sendmsg_rtn"):
         yield ir(row, results, [], "offset=131"), asm(row, [*results, "131"])
     else:
         yield same(row, results, sources)
         for i, source in enumerate(sources if row.name not in REGISTER_SOURCES else []):
-            for other in ("-16*2", "0x12345*2", "exec") if ":" in source else ("64", "0x87654321", "m0", "vcc_hi"):
+            literal = "0x1234" if row.arguments[i + 1] == "f16" else "0x87654321"
+            for other in ("-16*2", "0x12345*2", "exec") if ":" in source else ("64", literal, "m0", "vcc_hi"):
                 yield same(row, results, sources[:i] + [other] + sources[i + 1:])
 
 
 def sopk(row, chip):
-    if row.name == "s_waitcnt_vscnt":
+    if row.name.startswith("s_waitcnt"):
         yield ir(row, [], [], "offset=5"), asm(row, ["null", "5"])
     elif row.name.startswith("s_setreg"):
         source = "0x12345" if "imm32" in row.name else "s10"
@@ -57,7 +68,9 @@ def smem(row, chip):
         yield same(row, ["s[4:5]"] if row.arguments else [], [])
         return
     result, base = registers("s", 16, row.arguments[0]), registers("s", 4, row.arguments[1])
-    yield ir(row, [result], [base, "off"], "offset=0xfffc glc"), asm(row, [result, base, "0xfffc"], "glc")
+    yield ir(row, [result], [base, "off"], "offset=0xfffc"), asm(row, [result, base, "0xfffc"])
+    for flag, word in SCALAR_CACHE_BITS[chip.generation].items():
+        yield same(row, [result], [base, "s9"], flag, word)
     yield same(row, [result], [base, "s9"])
     yield same(row, [result], [base, "s9"], "offset=16", "offset:16")
     if "buffer" not in row.name:

@@ -5,13 +5,17 @@ import subprocess
 
 import pytest
 
-from encoding import memory_forms, opcode_table, scalar_forms, vector_forms
+from encoding import matrix_forms, memory_forms, opcode_table, scalar_forms, vector_forms
 from encoding.forms import Chip
 from scripts import paths
 
-GENERATORS = scalar_forms.GENERATORS | vector_forms.GENERATORS | memory_forms.GENERATORS
-CHIPS = [Chip("gfx942", 64), Chip("gfx1100", 32), Chip("gfx1100", 64)]
-FORMATS = [(chip, name) for chip in CHIPS for name in sorted({row.format for row in opcode_table.rows(chip.name)})]
+GENERATORS = scalar_forms.GENERATORS | vector_forms.GENERATORS | matrix_forms.GENERATORS | memory_forms.GENERATORS
+GFX942, GFX1100 = Chip("gfx942", "cdna3", 9, 64), Chip("gfx1100", "rdna3", 11, 32)
+CHIPS = [
+    Chip("gfx908", "cdna1", 9, 64), Chip("gfx90a", "cdna2", 9, 64), GFX942, Chip("gfx9-4-generic", "cdna3_and_4", 9, 64),
+    Chip("gfx950", "cdna4", 9, 64), Chip("gfx1010", "rdna1", 10, 64), Chip("gfx1030", "rdna2", 10, 32), GFX1100,
+    Chip("gfx1151", "rdna3_5", 11, 64), Chip("gfx1201", "rdna4", 12, 32), Chip("gfx1200", "rdna4", 12, 64),
+]
 
 
 def run(command, text):
@@ -44,19 +48,18 @@ def check(chip, forms):
     assert not wrong, "\n".join(wrong)
 
 
-@pytest.mark.parametrize("chip, format_name", FORMATS, ids=[f"{c.name}-wave{c.wave_size}-{f}" for c, f in FORMATS])
-def test_every_form(chip, format_name):
+@pytest.mark.parametrize("chip", CHIPS, ids=lambda chip: f"{chip.name}-wave{chip.wave_size}")
+def test_every_form(chip):
     forms = []
-    for row in opcode_table.rows(chip.name):
-        if row.format == format_name:
-            own_forms = list(GENERATORS[format_name](row, chip))
-            assert own_forms, row.name
-            forms += own_forms
+    for row in opcode_table.rows(chip):
+        own_forms = list(GENERATORS[row.format](row, chip))
+        assert own_forms, row.name
+        forms += own_forms
     check(chip, forms)
 
 
 def test_sources_change_places_for_a_shorter_encoding():
-    check(CHIPS[0], [
+    check(GFX942, [
         ("v1 = v_add_f32 v2, s3", "v_add_f32_e32 v1, s3, v2"),
         ("v1 = v_sub_u32 v2, 0x1234", "v_subrev_u32_e32 v1, 0x1234, v2"),
         ("vcc = v_cmp_lt_i32 v2, 5", "v_cmp_gt_i32_e32 vcc, 5, v2"),
@@ -83,4 +86,4 @@ def test_dual_issue_pairs():
     for ir, asm in halves.items():
         can_be_x = not re.search("_u32|lshlrev|and", ir)
         forms.append((f"v2 = {ir} [dual_issue]\n{other_ir}", f"{asm} :: {other}" if can_be_x else f"{other} :: {asm}"))
-    check(CHIPS[1], forms)
+    check(GFX1100, forms)

@@ -2,6 +2,7 @@
 
 import re
 
+from encoding import matrix_forms
 from encoding.forms import asm, dwords, ir, registers, same
 
 # Constants by type, as the IR and the assembler write them: one that is inline, and one that needs a literal.
@@ -9,7 +10,7 @@ INLINE = {"f16": ("0x4400", "4.0"), "f32": ("0xbf000000", "-0.5"), "f64": ("0x3f
 LITERAL = {"f64": ("0x4024000000000000*2", "10.0"), "i64": ("0x1234*2", "0x1234")}
 OUTPUT_MODIFIERS = {"clamp": "clamp", "times2": "mul:2", "times4": "mul:4", "times2 times4": "div:2"}
 ACCUMULATES = re.compile("v_fmac_|v_dot.c_")
-WITHOUT_DPP = re.compile("v_(div_|fma_dx9|mul_.._.32|dot2_)")
+WITHOUT_DPP = re.compile("v_(div_|fma_dx9|mul_.._.32|dot2_|cvt_sr_)")
 FIXED_OPERANDS = {
     "bare": ([], [], []),
     "swap_registers": (["v1", "v2"], [], ["v2", "v1"]),
@@ -17,6 +18,8 @@ FIXED_OPERANDS = {
     "read_lane": (["s5"], ["v2", "s7"], []),
     "write_lane": (["v1"], ["s5", "63"], ["v1"]),
     "permute_lanes": (["v1"], ["v2", "s5", "s7"], ["v1"]),
+    "permute_lanes_by_lane": (["v1"], ["v2", "v3"], ["v1"]),
+    "scalar_function": (["s5"], ["s7"], []),
     "quad_differences": (["v[4:7]"], ["v[2:3]", "v1", "v[8:11]"], []),
     "from_register": (["v1"], ["v2"], []),
 }
@@ -46,13 +49,13 @@ class Operands:
             self.types.pop()
             self.trailing = self.results
 
-    def form(self, changes=None, details="", suffix="", result=None, trailing=()):
+    def form(self, changes=None, details="", suffix="", result=None, trailing=(), mnemonic=None):
         """`changes` maps a source's position to its text in the IR and in assembly."""
         results = [result or self.results[0], *self.results[1:]]
         in_ir, in_assembly = zip(*((changes or {}).get(i, (source, source)) for i, source in enumerate(self.sources)))
         return (
             ir(self.row, results, [*in_ir, *self.trailing, *trailing], details),
-            asm(self.row, [*results, *in_assembly], suffix),
+            asm(self.row, [*results, *in_assembly], suffix, mnemonic),
         )
 
 
@@ -63,10 +66,10 @@ def source_forms(row, chip, plain):
         if row.name.startswith("v_fma_mix"):
             type_name = "i32"
         yield plain.form({i: INLINE.get(type_name, ("7*2" if dwords(type_name) == 2 else "7", "7"))})
-        if reads_mask and not chip.is_gfx11:
+        if reads_mask and not chip.is_rdna:
             continue
         yield plain.form({i: (registers("s", 8, dwords(type_name)),) * 2})
-        if chip.is_gfx11 or row.format in ("vop1", "vop2", "vopc"):
+        if chip.is_rdna or row.format in ("vop1", "vop2", "vopc"):
             yield plain.form({i: LITERAL.get(type_name, ("0x1234", "0x1234"))})
 
 
@@ -84,10 +87,17 @@ def modifier_forms(row, chip, plain):
     if re.match("v_cvt_pk_(fp|bf)8_f32", row.name):
         yield plain.form(suffix="op_sel:[0,0,1]", result="v2{high}", trailing=["v2"])
     if row.name.startswith("v_cvt_sr_"):
-        yield plain.form(details="aux=2", suffix="op_sel:[0,0,0,1]", trailing=["v2"])
+        yield plain.form(details="aux=2", suffix="byte_sel:2" if chip.is_rdna else "op_sel:[0,0,0,1]", trailing=["v2"])
+    if re.match("v_cvt_f32_(fp|bf)8", row.name) and chip.is_rdna:
+        for byte in range(4):
+            yield plain.form({0: (f"v10{{byte{byte}}}", "v10")}, "sdwa", f"byte_sel:{byte}", mnemonic=row.name + "_e64")
+    if re.match("v_cvt_pk_f32_(fp|bf)8", row.name) and chip.is_rdna:
+        yield plain.form({0: ("v10{word1}", "v10")}, "sdwa", "op_sel:[1,0]")
+    if row.name.startswith("v_bitop3"):
+        yield plain.form(details="aux=0x9c", suffix="bitop3:0x9c")
     if chip.vcc in plain.results + plain.sources:
         yield tuple(text.replace(chip.vcc, chip.mask(20)) for text in plain.form())
-    if row.format == "vopc" and chip.is_gfx11:
+    if row.format == "vopc" and chip.generation >= 11:
         exec_mask = "exec" if chip.wave_size == 64 else "exec_lo"
         yield ir(row, [exec_mask], plain.sources), asm(row, plain.sources, mnemonic=row.mnemonic.replace("cmp", "cmpx"))
 
@@ -113,9 +123,9 @@ def sdwa_forms(row, chip, plain):
 def dpp_forms(row, chip, plain):
     changes = {0: ("v10{neg}", "-v10")} if row.name in ("v_add_f32", "v_rcp_f32", "v_fma_f32") else {}
     yield plain.form(changes, "aux=0xa30111 dpp bound_control", "row_shr:1 row_mask:0xa bank_mask:0x3 bound_ctrl:1")
-    if chip.is_gfx11:
+    if chip.is_rdna:
         yield plain.form(None, "aux=0xff0140 dpp fetch_inactive", "row_mirror fi:1")
-        yield plain.form(changes, "aux=0x53977 dpp8", "dpp8:[7,6,5,4,3,2,1,0]")
+        yield plain.form(changes if chip.generation >= 11 else None, "aux=0x53977 dpp8", "dpp8:[7,6,5,4,3,2,1,0]")
         yield plain.form(None, "aux=0x53977 dpp8 fetch_inactive", "dpp8:[7,6,5,4,3,2,1,0] fi:1")
 
 
@@ -138,15 +148,21 @@ def packed_forms(row, plain):
 
 
 def valu(row, chip):
-    if row.signature == "wave_matrix":
-        yield from wave_matrix(row, chip)
+    if row.signature.endswith("wave_matrix"):
+        yield from matrix_forms.wave_matrix(row, chip)
+    elif row.signature == "convert":
+        yield from conversion(row, chip)
+    elif row.name.endswith("_swap_b32") and "permlane" in row.name:
+        yield same(row, ["v1", "v2"], [], trailing=["v1", "v2"])
+        yield same(row, ["v1", "v2"], [], "bound_control", "bound_ctrl:1", trailing=["v1", "v2"])
+        yield same(row, ["v1", "v2"], [], "fetch_inactive", "fi:1", trailing=["v1", "v2"])
     elif row.name in ACCUMULATOR_MOVES:
         result, source = ACCUMULATOR_MOVES[row.name]
         yield same(row, [result], [source])
     elif row.signature in FIXED_OPERANDS:
         results, sources, trailing = FIXED_OPERANDS[row.signature]
         yield same(row, results, sources, trailing=trailing)
-        if row.signature == "permute_lanes":
+        if row.signature.startswith("permute_lanes"):
             yield same(row, results, sources, "fetch_inactive", "op_sel:[1,0]")
             yield same(row, results, sources, "bound_control", "op_sel:[0,1]")
     elif re.match("v_fma(mk|ak)", row.name):
@@ -167,35 +183,30 @@ def arithmetic(row, chip, plain):
         yield from packed_forms(row, plain)
     elif all(dwords(type_name) == 1 for type_name in [plain.result_type, *plain.types]) and "movrel" not in row.name:
         is_short = row.format != "vop3"
-        if is_short and not chip.is_gfx11 and not ACCUMULATES.match(row.name):
+        if is_short and chip.generation < 11 and not ACCUMULATES.match(row.name):
             yield from sdwa_forms(row, chip, plain)
-        if (row.format in ("vop1", "vop2") or chip.is_gfx11) and not WITHOUT_DPP.match(row.name):
+        if (row.format in ("vop1", "vop2") or chip.generation >= 11) and not WITHOUT_DPP.match(row.name):
             yield from dpp_forms(row, chip, plain)
 
 
-def wave_matrix(row, chip):
-    result = registers("v", 0, 256 // chip.wave_size)
-    a, b = (registers("v", first, row.arguments[1]) for first in (32, 48))
-    yield same(row, [result], [a, b, result])
-    yield same(row, [result], [a, b, "0"])
-    if "_iu" in row.name:
-        yield same(row, [result], [a, b + "{neg}", result], "clamp", "neg_lo:[0,1,0] clamp")
-    if row.arguments[0] in ("f16", "bf16"):
-        yield same(row, [result], [a, b, result + "{high}"], suffix="op_sel:[0,0,1]")
+def conversion(row, chip):
+    result, *sources = (registers("v", 2 + 40 * i, count) for i, count in enumerate(row.arguments))
+    yield same(row, [result], sources)
+    if row.arguments[2] == "1":
+        yield same(row, [result], [*sources[:-1], "s8"])
+    if row.name in ("v_cvt_scalef32_sr_fp8_f32", "v_cvt_scalef32_pk_fp4_f32"):
+        yield same(row, [result], sources, "aux=12", "op_sel:[0,0,1,1]", trailing=[result])
+    if row.name == "v_cvt_scalef32_f32_fp8":
+        yield same(row, [result], sources, "aux=2", "op_sel:[0,1,0]")
 
 
-def matrix(row, chip):
-    _, result_dwords, source_dwords = row.arguments
-    for result_file, a_file, b_file in ("vvv", "aav", "vva"):
-        result, a = registers(result_file, 0, result_dwords), registers(a_file, 32, source_dwords)
-        if row.signature == "sparse":
-            b = registers(b_file, 48, 2 * int(source_dwords))
-            yield same(row, [result], [a, b, "v60"], "aux=0x201", "cbsz:1 abid:2", trailing=[result])
-            continue
-        b = registers(b_file, 48, source_dwords)
-        yield same(row, [result], [a, b, "0"])
-        controls = "cbsz:1 abid:2 " + ("neg:[1,1,0]" if "f64" in row.name else "blgp:3")
-        yield same(row, [result], [a, b, result], "aux=0x30201", controls)
+def vintrp(row, chip):
+    before, after = ["v2"], ["v3"] * (row.name == "v_interp_p2_f16")
+    if "mov" in row.name:
+        yield ir(row, ["v1"], ["m0"], "aux=14 offset=2"), asm(row, ["v1", "p0", "attr3.z"])
+        return
+    for aux, word in [(14, "")] + [(256 + 14, "high")] * ("f16" in row.name):
+        yield ir(row, ["v1"], [*before, *after, "m0"], f"aux={aux}"), asm(row, ["v1", *before, "attr3.z", *after], word)
 
 
 def vinterp(row, chip):
@@ -206,5 +217,5 @@ def vinterp(row, chip):
 
 
 GENERATORS = {
-    "vop1": valu, "vop2": valu, "vopc": valu, "vop3": valu, "vop3p": valu, "mfma": matrix, "vinterp": vinterp,
+    "vop1": valu, "vop2": valu, "vopc": valu, "vop3": valu, "vop3p": valu, "vintrp": vintrp, "vinterp": vinterp,
 }
