@@ -71,17 +71,17 @@ Operand repeated_constant(const Operand& operand) {
 
 } // namespace
 
-void Emitter::start_block(BlockId id, std::vector<Instr*>& list) {
+void MachineEmitter::start_block(BlockId id, std::vector<Instr*>& list) {
     block = id;
     out = &list;
 }
 
-Operand Emitter::new_result(const OperandSpec& spec) {
+Operand MachineEmitter::new_result(const OperandSpec& spec) {
     if (spec.where == OperandClass::mask) return fn.new_mask();
     return fn.new_value(spec.where == OperandClass::sgpr ? Bank::scalar : Bank::vector, spec.dwords);
 }
 
-Instr* Emitter::instr(Op opcode, Operands uses, uint32_t flags) {
+Instr* MachineEmitter::instr(Op opcode, Operands uses, uint32_t flags) {
     Operand defs[2];
     size_t count = 0;
     for (const OperandSpec& spec : op_info(opcode).defs)
@@ -89,13 +89,13 @@ Instr* Emitter::instr(Op opcode, Operands uses, uint32_t flags) {
     return finish(fn.recreate({.op = opcode, .flags = flags}, {defs, count}, {uses.begin(), uses.size()}));
 }
 
-Operand Emitter::op(Op opcode, Bank bank, Operands uses) {
+Operand MachineEmitter::op(Op opcode, Bank bank, Operands uses) {
     Operand result = op(opcode, uses);
     result.for_each_value([&](ValueId value) { fn.values[value].bank = bank; });
     return result;
 }
 
-Instr* Emitter::finish(Instr* instr) {
+Instr* MachineEmitter::finish(Instr* instr) {
     const OpInfo& info = instr->info();
     bool reads_only_vgprs = true;
     for (unsigned i = 0; i < instr->num_uses; ++i) {
@@ -114,7 +114,7 @@ Instr* Emitter::finish(Instr* instr) {
 }
 
 // Puts one source in a register file that its position allows.
-void Emitter::place_source(Instr& instr, unsigned index) {
+void MachineEmitter::place_source(Instr& instr, unsigned index) {
     Operand& use = instr.use(index);
     if (use.is_none() || (use.is_constant() && use.reg == reg::m0)) return;
     Type type = source_type(instr.info(), index);
@@ -143,7 +143,7 @@ void Emitter::place_source(Instr& instr, unsigned index) {
     }
 }
 
-void Emitter::share_constant_bus(Instr& instr) {
+void MachineEmitter::share_constant_bus(Instr& instr) {
     const OpInfo& info = instr.info();
     // Only the first source of the short encodings can be scalar.
     bool is_short = info.format == Format::vop2 || encoding_of(fn.target, instr.op).format == Format::vop2;
@@ -178,7 +178,7 @@ void Emitter::share_constant_bus(Instr& instr) {
     }
 }
 
-void Emitter::legalise_scalar_pair(Operand& first, Operand& second) {
+void MachineEmitter::legalise_scalar_pair(Operand& first, Operand& second) {
     for (Operand* source : {&first, &second}) {
         if (source->is_undef()) *source = imm(0, source->size);
         if (!source->is_constant() || (is_literal(*source, Type::none) && !fits_literal(*source, Type::none)))
@@ -188,13 +188,13 @@ void Emitter::legalise_scalar_pair(Operand& first, Operand& second) {
         first = to_scalar(first);
 }
 
-Operand Emitter::copy(Bank bank, Operand source) {
+Operand MachineEmitter::copy(Bank bank, Operand source) {
     Operand result = fn.new_value(bank, source.size);
     emit(Op::copy, {result}, {source.is_reg() ? source : in_place_of({}, source)});
     return result;
 }
 
-Operand Emitter::move(Bank bank, const Operand& source) {
+Operand MachineEmitter::move(Bank bank, const Operand& source) {
     if (bank == Bank::vector || is_scalar(source)) return copy(bank, source);
     if (source.size == 1) return op(Op::v_readfirstlane_b32, {source.part(0)});
     Operand dwords[max_tuple_dwords];
@@ -202,7 +202,7 @@ Operand Emitter::move(Bank bank, const Operand& source) {
     return join({dwords, source.size});
 }
 
-Operand Emitter::move_once(Bank bank, const Operand& source) {
+Operand MachineEmitter::move_once(Bank bank, const Operand& source) {
     if ((!source.is_value() && !source.is_constant()) || has_modes) return move(bank, source);
     uint64_t hash = (source.bits * 2 + (bank == Bank::vector ? 1 : 0)) * 0x9e3779b97f4a7c15;
     Moved& entry = moved[(hash >> 32) % moved.size()];
@@ -214,13 +214,13 @@ Operand Emitter::move_once(Bank bank, const Operand& source) {
     return result;
 }
 
-uint32_t Emitter::tuple_label(const Operand& tuple, unsigned index) {
+uint32_t MachineEmitter::tuple_label(const Operand& tuple, unsigned index) {
     uint32_t label = 0;
     for (unsigned i = 0; i < tuple.size; ++i) label = label * 0x9e3779b1 + static_cast<uint32_t>(tuple.part(i).bits);
     return label * max_tuple_dwords + index + 1;
 }
 
-Operand Emitter::move_all(Bank bank, const Operand& operand) {
+Operand MachineEmitter::move_all(Bank bank, const Operand& operand) {
     if (!operand.is_tuple()) return in_place_of(operand, move_once(bank, operand));
     bool is_overwritten = operand.is_fixed() || operand.has(constraint::tied);
 
@@ -237,7 +237,7 @@ Operand Emitter::move_all(Bank bank, const Operand& operand) {
 }
 
 // A descriptor is better copied out of a wider result once than wherever it is used.
-bool Emitter::can_stay(Bank bank, const Operand& tuple, unsigned index) const {
+bool MachineEmitter::can_stay(Bank bank, const Operand& tuple, unsigned index) const {
     Operand dword = tuple.part(index);
     if (!dword.is_value()) return dword.is_undef();
     if (bank == Bank::vector || is_vector(dword)) return is_vector(dword) == (bank == Bank::vector);
@@ -245,16 +245,16 @@ bool Emitter::can_stay(Bank bank, const Operand& tuple, unsigned index) const {
     return tuple.size <= 2 || (def.op != Op::entry && def.def().size <= 2);
 }
 
-Operand Emitter::to_vector(const Operand& operand) {
+Operand MachineEmitter::to_vector(const Operand& operand) {
     return is_vector(operand) ? operand : move_all(Bank::vector, operand);
 }
 
-Operand Emitter::to_scalar(const Operand& operand, Bank bank) {
+Operand MachineEmitter::to_scalar(const Operand& operand, Bank bank) {
     if ((operand.is_value() || operand.is_reg()) && is_scalar(operand)) return operand;
     return move_all(bank, operand);
 }
 
-Operand Emitter::join(std::span<const Operand> dwords) const {
+Operand MachineEmitter::join(std::span<const Operand> dwords) const {
     const Operand& first = dwords[0];
     if (dwords.size() == 1) return first;
     auto size = static_cast<unsigned>(dwords.size());
@@ -269,7 +269,7 @@ Operand Emitter::join(std::span<const Operand> dwords) const {
     return first.is_undef() ? Operand::undef(Width::b32, size) : Operand::of(first.value(), Width::b32, size);
 }
 
-Operand Emitter::slice(const Operand& operand, unsigned first, unsigned count) const {
+Operand MachineEmitter::slice(const Operand& operand, unsigned first, unsigned count) const {
     if (operand.is_value()) return Operand::of(operand.value(first), Width::b32, count);
     Operand dwords[max_tuple_dwords];
     for (unsigned i = 0; i < count; ++i) dwords[i] = operand.part(first + i);

@@ -22,9 +22,9 @@ inline Operand with_mods(Operand operand, uint8_t mods) {
 
 // Emits machine instructions, first moving each source to where the instruction can read it. Sources may be any mix
 // of constants, Scalars and Vectors; a Vector given where an SGPR is needed must be uniform.
-class Emitter : public Builder {
+class MachineEmitter : public Builder {
 public:
-    explicit Emitter(Function& function) : Builder{function} {}
+    explicit MachineEmitter(Function& function) : Builder{function} {}
 
     void start_block(BlockId id, std::vector<Instr*>& list);
 

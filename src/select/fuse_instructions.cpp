@@ -399,7 +399,7 @@ private:
 
     Function& fn;
     UseCounts& uses;
-    Emitter emitter;
+    MachineEmitter emitter;
 };
 
 } // namespace

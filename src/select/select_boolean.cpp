@@ -238,7 +238,7 @@ Operand emit_lane_choice(Selector& s, Operand mask, Operand if_true, Operand if_
 
 } // namespace
 
-Operand emit_scalar_select(Emitter& emitter, Bank bank, Test test, Operand if_true, Operand if_false) {
+Operand emit_scalar_select(MachineEmitter& emitter, Bank bank, Test test, Operand if_true, Operand if_false) {
     emitter.legalise_scalar_pair(test.a, test.b);
     emitter.legalise_scalar_pair(if_true, if_false);
     Operand result = emitter.fn.new_value(bank, if_true.size);

@@ -30,7 +30,7 @@ bool is_whole(const Operand& source) {
            (source.is_constant() && (fits_literal(source, Type::i64) || !is_literal(source, Type::i64)));
 }
 
-Operand emit_carry_chain(Emitter& emitter, bool subtracts, Operand a, Operand b) {
+Operand emit_carry_chain(MachineEmitter& emitter, bool subtracts, Operand a, Operand b) {
     if (b.part(0).is_constant(0))
         return emitter.join(a.part(0), emit_int32(emitter, subtracts ? Op::sub : Op::add, a.part(1), b.part(1)));
     if (emitter.is_scalar(a, b)) {
@@ -49,7 +49,7 @@ Operand emit_carry_chain(Emitter& emitter, bool subtracts, Operand a, Operand b)
     return emitter.join(low->def(), high);
 }
 
-Operand emit_mad(Emitter& emitter, bool is_signed, Operand a, Operand b, Operand addend) {
+Operand emit_mad(MachineEmitter& emitter, bool is_signed, Operand a, Operand b, Operand addend) {
     Instr* mad = emitter.instr(is_signed ? Op::v_mad_i64_i32 : Op::v_mad_u64_u32, {a, b, addend});
     if (emitter.fn.target.has_mad64_overlap_bug) mad->def().constraints |= constraint::early_clobber;
     return mad->def();
@@ -153,7 +153,7 @@ Operand select_shift(Selector& s, const Instr& instr) {
 
 } // namespace
 
-Operand emit_add64(Emitter& emitter, Operand a, Operand b) {
+Operand emit_add64(MachineEmitter& emitter, Operand a, Operand b) {
     if (a.part(0).is_constant(0)) std::swap(a, b);
     return emit_carry_chain(emitter, false, a, b);
 }

@@ -137,7 +137,7 @@ Operand select_unary(Selector& s, Op generic, Operand a) {
 
 } // namespace
 
-Operand emit_int32(Emitter& emitter, Op generic, Operand a, Operand b) {
+Operand emit_int32(MachineEmitter& emitter, Op generic, Operand a, Operand b) {
     if (a.is_constant() && op_info(generic).has(trait::commutative)) std::swap(a, b);
     if (is_shift(generic) && b.is_constant()) b = imm(b.bits % 32);
     if (Operand folded = fold_identity(generic, a, b); !folded.is_none()) return folded;
@@ -152,7 +152,7 @@ Operand emit_int32(Emitter& emitter, Op generic, Operand a, Operand b) {
     return row.reversed ? emitter.op(row.vector, {b, a}) : emitter.op(row.vector, {a, b});
 }
 
-Operand emit_extract(Emitter& emitter, Operand source, unsigned first_bit, unsigned bits, bool is_signed) {
+Operand emit_extract(MachineEmitter& emitter, Operand source, unsigned first_bit, unsigned bits, bool is_signed) {
     if (bits == 0) return imm(0);
     if (first_bit + bits >= 32) return emit_int32(emitter, is_signed ? Op::ashr : Op::lshr, source, imm(first_bit));
     if (first_bit == 0 && !is_signed) return emit_int32(emitter, Op::bit_and, source, imm(low_bits(bits)));
