@@ -4,7 +4,7 @@
 namespace swell {
 
 // Those for f16 have only a VOP3 form, with the attribute in place of its first source.
-void Emitter::emit_vintrp(const Instr& instr, uint32_t opcode) {
+void InstrEncoder::emit_vintrp(const Instr& instr, uint32_t opcode) {
     constexpr uint32_t short_opcodes = 4;
     const OpInfo& info = instr.info();
     uint32_t channel = instr.aux & 3, attribute = instr.aux >> 2 & 63, is_high = instr.aux >> 8 & 1;
@@ -19,10 +19,10 @@ void Emitter::emit_vintrp(const Instr& instr, uint32_t opcode) {
 }
 
 // Instr::offset is how many parameter loads may still be outstanding.
-void Emitter::emit_vinterp(const Instr& instr, uint32_t opcode) {
+void InstrEncoder::emit_vinterp(const Instr& instr, uint32_t opcode) {
     auto has = [](const Operand& operand, uint8_t modifier) { return (operand.mods & modifier) != 0; };
-    uint32_t first = 0xcd000000 | opcode << 16 | bit(instr.has(flag::clamp), 15) | bit(has(instr.def(), mod::high), 14) |
-                     (instr.offset & 7) << 8 | vector(instr.def());
+    uint32_t first = 0xcd000000 | opcode << 16 | bit(instr.has(flag::clamp), 15) |
+                     bit(has(instr.def(), mod::high), 14) | (instr.offset & 7) << 8 | vector(instr.def());
     uint32_t second = 0;
     for (unsigned i = 0; i < 3; ++i) {
         first |= bit(has(instr.use(i), mod::high), 11 + i);

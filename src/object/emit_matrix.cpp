@@ -4,7 +4,7 @@
 namespace swell {
 
 // The scales are in an instruction of their own, which must come directly before.
-void Emitter::emit_mfma_scales(const Instr& instr) {
+void InstrEncoder::emit_mfma_scales(const Instr& instr) {
     constexpr uint32_t load_scales = 44;
     uint32_t a_byte = instr.aux >> 24 & 3, b_byte = instr.aux >> 26 & 3;
     words.push_back(family.vop3p_prefix | load_scales << 16 | (a_byte & 1) << 11 | (b_byte & 1) << 12);
@@ -12,7 +12,7 @@ void Emitter::emit_mfma_scales(const Instr& instr) {
                     b_byte >> 1 << 28);
 }
 
-void Emitter::emit_mfma(const Instr& instr, uint32_t opcode) {
+void InstrEncoder::emit_mfma(const Instr& instr, uint32_t opcode) {
     const OpInfo& info = instr.info();
     const bool is_scaled = info.uses[4].where != OperandClass::none;
     const Operand& result = instr.def();

@@ -60,7 +60,7 @@ bool has_data_in_agprs(std::initializer_list<const Operand*> operands) {
 
 } // namespace
 
-void Emitter::emit_smem(const Instr& instr, uint32_t opcode) {
+void InstrEncoder::emit_smem(const Instr& instr, uint32_t opcode) {
     constexpr Field base = 0, result = 6, immediate = 32, offset_register = 57;
     const ScalarMemoryLayout& layout = *layouts.scalar;
     Fields fields(layout.head);
@@ -84,7 +84,7 @@ void Emitter::emit_smem(const Instr& instr, uint32_t opcode) {
     fields.append_to(words);
 }
 
-void Emitter::emit_ds(const Instr& instr, Encoding encoding) {
+void InstrEncoder::emit_ds(const Instr& instr, Encoding encoding) {
     const Operand& result = result_of(instr);
     if (encoding.format == Format::ldsdir) {
         // Instr::offset is how many vector instructions may still be outstanding.
@@ -103,7 +103,7 @@ void Emitter::emit_ds(const Instr& instr, Encoding encoding) {
                     vector_or_accumulator(second_data) << 16 | vector_or_accumulator(result) << 24);
 }
 
-uint32_t Emitter::absent_base(Format format, bool has_address) const {
+uint32_t InstrEncoder::absent_base(Format format, bool has_address) const {
     constexpr uint32_t off = 0x7f;
     if (!target.has_null_register) return format == Format::flat ? 0 : off;
     // Without a bit for it, this is what tells a scratch access with no address at all.
@@ -111,7 +111,7 @@ uint32_t Emitter::absent_base(Format format, bool has_address) const {
                                                                                                  : null_register();
 }
 
-void Emitter::emit_flat(const Instr& instr, Encoding encoding) {
+void InstrEncoder::emit_flat(const Instr& instr, Encoding encoding) {
     const FlatLayout& layout = *layouts.flat;
     bool has_data = instr.info().uses[1].where == OperandClass::vgpr_or_agpr;
     bool is_flat = encoding.format == Format::flat, is_scratch = encoding.format == Format::scratch;
@@ -140,7 +140,7 @@ void Emitter::emit_flat(const Instr& instr, Encoding encoding) {
     fields.append_to(words);
 }
 
-uint32_t Emitter::buffer_offset(const Operand& operand) {
+uint32_t InstrEncoder::buffer_offset(const Operand& operand) {
     if (operand.is_constant(0) && !target.has_constant_buffer_offset) return null_register();
     SWELL_CHECK(operand.is_reg() || target.has_constant_buffer_offset);
     uint32_t code = source(operand, Type::i32);
@@ -148,7 +148,7 @@ uint32_t Emitter::buffer_offset(const Operand& operand) {
     return code;
 }
 
-void Emitter::emit_buffer(const Instr& instr, Encoding encoding) {
+void InstrEncoder::emit_buffer(const Instr& instr, Encoding encoding) {
     constexpr uint32_t untyped_format = 1; // as LLVM fills the field
     SWELL_CHECK(fits_unsigned(instr.offset, target.buffer_offset_bits));
     bool offen = instr.has(flag::offen), idxen = instr.has(flag::idxen);
@@ -178,7 +178,7 @@ void Emitter::emit_buffer(const Instr& instr, Encoding encoding) {
     fields.append_to(words);
 }
 
-void Emitter::emit_mimg(const Instr& instr, uint32_t opcode) {
+void InstrEncoder::emit_mimg(const Instr& instr, uint32_t opcode) {
     unsigned skipped = instr.info().has(trait::stores) ? 1 : 0;
     const Operand& data = skipped != 0 ? instr.use(0) : instr.def();
     const Operand& address = instr.use(skipped);
@@ -207,11 +207,12 @@ void Emitter::emit_mimg(const Instr& instr, uint32_t opcode) {
     fields.append_to(words);
 }
 
-void Emitter::emit_export(const Instr& instr) {
+void InstrEncoder::emit_export(const Instr& instr) {
     auto has = [&](uint32_t control) { return (instr.aux & control) != 0; };
     bool is_compressed = has(export_control(0, false, false, false, true));
     SWELL_CHECK(!is_compressed || family.has_compressed_exports);
-    uint32_t first = 0xf8000000 | (instr.aux & 63) << 4 | bit(is_compressed, 10) | bit(has(export_control(0, true)), 11) |
+    uint32_t first = 0xf8000000 | (instr.aux & 63) << 4 | bit(is_compressed, 10) |
+                     bit(has(export_control(0, true)), 11) |
                      bit(family.has_compressed_exports && has(export_control(0, false, false, true)), 12) |
                      bit(has(export_control(0, false, true)), 13);
     uint32_t second = 0;

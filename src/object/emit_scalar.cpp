@@ -7,9 +7,25 @@ namespace {
 
 constexpr FamilyEncoding family_encodings[] = {
     {.vop3_prefix = 0xd0000000, .vop3p_prefix = 0xd3800000, .vop1_in_vop3 = 0x140, .ds_opcode_position = 17},
-    {.vop3_prefix = 0xd4000000, .vop3p_prefix = 0xcc000000, .vop1_in_vop3 = 0x180, .ds_opcode_position = 18, .has_compressed_exports = true},
-    {.vop3_prefix = 0xd4000000, .vop3p_prefix = 0xcc000000, .vop1_in_vop3 = 0x180, .ds_opcode_position = 18, .swaps_m0_and_null = true, .names_halves = true, .has_compare_to_exec = true},
-    {.vop3_prefix = 0xd4000000, .vop3p_prefix = 0xcc000000, .vop1_in_vop3 = 0x180, .ds_opcode_position = 18, .swaps_m0_and_null = true, .names_halves = true, .has_compare_to_exec = true},
+    {.vop3_prefix = 0xd4000000,
+     .vop3p_prefix = 0xcc000000,
+     .vop1_in_vop3 = 0x180,
+     .ds_opcode_position = 18,
+     .has_compressed_exports = true},
+    {.vop3_prefix = 0xd4000000,
+     .vop3p_prefix = 0xcc000000,
+     .vop1_in_vop3 = 0x180,
+     .ds_opcode_position = 18,
+     .swaps_m0_and_null = true,
+     .names_halves = true,
+     .has_compare_to_exec = true},
+    {.vop3_prefix = 0xd4000000,
+     .vop3p_prefix = 0xcc000000,
+     .vop1_in_vop3 = 0x180,
+     .ds_opcode_position = 18,
+     .swaps_m0_and_null = true,
+     .names_halves = true,
+     .has_compare_to_exec = true},
 };
 static_assert(std::size(family_encodings) == static_cast<size_t>(Family::count));
 
@@ -23,10 +39,11 @@ void check_sizes(std::span<const Operand> operands, std::span<const OperandSpec>
 
 } // namespace
 
-Emitter::Emitter(const Target& target, std::vector<uint32_t>& words)
-    : target(target), family(family_encodings[static_cast<size_t>(target.family)]), layouts(memory_layouts(target)), words(words) {}
+InstrEncoder::InstrEncoder(const Target& target, std::vector<uint32_t>& words)
+    : target(target), family(family_encodings[static_cast<size_t>(target.family)]), layouts(memory_layouts(target)),
+      words(words) {}
 
-void Emitter::emit(const Instr& instr) {
+void InstrEncoder::emit(const Instr& instr) {
     Encoding encoding = encoding_of(target, instr.op);
     check_sizes(instr.defs(), instr.info().defs);
     check_sizes(instr.uses(), instr.info().uses);
@@ -59,18 +76,18 @@ void Emitter::emit(const Instr& instr) {
     finish_instr();
 }
 
-void Emitter::finish_instr() {
+void InstrEncoder::finish_instr() {
     if (has_literal) words.push_back(literal);
     has_literal = false;
 }
 
-uint32_t Emitter::special_register(Reg r) const {
+uint32_t InstrEncoder::special_register(Reg r) const {
     // The pair follows the last SGPR.
     if (r == reg::flat_scratch || r == reg::flat_scratch + 1) return target.addressable_sgprs + r - reg::flat_scratch;
     return family.swaps_m0_and_null && (r == reg::m0 || r == reg::null) ? r ^ 1U : r;
 }
 
-uint32_t Emitter::use_literal(uint64_t bits, Type type) {
+uint32_t InstrEncoder::use_literal(uint64_t bits, Type type) {
     SWELL_CHECK(fits_literal(bits, type));
     bool is_16_bit = type == Type::i16 || type == Type::f16 || type == Type::bf16;
     auto value = static_cast<uint32_t>(type == Type::f64 ? bits >> 32 : is_16_bit ? bits & UINT16_MAX : bits);
@@ -80,7 +97,7 @@ uint32_t Emitter::use_literal(uint64_t bits, Type type) {
     return literal_code;
 }
 
-uint32_t Emitter::source(const Operand& operand, Type type) {
+uint32_t InstrEncoder::source(const Operand& operand, Type type) {
     if (operand.is_constant()) {
         uint32_t code = constant_code(operand.bits, type);
         return code == literal_code ? use_literal(operand.bits, type) : code;
@@ -89,7 +106,7 @@ uint32_t Emitter::source(const Operand& operand, Type type) {
     return is_scalar_reg(operand.reg) ? scalar(operand) : reg::first_vgpr + vector_or_accumulator(operand);
 }
 
-void Emitter::emit_salu(const Instr& instr, Encoding encoding) {
+void InstrEncoder::emit_salu(const Instr& instr, Encoding encoding) {
     const OpInfo& info = instr.info();
     auto scalar_source = [&](unsigned index) -> uint32_t {
         if (info.uses[index].where == OperandClass::none) return 0;

@@ -52,7 +52,7 @@ uint32_t modifier_bits(std::span<const Operand* const> sources, uint8_t modifier
 } // namespace
 
 // An instruction's operands as its fields hold them, perhaps commuted.
-struct Emitter::VectorForm {
+struct InstrEncoder::VectorForm {
     const Instr& instr;
     Encoding encoding;
     const Operand* sources[3] = {&absent, &absent, &absent};
@@ -85,7 +85,7 @@ struct Emitter::VectorForm {
     uint32_t bits(uint8_t modifier) const { return modifier_bits(sources, modifier); }
 };
 
-void Emitter::check_constant_bus(const Instr& instr) const {
+void InstrEncoder::check_constant_bus(const Instr& instr) const {
     if (instr.op == Op::v_writelane_b32 && instr.use(1).is_reg() && instr.use(1).reg == reg::m0) return;
     Reg seen[4];
     unsigned count = 0;
@@ -97,7 +97,7 @@ void Emitter::check_constant_bus(const Instr& instr) const {
     SWELL_CHECK(count + has_literal <= (is_wide_shift(instr.op) ? 1U : target.constant_bus_limit));
 }
 
-bool Emitter::fits_short_form(const VectorForm& form) const {
+bool InstrEncoder::fits_short_form(const VectorForm& form) const {
     const Instr& instr = form.instr;
     if (form.encoding.format == Format::vop3 || (family.names_halves && form.has_16_bits_in_high_vgpr())) return false;
     if (form.writes_carry() && !is_vcc(instr.def(1))) return false;
@@ -107,12 +107,13 @@ bool Emitter::fits_short_form(const VectorForm& form) const {
     if (instr.has(flag::fetch_inactive | flag::bound_control) && !instr.has(any_dpp)) return false;
     uint8_t mods = form.sources[0]->mods | form.sources[1]->mods | form.result->mods;
     if ((mods & ~(instr.has(flag::dpp) ? mod::neg | mod::abs : 0)) != 0) return false;
-    if (form.encoding.format == Format::vopc && !is_vcc(*form.result) && !(family.has_compare_to_exec && form.result->reg == reg::exec))
+    if (form.encoding.format == Format::vopc && !is_vcc(*form.result) &&
+        !(family.has_compare_to_exec && form.result->reg == reg::exec))
         return false;
     return form.sources[1]->is_none() || in_vector_file(*form.sources[1]);
 }
 
-void Emitter::emit_valu(const Instr& instr) {
+void InstrEncoder::emit_valu(const Instr& instr) {
     VectorForm form(instr, encoding_of(target, instr.op));
     bool is_binary = form.encoding.format == Format::vop2 || form.encoding.format == Format::vopc;
     if (is_binary && !in_vector_file(*form.sources[1]) && in_vector_file(*form.sources[0]) &&
@@ -131,21 +132,21 @@ void Emitter::emit_valu(const Instr& instr) {
     check_constant_bus(instr);
 }
 
-uint32_t Emitter::first_source(const Instr& instr, const Operand& operand, Type type) {
+uint32_t InstrEncoder::first_source(const Instr& instr, const Operand& operand, Type type) {
     if (instr.has(flag::dpp)) return dpp_code;
     if (instr.has(flag::dpp8)) return instr.has(flag::fetch_inactive) ? dpp8_fetch_inactive_code : dpp8_code;
     if (instr.has(flag::sdwa) && target.has_sdwa) return sdwa_code;
     return operand.is_none() ? 0 : source(operand, type);
 }
 
-uint32_t Emitter::dpp_word(const Instr& instr, const Operand& source) const {
+uint32_t InstrEncoder::dpp_word(const Instr& instr, const Operand& source) const {
     SWELL_CHECK(!has_literal);
     if (instr.has(flag::dpp8)) return vector(source) | instr.aux << 8;
     return vector(source) | (instr.aux & 0x1ff) << 8 | bit(instr.has(flag::fetch_inactive), 18) |
            bit(instr.has(flag::bound_control), 19) | instr.aux >> 16 << 24;
 }
 
-uint32_t Emitter::sdwa_word(const VectorForm& form) {
+uint32_t InstrEncoder::sdwa_word(const VectorForm& form) {
     const Instr& instr = form.instr;
     uint32_t word = source(*form.sources[0], form.type(0)) % 256;
     SWELL_CHECK(target.has_sdwa && !has_literal);
@@ -164,7 +165,7 @@ uint32_t Emitter::sdwa_word(const VectorForm& form) {
            output_modifier(instr) << 14;
 }
 
-void Emitter::emit_short_form(const VectorForm& form) {
+void InstrEncoder::emit_short_form(const VectorForm& form) {
     const Instr& instr = form.instr;
     const Operand& result = *form.result;
     uint32_t opcode = form.encoding.opcode;
@@ -186,7 +187,7 @@ void Emitter::emit_short_form(const VectorForm& form) {
     }
 }
 
-uint32_t Emitter::op_sel_of(const VectorForm& form) const {
+uint32_t InstrEncoder::op_sel_of(const VectorForm& form) const {
     const Instr& instr = form.instr;
     if (has_raw_op_sel(instr.op)) return instr.aux & 15;
     if (instr.op == Op::v_cvt_sr_fp8_f32 || instr.op == Op::v_cvt_sr_bf8_f32) return instr.aux << 2;
@@ -204,7 +205,7 @@ uint32_t Emitter::op_sel_of(const VectorForm& form) const {
     return halves;
 }
 
-void Emitter::emit_vop3(const VectorForm& form) {
+void InstrEncoder::emit_vop3(const VectorForm& form) {
     const Instr& instr = form.instr;
     const Operand& result = *form.result;
     SWELL_CHECK(fixed_literal_index(instr.op) == 0);
@@ -213,7 +214,8 @@ void Emitter::emit_vop3(const VectorForm& form) {
     if (form.encoding.format == Format::vop2) opcode += 0x100;
     if (form.encoding.format == Format::vop1) opcode += family.vop1_in_vop3;
 
-    uint32_t op_sel = op_sel_of(form), abs = form.bits(mod::abs), neg = form.bits(mod::neg), omod = output_modifier(instr);
+    uint32_t op_sel = op_sel_of(form), abs = form.bits(mod::abs), neg = form.bits(mod::neg),
+             omod = output_modifier(instr);
     if (instr.op == Op::v_bitop3_b32 || instr.op == Op::v_bitop3_b16) {
         // The truth table takes the place of these three.
         neg = instr.aux & 7;
@@ -225,8 +227,7 @@ void Emitter::emit_vop3(const VectorForm& form) {
                      (form.writes_carry() ? scalar(instr.def(1)) : op_sel << 3 | abs) << 8 |
                      (is_scalar_reg(result.reg) ? scalar(result) : vector(result));
 
-    uint32_t second =
-        first_source(instr, *form.sources[0], form.type(0)) | omod << 27 | neg << 29;
+    uint32_t second = first_source(instr, *form.sources[0], form.type(0)) | omod << 27 | neg << 29;
     for (unsigned i = 1; i < 3 && !form.sources[i]->is_none(); ++i)
         second |= source(*form.sources[i], form.type(i)) << (9 * i);
     SWELL_CHECK(!has_literal || target.has_vop3_literal);
@@ -234,7 +235,7 @@ void Emitter::emit_vop3(const VectorForm& form) {
     if (instr.has(any_dpp)) words.push_back(dpp_word(instr, *form.sources[0]));
 }
 
-void Emitter::emit_vop3p(const Instr& instr, uint32_t opcode) {
+void InstrEncoder::emit_vop3p(const Instr& instr, uint32_t opcode) {
     VectorForm form(instr, {Format::vop3p});
     // The mixed-precision instructions give two of the fields other meanings.
     bool is_mix = instr.op == Op::v_fma_mix_f32 || instr.op == Op::v_fma_mixlo_f16 || instr.op == Op::v_fma_mixhi_f16;
@@ -245,9 +246,8 @@ void Emitter::emit_vop3p(const Instr& instr, uint32_t opcode) {
     SWELL_CHECK(is_mix || form.bits(mod::abs) == 0);
     SWELL_CHECK(in_agprs(*form.result) == (instr.op == Op::v_accvgpr_write_b32));
 
-    uint32_t first = family.vop3p_prefix | opcode << 16 | bit(instr.has(flag::clamp), 15) |
-                     op_sel_high >> 2 << 14 | op_sel << 11 | neg_high << 8 |
-                     vector_or_accumulator(*form.result);
+    uint32_t first = family.vop3p_prefix | opcode << 16 | bit(instr.has(flag::clamp), 15) | op_sel_high >> 2 << 14 |
+                     op_sel << 11 | neg_high << 8 | vector_or_accumulator(*form.result);
     uint32_t second = (op_sel_high & 3) << 27 | form.bits(mod::neg) << 29;
     for (unsigned i = 0; i < 3 && !form.sources[i]->is_none(); ++i) {
         const Operand& operand = *form.sources[i];
@@ -261,14 +261,14 @@ void Emitter::emit_vop3p(const Instr& instr, uint32_t opcode) {
     if (instr.has(any_dpp)) words.push_back(dpp_word(instr, *form.sources[0]));
 }
 
-uint32_t Emitter::dual_sources(const Instr& instr) {
+uint32_t InstrEncoder::dual_sources(const Instr& instr) {
     VectorForm form(instr, encoding_of(target, instr.op));
     SWELL_CHECK(fits_short_form(form));
     if (unsigned index = fixed_literal_index(instr.op)) use_literal(instr.use(index).bits, form.type(index));
     return source(*form.sources[0], form.type(0)) | vector(*form.sources[1]) << 9;
 }
 
-void Emitter::emit_dual(const Instr& first, const Instr& second) {
+void InstrEncoder::emit_dual(const Instr& first, const Instr& second) {
     bool is_swapped = dual_opcode(first.op) >= first_y_only_opcode;
     const Instr& x = is_swapped ? second : first;
     const Instr& y = is_swapped ? first : second;

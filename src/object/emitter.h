@@ -11,7 +11,7 @@ namespace swell {
 // How the formats that every family has differ between them.
 struct FamilyEncoding {
     uint32_t vop3_prefix, vop3p_prefix;
-    uint16_t vop1_in_vop3;    // what to add to the opcode
+    uint16_t vop1_in_vop3; // what to add to the opcode
     uint8_t ds_opcode_position;
     bool swaps_m0_and_null = false;
     bool has_compressed_exports = false; // and the valid mask
@@ -21,9 +21,9 @@ struct FamilyEncoding {
 };
 
 // Appends machine instructions to a list of words. An operand that its field cannot hold is an internal error.
-class Emitter {
+class InstrEncoder {
 public:
-    Emitter(const Target& target, std::vector<uint32_t>& words);
+    InstrEncoder(const Target& target, std::vector<uint32_t>& words);
 
     // A branch gets the distance in Instr::offset.
     void emit(const Instr& instr);

@@ -72,7 +72,8 @@ private:
 
     // The pass that inserts wait states cannot see into the sequences made here.
     void settle_scalar_write() {
-        if (has_hazard(fn.target, hazard::mask_write | hazard::sgpr_read)) emit(Op::s_waitcnt_depctr, {}, {}, dependency::scalar_results);
+        if (has_hazard(fn.target, hazard::mask_write | hazard::sgpr_read))
+            emit(Op::s_waitcnt_depctr, {}, {}, dependency::scalar_results);
     }
 
     // Returns the word whose address it reads.
@@ -211,7 +212,8 @@ private:
     bool choose_long_branches() {
         int64_t most_padding = has_hazard(fn.target, hazard::branch_offset_3f) ? std::ssize(branches) : 0;
         auto is_in_reach = [&](const Branch& branch) {
-            return fits_signed(distance_words(branch) - most_padding, 16) && fits_signed(distance_words(branch) + most_padding, 16);
+            return fits_signed(distance_words(branch) - most_padding, 16) &&
+                   fits_signed(distance_words(branch) + most_padding, 16);
         };
         if (std::ranges::all_of(branches, is_in_reach)) return false;
         for (Branch& branch : branches) {
@@ -231,7 +233,8 @@ private:
             Branch& branch = branches[i];
             int64_t distance = distance_words(branch);
             if (branch.is_long || distance < 0 || distance > bad_distance) continue;
-            for (size_t later = i + 1; later < branches.size() && branches[later].word < block_starts[branch.target]; ++later)
+            for (size_t later = i + 1; later < branches.size() && branches[later].word < block_starts[branch.target];
+                 ++later)
                 distance += branches[later].is_padded ? 1 : 0;
             branch.is_padded = distance == bad_distance;
             is_any_padded |= branch.is_padded;
@@ -249,7 +252,7 @@ private:
     const KernelInfo& kernel;
     std::vector<uint32_t>* instr_words;
     Code code;
-    Emitter emitter;
+    InstrEncoder emitter;
     std::vector<std::vector<uint32_t>> assembled;
     IdVector<BlockId, uint32_t> block_starts;
     std::vector<Branch> branches;
