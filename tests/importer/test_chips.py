@@ -1,0 +1,84 @@
+"""What import and selection do differently from one chip to another."""
+
+import re
+import subprocess
+
+import pytest
+
+from corpuslib import launch
+from scripts import paths
+
+AGENT = 'syncscope("agent") monotonic, !amdgpu.no.fine.grained.memory !{}'
+ARGUMENTS = "ptr addrspace(1) %p, float %f, i64 %n, ptr addrspace(4) %c"
+
+
+def compile_kernel(chip, body):
+    text = f"define amdgpu_kernel void @k({ARGUMENTS}) {{\n{body.replace(';', chr(10))}\nret void\n}}"
+    command = [paths.SWELL, "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-verify-each", "-filetype=asm", "-",
+               "-o", "-"]
+    return subprocess.run(command, input=text, capture_output=True, text=True)
+
+
+def stored(ir_type, expression):
+    return f"%r = {expression}; store {ir_type} %r, ptr addrspace(1) %p"
+
+
+FLOAT_ADD = f"atomicrmw fadd ptr addrspace(1) %p, float %f {AGENT}"
+FLUSHING_ADD = FLOAT_ADD + ", !amdgpu.ignore.denormal.mode !{}"
+CHOICES = [
+    ("gfx1151", stored("float", "fmul float %f, 3.0"), "s_mul_f32"),
+    ("gfx1100", stored("float", "fmul float %f, 3.0"), "v_mul_f32"),
+    ("gfx1201", stored("i64", "mul i64 %n, %n"), "s_mul_u64"),
+    ("gfx1201", stored("i8", "load i8, ptr addrspace(4) %c"), "s_load_u8"),
+    ("gfx1201", stored("float", "call float @llvm.minimum(float %f, float 3.0)"), "s_minimum_f32"),
+    ("gfx950", stored("bfloat", "fptrunc float %f to bfloat"), "v_cvt_pk_bf16_f32"),
+    ("gfx950", stored("float", "call float @llvm.minimum(float %f, float 3.0)"), "v_minimum3_f32"),
+    ("gfx950", FLOAT_ADD, "global_atomic_add_f32"),
+    ("gfx90a", FLOAT_ADD, "global_atomic_cmpswap"),
+    ("gfx90a", stored("float", FLUSHING_ADD), "global_atomic_add_f32"),
+    ("gfx908", FLUSHING_ADD, "global_atomic_add_f32"),
+    ("gfx908", stored("float", FLUSHING_ADD), "global_atomic_cmpswap"),
+    ("gfx1030", FLUSHING_ADD, "global_atomic_cmpswap"),
+]
+
+
+@pytest.mark.parametrize("chip, body, mnemonic", CHOICES, ids=[f"{row[0]}-{row[2]}" for row in CHOICES])
+def test_the_chip_decides_the_instruction(chip, body, mnemonic):
+    result = compile_kernel(chip, body)
+    assert re.search(rf"^\s*{mnemonic}", result.stdout, re.M), result.stdout + result.stderr
+
+
+GFX11_WMMA = ("<8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16"
+              "(<16 x half> poison, <16 x half> poison, <8 x float> poison)")
+REFUSALS = [
+    ("gfx1201", GFX11_WMMA, "wmma"),
+    ("gfx1100", GFX11_WMMA.replace("<16 x", "<8 x"), "wmma"),
+    ("gfx1100", "float @llvm.amdgcn.interp.p1(float %f, i32 0, i32 0, i32 0)", "interp.p1"),
+    ("gfx1030", "i32 @llvm.amdgcn.permlane64(i32 0)", "permlane64"),
+    ("gfx908", "i32 @llvm.amdgcn.mov.dpp(i32 0, i32 337, i32 15, i32 15, i1 true)", "DPP control"),
+    ("gfx942", "void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %p, ptr addrspace(3) null, i32 16, i32 0, i32 0)",
+     "global.load.lds"),
+]
+
+
+@pytest.mark.parametrize("chip, callee, named", REFUSALS, ids=[f"{row[0]}-{row[2]}" for row in REFUSALS])
+def test_what_a_chip_lacks_is_refused(chip, callee, named):
+    result = compile_kernel(chip, f"call {callee}")
+    assert result.returncode == 3 and named in result.stderr, result.stderr
+
+
+def test_shuffle_reaches_every_active_lane(program, gpu):
+    """Only every third lane runs, so most of those opposite an active one do not."""
+    lanes = gpu.target.wave_size
+    active = range(0, lanes, 3)
+    wanted = [active[(7 * lane + 5) % len(active)] for lane in range(lanes)]
+    program.kernel("shuffle", "%from = getelementptr i32, ptr addrspace(1) %in, i32 %id; "
+                              "%to = getelementptr i32, ptr addrspace(1) %out, i32 %id; "
+                              "store i32 0, ptr addrspace(1) %to; %rest = urem i32 %id, 3; "
+                              "%runs = icmp eq i32 %rest, 0; br i1 %runs, label %body, label %end; "
+                              "body:; %lane = load i32, ptr addrspace(1) %from; %x = add i32 %id, 100; "
+                              "%r = call i32 @llvm.amdgcn.wave.shuffle(i32 %x, i32 %lane); "
+                              "store i32 %r, ptr addrspace(1) %to; br label %end; end:",
+                   [launch.output_buffer("i32", [100 + wanted[i] if i in active else 0 for i in range(lanes)]),
+                    launch.input_buffer("i32", wanted)], lanes)
+    program.check()
