@@ -28,15 +28,16 @@ class SuiteBuilder:
         context.cache.device_libs()
 
     def build(self, plan: Plan, jobs: int, every: int = 1) -> Record:
-        """Build every Nth unit by name, delete the other modules, return the manifest."""
+        """Build every Nth unit by name, delete modules that failed or are no longer planned, return the manifest."""
         units = sorted(plan.units, key=lambda unit: unit.name)[::every]
         with ThreadPoolExecutor(jobs) as pool:
             results = dict(zip((unit.name for unit in units), pool.map(self._attempt, units)))
         modules = {name: result for name, result in results.items() if isinstance(result, dict)}
         failed = {name: result for name, result in results.items() if isinstance(result, str)}
+        kept = {unit.name for unit in plan.units} - failed.keys()
         for suffix in (".bc", ".cases.json"):
             for path in self._directory.glob(f"*{suffix}"):
-                if path.name.removesuffix(suffix) not in modules:
+                if path.name.removesuffix(suffix) not in kept:
                     path.unlink()
         manifest = {"mcpu": self._context.target.mcpu, "every": every, "modules": modules,
                     "skipped": plan.skipped, "failed": failed}
