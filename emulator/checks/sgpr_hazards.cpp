@@ -86,6 +86,7 @@ private:
             by_salu_.check(id);
             valu_writes(id).clear();
         });
+        if (inst.role == Role::call) return; // llc's functions use their return address without a wait
         for_each_sgpr(inst.dst, [&](unsigned id) {
             vcc_by_valu_.remove(id);
             if (read_pairs_[id / 2]) by_salu_.add(id, inst);

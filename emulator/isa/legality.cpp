@@ -46,7 +46,13 @@ void check_dual_issue(const Instruction& inst, const Chip& chip, unsigned lanes)
     for (unsigned port = 0; port < 3; ++port) {
         const Operand* x = on_port(inst.halves[0], port);
         const Operand* y = on_port(inst.halves[1], port);
-        if (!x || !y || (may_share && port < 2 && x->first == y->first)) continue;
+        if (!x || !y) continue;
+        if (may_share && port < 2 && x->first == y->first) {
+            // The manual (7.8) always forbids this; LLVM's authors say that it matters only here, where Y issues later.
+            require(!inst.halves[1].reads(inst.halves[0].dst[0]),
+                    "the first half of a dual instruction overwrites a source of the second, and they share a VGPR");
+            continue;
+        }
         const unsigned banks = port == 2 ? 2 : 4;
         require(x->first % banks != y->first % banks,
                 "both halves of a dual instruction read the same VGPR bank on one port");
@@ -97,8 +103,6 @@ constexpr Restriction restrictions[] = {
     {Isa::rdna1, "a branch by 0x3f dwords goes wrong on this chip",
      [](I inst) { return inst.role == Role::branch && inst.immediate() == 0x3f; }},
     {Isa::rdna1, "s_inst_prefetch can hang this chip", [](I inst) { return inst.mnemonic == "s_inst_prefetch"; }},
-    {Isa::rdna4, "the first half of a dual instruction overwrites a source of the second",
-     [](I inst) { return !inst.halves.empty() && inst.halves[1].reads(inst.halves[0].dst[0]); }},
     {Isa::rdna4, "a scalar transcendental may not write VCC",
      [](I inst) {
          return inst.is_valu() && inst.has(ignores_lanes) &&
