@@ -74,7 +74,8 @@ void import_space_cast(Importer& im, const llvm::AddrSpaceCastOperator& cast) {
     });
     Origin origin = im.origin(source);
     unsigned from = cast.getSrcAddressSpace();
-    origin.is_global |= is_space(from, AddressSpace::global) || is_space(from, AddressSpace::constant);
+    if (!is_space(from, AddressSpace::flat))
+        origin.is_global = is_space(from, AddressSpace::global) || is_space(from, AddressSpace::constant);
     im.set_origin(&cast, origin);
 }
 

@@ -142,6 +142,25 @@ def test_casts_map_flat_null_to_all_ones(gpu, space):
         {digest_ir(["%null", "%number"])}""", lambda item: digest([1, -1] if item.odd else [0, item.id]))
 
 
+@pytest.mark.parametrize("parameter, receive", [
+    ("ptr addrspace(3) %lds", ""),
+    ("ptr addrspace(4) byref(i32) %slot", "%lds = load ptr addrspace(3), ptr addrspace(4) %slot")])
+def test_lds_pointer_from_the_host_is_still_lds_when_flat(gpu, parameter, receive):
+    ir = f"""{HEADER}
+        @bytes = internal addrspace(3) global [8 x i8] poison, align 4
+        define amdgpu_kernel void @main(ptr addrspace(1) %out, {parameter}) {{
+          store volatile i32 0, ptr addrspace(3) @bytes
+          {receive}
+          %flat = addrspacecast ptr addrspace(3) %lds to ptr
+          store i32 7, ptr %flat
+          %r = load volatile i32, ptr addrspace(3) %lds
+          store i32 %r, ptr addrspace(1) %out
+          ret void
+        }}"""
+    pointer = launch.value("u32", [4]) if receive else {"local": 4}
+    gpu.run(ir, [launch.case("test", "main", [1], [1], [launch.output_buffer("u32", [7]), pointer])])
+
+
 def test_initialised_globals_that_point_at_each_other(gpu):
     top = """
         @bytes = internal addrspace(4) constant [4 x i8] c"\\01\\02\\03\\04"
