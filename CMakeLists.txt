@@ -41,6 +41,8 @@ elseif(SWELL_PROFILE)
         LINKER:-z,keep-text-section-prefix LINKER:-mllvm,-enable-split-machine-functions)
 endif()
 
+include(cmake/sanitizers.cmake)
+
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/llvm)
 add_subdirectory(src)
 add_subdirectory(library)

@@ -20,12 +20,15 @@ COMMANDS = {
     "bench": ("bench.command", "measure compile time, growth and code quality beside llc"),
     "sweep": ("sweep", "time Triton from end to end with and without swell, and run the kernels"),
     "fuzz": ("fuzz.command", "check random programs against answers computed on the host"),
+    "fuzz-parsers": ("fuzz_parsers", "run the libFuzzer targets under the sanitizers"),
+    "sanitize": ("sanitize", "run the tests under the address and undefined-behaviour sanitizers"),
+    "compare": ("compare.command", "run the kernels of LLVM's tests beside llc's code for them"),
     "lint": ("lint", "check formatting, lint and types"),
 }
 
 
 def main() -> int:
-    listing = "\n".join(f"  {name:8}{summary}" for name, (_, summary) in COMMANDS.items())
+    listing = "\n".join(f"  {name:14}{summary}" for name, (_, summary) in COMMANDS.items())
     parser = argparse.ArgumentParser(prog="./dev", description=__doc__, epilog=f"commands:\n{listing}",
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND")

@@ -10,6 +10,7 @@ LLVM_TOOLS = ("llvm-22", "lld-22")
 BUILD = (*LLVM_TOOLS, "llvm-22-dev", "clang-22", "libstdc++-12-dev", "libzstd-dev", "zlib1g-dev", "libpng-dev", "cmake",
          "ninja-build")
 PROFILING = ("libclang-rt-22-dev",)
+SANITIZERS = PROFILING  # one package has the runtimes of both
 OBJECT_READERS = ("python3-msgpack", "python3-pyelftools")
 TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python3-pytest-xdist", "pkgconf",
         "groff-base", "gcc", "make", "libclang-rt-22-dev", "clang-tools-22", "ccache")

@@ -15,10 +15,12 @@ if(SWELL_PROFILE STREQUAL "generate")
     # This shortens the first stage. The main build goes without, so that tools can use its compile commands.
     target_precompile_headers(swell_core PRIVATE <algorithm> ir/builder.h)
 endif()
+precompile_when_sanitized(swell_core ir/builder.h ir/module.h)
 add_folders(swell_compiler ${llvm_folders})
 target_include_directories(swell_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 set_source_files_properties(driver/compile.cpp PROPERTIES COMPILE_DEFINITIONS SWELL_VERSION="${PROJECT_VERSION}")
 include(${PROJECT_SOURCE_DIR}/cmake/position_independence.cmake)
+guide_fuzzers_through(ir/parse.cpp ir/print.cpp ir/scanner.cpp ir/verify*.cpp target/target.cpp driver/command_line.cpp)
 
 # LLVM's reader, verifier and assembler, and none of its code generator. The archives are named one by one because
 # LLVM's own targets bring in shared libraries that nothing here uses.

@@ -1,5 +1,5 @@
 # A compilation takes a few milliseconds, of which dynamic linking would be most.
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(SWELL_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(static_by_default OFF)
     add_compile_definitions(SWELL_SANITIZED)
 else()
@@ -28,6 +28,8 @@ if(SWELL_LTO)
     target_link_options(swell-opt PRIVATE ${quick_link})
     target_link_options(swell PRIVATE $<$<STREQUAL:${SWELL_PROFILE},generate>:${quick_link}>)
 endif()
+
+add_fuzzers(swell_compiler ir_text options)
 
 # Laid out as they are installed, since they find each other and swell by relative paths.
 configure_file(clang/swell-clang ${PROJECT_BINARY_DIR}/bin/swell-clang COPYONLY)

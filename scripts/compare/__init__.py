@@ -1,0 +1,1 @@
+"""Running the kernels of LLVM's tests beside llc's code for them."""
