@@ -41,7 +41,9 @@ void run(CommandLine command) {
         report_crashes(input.c_str());
         Module module;
         module.options = command.settings.options;
-        parse_module(read_file(input), module);
+        const std::string text = read_file(input);
+        limit_resources(text.size(), 1);
+        parse_module(text, module);
         output += run_passes(module, command);
     }
     write_file(command.output.empty() ? "-" : command.output, output);
@@ -57,5 +59,8 @@ int main(int argc, char** argv) {
     } catch (const swell::Error& error) {
         swell::print_message(swell::describe_error(error, "swell-opt"));
         return static_cast<int>(error.status);
+    } catch (const std::bad_alloc&) {
+        swell::print_message("swell-opt: error: out of memory\n");
+        return static_cast<int>(swell::Status::invalid_input);
     }
 }

@@ -43,7 +43,7 @@ Status compile_file(const CommandLine& command, const std::string& input) {
     report_crashes(name);
     try {
         std::string bytes = read_file(input);
-        limit_memory(bytes.size(), command.settings.threads);
+        limit_resources(bytes.size(), command.settings.threads);
         Result result = compile(bytes, command.settings);
         if (!result.succeeded()) throw Error(result.error);
         const std::string output = output_path(command, input);
@@ -68,6 +68,7 @@ Status run(CommandLine command) {
     }
     if (!command.passes.empty()) throw Error{Status::usage, "-passes is a flag of swell-opt"};
     command.settings.debugging.print = print_message;
+    command.settings.on_new_thread = watch_stack;
     Status first_failure = Status::ok;
     for (const std::string& input : command.inputs) {
         command.settings.free_memory = &input != &command.inputs.back();

@@ -8,6 +8,7 @@
 #include "report/recorder.h"
 
 #include <atomic>
+#include <system_error>
 #include <thread>
 
 namespace swell {
@@ -71,6 +72,23 @@ Code compile_function(Definition& definition, const Settings& settings, PassRunn
     return code;
 }
 
+// Runs `work` here, and on a new thread for each helper. If the system allows no more threads, fewer do the work.
+template <typename Work>
+void run_on_threads(const Settings& settings, PassRunner& runner, std::vector<PassRunner>& helpers, Work work) {
+    std::vector<std::jthread> pool;
+    for (PassRunner& helper : helpers) {
+        try {
+            pool.emplace_back([&] {
+                if (settings.on_new_thread != nullptr) settings.on_new_thread();
+                work(helper);
+            });
+        } catch (const std::system_error&) {
+            break;
+        }
+    }
+    work(runner);
+}
+
 // Functions are taken in order and all that were taken are finished, so the first error is the same for any -j.
 void compile_functions(const Settings& settings, Compilation& compilation, PassRunner& runner) {
     size_t count = compilation.module.definitions.size();
@@ -99,11 +117,7 @@ void compile_functions(const Settings& settings, Compilation& compilation, PassR
 
     size_t threads = settings.debugging.print_after.empty() ? std::min<size_t>(settings.threads, count) : 1;
     std::vector<PassRunner> helpers(threads > 1 ? threads - 1 : 0, PassRunner(settings.debugging));
-    {
-        std::vector<std::jthread> pool;
-        for (PassRunner& helper : helpers) pool.emplace_back(work, std::ref(helper));
-        work(runner);
-    }
+    run_on_threads(settings, runner, helpers, work);
     for (const PassRunner& helper : helpers)
         for (PassTime time : helper.times()) runner.add_time(time);
     for (const Error& error : errors)

@@ -35,7 +35,8 @@ struct Settings {
     bool verify_input = true;
     bool keeps_assembly = false;
     bool summarises_kernels = false;
-    bool free_memory = true; // a process that is about to exit can save the time
+    bool free_memory = true;           // a process that is about to exit can save the time
+    void (*on_new_thread)() = nullptr; // called first on each thread that the compilation starts
     Debugging debugging;
 };
 
@@ -60,6 +61,9 @@ struct Result {
 // Compiles LLVM IR, as text or bitcode. Calls on different threads share nothing. It neither throws, prints nor
 // exits, except that LLVM's reader can crash on corrupt bitcode: see current_activity.
 Result compile(std::string_view input, const Settings& settings);
+
+constexpr const char* request_for_bug_report =
+    "This is a bug in swell. Please report it with the input and the command line.";
 
 // "FILE: error: ...", in whole lines.
 std::string describe_error(const Error& error, std::string_view file_name);

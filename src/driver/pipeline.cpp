@@ -91,8 +91,8 @@ std::string describe_error(const Error& error, std::string_view file_name) {
     std::string text = std::string(file_name) + ": error: ";
     if (!error.function.empty()) text += "in function '" + error.function + "': ";
     if (error.status != Status::internal) return text + error.message + "\n";
-    return text + "internal error in " + (error.pass.empty() ? "swell" : error.pass) + ": " + error.message +
-           "\nThis is a bug in swell. Please report it with the input and the command line.\n";
+    return text + "internal error in " + (error.pass.empty() ? "swell" : error.pass) + ": " + error.message + "\n" +
+           request_for_bug_report + "\n";
 }
 
 Activity& current_activity() {

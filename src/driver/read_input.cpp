@@ -1,5 +1,7 @@
 #include "driver/read_input.h"
 
+#include "driver/source_text.h"
+
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DebugInfo.h>
@@ -16,6 +18,8 @@ namespace swell {
 namespace {
 
 constexpr const char* default_triple = "amdgcn-amd-amdhsa";
+// What a newer LLVM has added looks like any other mistake.
+constexpr const char* version_note = "\nnote: swell reads the IR of LLVM 15 to 22";
 
 // The reader only warns, of debug information that it drops. Without a handler, LLVM would print that.
 struct SilentDiagnostics : llvm::DiagnosticHandler {
@@ -39,22 +43,21 @@ std::optional<std::string> data_layout(llvm::StringRef, llvm::StringRef) {
 
 std::unique_ptr<llvm::Module> read_bitcode(std::string_view bytes, llvm::LLVMContext& context) {
     auto module = llvm::parseBitcodeFile({bytes, ""}, context, llvm::ParserCallbacks(data_layout));
-    if (!module) fail_invalid("cannot read the bitcode: " + llvm::toString(module.takeError()));
+    if (!module) fail_invalid("cannot read the bitcode: " + llvm::toString(module.takeError()) + version_note);
     return std::move(*module);
 }
 
-// The lexer needs a zero at the end. Line ends inside strings are always escaped, so CRLF needs no care.
 std::unique_ptr<llvm::Module> read_text(std::string_view bytes, llvm::LLVMContext& context) {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     constexpr size_t longest_quoted_line = 200;
-    std::string text(bytes.substr(bytes.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
-    if (text.find('\0') != std::string::npos) fail_invalid("the input is neither LLVM bitcode nor UTF-8 text");
+    std::string text = source_text(bytes);
     llvm::SMDiagnostic problem;
     auto module = llvm::parseAssembly({text, ""}, problem, context, nullptr, data_layout);
+    if (!module && respell_old_keywords(text))
+        module = llvm::parseAssembly({text, ""}, problem, context, nullptr, data_layout);
     if (module) return module;
     fail_invalid("line " + std::to_string(problem.getLineNo()) + ", column " +
                  std::to_string(problem.getColumnNo() + 1) + ": " + problem.getMessage().str() + "\n" +
-                 problem.getLineContents().take_front(longest_quoted_line).str());
+                 problem.getLineContents().take_front(longest_quoted_line).str() + version_note);
 }
 
 llvm::StringRef attribute_text(const llvm::Function& function, llvm::StringRef name) {

@@ -20,7 +20,8 @@ uint32_t function_float_flags(const llvm::Function& source, const Options& optio
 }
 
 uint32_t location_index(ModuleFacts& facts, const llvm::DILocation& location) {
-    if (!location.getFile()) return 0;
+    // LLVM's verifier does not check this for a lexical block.
+    if (!llvm::isa_and_nonnull<llvm::DIFile>(location.getScope()->getRawFile())) return 0;
     Module& module = facts.module;
     auto [known, is_new] = facts.locations.try_emplace(&location, module.locations.size());
     if (!is_new) return known->second;

@@ -136,9 +136,14 @@ struct Initialiser {
     }
 };
 
+uint32_t checked_alignment(llvm::Align alignment, const Symbol& symbol) {
+    if (alignment > max_initialiser_bytes) fail_unsupported("aligning '" + symbol.name + "' to more than 1 GiB");
+    return alignment.value();
+}
+
 void define_variable(const ModuleFacts& facts, const llvm::GlobalVariable& variable, Symbol& symbol) {
     symbol.size_bytes = facts.layout.getTypeAllocSize(variable.getValueType());
-    symbol.align_bytes = facts.layout.getPreferredAlign(&variable).value();
+    symbol.align_bytes = checked_alignment(facts.layout.getPreferredAlign(&variable), symbol);
     const llvm::Constant& value = *variable.getInitializer();
     bool is_zero = value.isNullValue() || llvm::isa<llvm::UndefValue>(value);
     if (symbol.size_bytes > max_initialiser_bytes && (!is_zero || variable.isConstant()))
@@ -151,7 +156,7 @@ void define_variable(const ModuleFacts& facts, const llvm::GlobalVariable& varia
 void define_function(ModuleFacts& facts, const llvm::Function& function, SymbolId id) {
     Symbol& symbol = facts.module.symbols[id];
     symbol.is_address_taken = function.hasAddressTaken(nullptr, false, true, /*IgnoreLLVMUsed=*/true);
-    symbol.align_bytes = function.getAlign().valueOrOne().value();
+    symbol.align_bytes = checked_alignment(function.getAlign().valueOrOne(), symbol);
     facts.functions[id].source = &function;
     facts.functions[id].has_private_convention = function.hasLocalLinkage() && !symbol.is_address_taken;
 }

@@ -1,12 +1,14 @@
 #include "sched/spill_estimate.h"
 
+#include <algorithm>
+
 namespace swell {
 namespace {
 
 // Values in registers, by the time of their last use. A value may be listed many times; only the latest counts.
 class RecentValues {
 public:
-    RecentValues(size_t count, int registers) : positions(count, absent), room(registers) {}
+    RecentValues(size_t count, int registers) : positions(count, absent), room(std::max(registers, 0)) {}
 
     // Returns whether it was there.
     bool touch(uint32_t local) {

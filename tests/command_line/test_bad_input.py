@@ -9,12 +9,10 @@ from pathlib import Path
 import pytest
 
 from scripts import paths
-from support.samples import KERNEL, PROGRAM
+from support.limits import capped
+from support.samples import KERNEL, PROGRAM, with_statement
 
-
-def with_statement(statement, top=""):
-    return KERNEL.replace("  ret void", f"  {statement}\n  ret void") + top
-
+WIDE_COPY = with_statement("%all = load <16 x i32>, ptr addrspace(1) %p\nstore <16 x i32> %all, ptr addrspace(1) %data")
 
 # Name -> (input, flags, status, words of the message).
 FAILURES = {
@@ -32,6 +30,14 @@ FAILURES = {
     "unsupported-type": (with_statement("%q = fpext float %old to fp128\n%s = fmul fp128 %q, %q\n"
                                         "store fp128 %s, ptr addrspace(1) %p"), [], 3, ["in.ll", "scale", "fp128"]),
     "unsupported-intrinsic": (with_statement("call void @llvm.x86.sse2.pause()"), [], 3, ["scale", "sse2.pause"]),
+    "newer-instruction": (with_statement("%a = invented i32 %id"), [], 1, ["line 10", "invented", "LLVM 15 to 22"]),
+    "newer-intrinsic": (with_statement("call void @llvm.amdgcn.invented()", "declare void @llvm.amdgcn.invented()"),
+                        [], 3, ["scale", "llvm.amdgcn.invented"]),
+    "too-few-sgprs": (KERNEL, ["--max-sgprs=4"], 1, ["scale", "register budget"]),
+    "too-few-vgprs": (WIDE_COPY, ["--max-vgprs=1"], 3, ["scale", "register budget"]),
+    "too-few-vgprs-by-attribute": (WIDE_COPY.replace(") #0", ') #0 "amdgpu-num-vgpr"="1"'), [], 3, ["register budget"]),
+    "undefined-variable": (with_statement("store i32 1, ptr addrspace(1) @missing",
+                                          "@missing = external addrspace(1) global i32"), [], 1, ["missing"]),
     "bad-assembly": (with_statement('call void asm sideeffect "v_nonsense v0", ""()'), [], 1, ["scale", "v_nonsense"]),
 }
 
@@ -74,12 +80,27 @@ def test_corrupt_bitcode_never_ends_in_a_signal():
         damaged = bytearray(bitcode)
         damaged[generator.randrange(8, len(damaged))] ^= 1 << generator.randrange(8)
         result = subprocess.run([paths.SWELL, "-", "-o", "-", "-mcpu=gfx942"], input=damaged, capture_output=True,
-                                timeout=60, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 31,) * 2))
+                                timeout=60, preexec_fn=capped())
         assert result.returncode in (0, 1, 2, 3), result.stderr
         assert (b"error:" in result.stderr) == (result.returncode != 0)
 
 
-def test_nesting_that_exhausts_the_stack_of_the_reader(swell):
-    depth = 1_000_000
-    swell("-", "-o", "-", "-mcpu=gfx942", status=1,
-          input=f"@g = addrspace(1) global {'[1 x ' * depth}i8{']' * depth} zeroinitializer".encode())
+def test_debug_scope_whose_file_is_no_file(swell):
+    debug_info = """
+        !llvm.module.flags = !{!0}
+        !llvm.dbg.cu = !{!1}
+        !0 = !{i32 2, !"Debug Info Version", i32 3}
+        !1 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "a.c", directory: "."))
+        !2 = distinct !DISubprogram(name: "scale", unit: !1, spFlags: DISPFlagDefinition,
+                                    type: !DISubroutineType(types: !{}))
+        !3 = !DILocation(line: 1, scope: !DILexicalBlock(scope: !2, file: !{}))"""
+    text = KERNEL.replace("#0 {", "#0 !dbg !2 {").replace("3.0", "3.0, !dbg !3") + debug_info
+    assert swell("-", "-o", "-", input=text.encode()).stdout == swell("in.ll", "-o", "-").stdout
+
+
+def test_internal_error_names_the_pass_and_the_function():
+    broken = 'target "gfx942"\nfunction @"f"\nb0:\n  %1:b32 = add.i32 %0, 1\n  ret\n'
+    result = subprocess.run([paths.BIN / "swell-opt", "-", "--verify-each"], input=broken, capture_output=True,
+                            text=True)
+    assert result.returncode == 4
+    assert "in function 'f': internal error in parse" in result.stderr and "report it" in result.stderr

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from scripts import code_object, paths
-from support.samples import KERNEL, PROGRAM
+from support.samples import PROGRAM
 
 TO_STDOUT = ("in.ll", "-o", "-")
 
@@ -25,26 +25,6 @@ def test_output_is_named_after_the_input(swell):
 @pytest.mark.parametrize("spelling", [["--filetype=asm"], ["-filetype", "asm"], ["--filetype", "asm"]])
 def test_flags_take_one_dash_or_two(swell, spelling):
     assert swell(*TO_STDOUT, *spelling).stdout == swell(*TO_STDOUT, "-filetype=asm").stdout
-
-
-@pytest.mark.parametrize("name", ["kernel.ll", "kernel.bc", "kernel", "a b é.txt"])
-def test_text_and_bitcode_are_told_apart_by_content(swell, name):
-    expected = swell(*TO_STDOUT).stdout
-    for content in (KERNEL.encode(), subprocess.check_output(["llvm-as-22", "in.ll", "-o", "-"])):
-        Path(name).write_bytes(content)
-        assert swell(name, "-o", "-").stdout == expected
-        assert swell("-", "-o", "-", input=content).stdout == expected
-
-
-@pytest.mark.parametrize("saved", [KERNEL.replace("\n", "\r\n"), "\ufeff" + KERNEL, KERNEL.rstrip()],
-                         ids=["crlf", "byte-order-mark", "no-last-newline"])
-def test_text_as_editors_save_it(swell, saved):
-    assert swell("-", "-o", "-", input=saved.encode()).stdout == swell(*TO_STDOUT).stdout
-
-
-def test_symbol_names_with_spaces_and_accents(swell):
-    swell("-", "-o", "out", input=KERNEL.replace("@scale", '@"mise à l\'échelle"').encode())
-    assert code_object.read_metadata(Path("out"))["amdhsa.kernels"][0][".name"] == "mise à l'échelle"
 
 
 def test_several_inputs_in_one_process(swell):

@@ -60,5 +60,9 @@ define amdgpu_kernel void @second(ptr addrspace(3) align 8 %scratchpad, ptr addr
 """
 
 
+def with_statement(statement, top=""):
+    return KERNEL.replace("  ret void", f"  {statement}\n  ret void") + top
+
+
 def with_code_object_version(module, version):
     return module + f'!llvm.module.flags = !{{!9}}\n!9 = !{{i32 1, !"amdhsa_code_object_version", i32 {version}00}}\n'

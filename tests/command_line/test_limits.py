@@ -1,0 +1,109 @@
+"""The limits in docs/robustness.md, under caps on memory and time."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from scripts.bench.shapes import SHAPES
+from support.gpu import lines
+from support.limits import MIB, capped, not_sanitized
+from support.samples import KERNEL, PROGRAM, with_statement
+
+
+def copying(type_name):
+    return with_statement(f"%v = load {type_name}, ptr addrspace(1) %p\nstore {type_name} %v, ptr addrspace(1) %data")
+
+
+def nested_arrays(depth):
+    return f"{KERNEL}@g = addrspace(1) global {'[1 x ' * depth}i8{']' * depth} zeroinitializer"
+
+
+def nested_expression(depth):
+    address = "ptrtoint (ptr addrspace(1) @g to i64)"
+    value = "add (i64 " * depth + address + f", i64 {address})" * depth
+    return with_statement(f"store i64 {value}, ptr addrspace(1) %p", "@g = addrspace(1) global i8 1")
+
+
+def deep_assembly(name):
+    return f'define void @{name}() {{ call void asm sideeffect "s_nop {"(" * 100_000}", ""()\n ret void }}\n'
+
+
+# Name -> (the most that compiles, what is refused, the status, words of the message).
+LIMITS = {
+    "brackets": (nested_arrays(1000), nested_arrays(1001), 1, "at most 1000 deep"),
+    "expression": (nested_expression(199), nested_expression(200), 3, "nested this deeply"),
+    "integer": (copying("i4096"), copying("i4097"), 3, "i4097"),
+    "vector": (copying("<512 x i2048>"), copying("<513 x i2048>"), 3, "<513 x i2048>"),
+    "aggregate": (copying("[8192 x i64]"), copying("[8193 x i64]"), 3, "[8193 x i64]"),
+}
+
+# Name -> (input, flags, the status, words of the message).
+ABSURD = {
+    "brackets": (lambda: nested_arrays(1_000_000), [], 1, "at most 1000 deep"),
+    "metadata": (lambda: f"{KERNEL}!list = !{{!0}}\n{lines('!{k} = !{{!{n}}}', 200_000)}!200000 = !{{}}", [], 1,
+                 "exhausted the stack"),
+    "assembly": (lambda: KERNEL + deep_assembly("a"), [], 1, "exhausted the stack"),
+    "assembly-on-threads": (lambda: KERNEL + "".join(map(deep_assembly, "abcd")), ["-j4"], 1, "exhausted the stack"),
+    "data": (lambda: f"{KERNEL}@g = addrspace(4) constant [{1 << 40} x i8] zeroinitializer", [], 3, "1 GiB"),
+    "alignment": (lambda: f"{KERNEL}@g = addrspace(1) global i8 1, align {1 << 32}", [], 3, "1 GiB"),
+    "stack": (lambda: with_statement(f"%a = alloca [{1 << 32} x i8], addrspace(5)"), [], 1, "stack"),
+}
+
+
+def refusal(swell, text, *flags, status, **caps):
+    Path("in.ll").write_text(text)
+    Path("out").write_text("earlier")
+    message = swell("in.ll", "-o", "out", *flags, status=status, preexec_fn=capped(**caps)).stderr
+    assert Path("out").read_text() == "earlier"
+    return message
+
+
+@pytest.mark.parametrize("name", LIMITS)
+def test_one_past_a_limit_is_refused(swell, name):
+    _, text, status, words = LIMITS[name]
+    assert words in refusal(swell, text, status=status)
+
+
+@not_sanitized
+@pytest.mark.parametrize("name", LIMITS)
+def test_input_at_a_limit_compiles(swell, name):
+    assert swell("-", "-o", "-", input=LIMITS[name][0].encode(), preexec_fn=capped()).stdout.startswith(b"\x7fELF")
+
+
+@not_sanitized
+@pytest.mark.parametrize("shape, instructions", [("aliasing-accesses", 200_000), ("loop-nest", 50_000)])
+def test_large_function_compiles(swell, shape, instructions):
+    text = SHAPES[shape].ir(instructions).encode()
+    assert swell("-", "-o", "-", "-mcpu=gfx942", input=text, preexec_fn=capped()).stdout.startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize("name", ABSURD)
+def test_absurd_input_is_refused(swell, name):
+    make, flags, status, words = ABSURD[name]
+    assert words in refusal(swell, make(), *flags, status=status)
+
+
+def test_file_of_more_than_a_gibibyte_is_not_read(swell):
+    os.truncate("in.ll", 1024 * MIB + 1)
+    assert "too large" in swell("in.ll", status=1, preexec_fn=capped(memory_bytes=100 * MIB)).stderr
+
+
+@not_sanitized
+def test_memory_that_runs_out(swell):
+    text = with_statement("%v = load <256 x i4096>, ptr addrspace(1) %p\n%w = mul <256 x i4096> %v, %v\n"
+                          "store <256 x i4096> %w, ptr addrspace(1) %p")
+    assert "out of memory" in refusal(swell, text, status=1, memory_bytes=100 * MIB)
+
+
+@not_sanitized
+def test_reader_that_takes_quadratic_time_is_stopped(swell):
+    assert "time allowed" in refusal(swell, "%t0 = type {i8}\n" + lines("%t{n}=type{{%t{k}}}", 70_000), status=1)
+
+
+@not_sanitized
+def test_threads_that_cannot_start_are_done_without(swell):
+    cap = capped(memory_bytes=200 * MIB, stack_bytes=1024 * MIB)  # each thread's stack would be this large
+    arguments = ("-", "-o", "-", "-mcpu=gfx942")
+    expected = swell(*arguments, input=PROGRAM.encode()).stdout
+    assert swell(*arguments, "-j3", input=PROGRAM.encode(), preexec_fn=cap).stdout == expected
