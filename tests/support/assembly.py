@@ -19,7 +19,7 @@ _MODULE = """
 main:
   s_load_dwordx2 s[2:3], s[0:1], 0
   v_lshlrev_b32 v1, 2, v0
-  s_waitcnt lgkmcnt(0)
+  {scalar_wait}
   s_nop 7
 {body}
   s_endpgm
@@ -34,7 +34,7 @@ helper:
   .amdhsa_next_free_sgpr {sgprs}
   .amdhsa_group_segment_fixed_size {lds}
   .amdhsa_private_segment_fixed_size {scratch}
-  .amdhsa_enable_private_segment {has_scratch}
+  .amdhsa_{scratch_directive} {has_scratch}
   .amdhsa_float_denorm_mode_32 3
   {chip_directive}
 .end_amdhsa_kernel
@@ -60,12 +60,15 @@ class Assembler:
         self.source = directory / "test.s"
 
     def build(self, body, helper="", vgprs=128, sgprs=96, lds=1024, scratch=64, features=()):
-        wave32 = self.target.wave_size == 32
-        directive = f"wavefront_size32 {int(wave32)}" if self.target.is_rdna else f"accum_offset {min(vgprs, 96)}"
+        target = self.target
+        directive = (f".amdhsa_wavefront_size32 {int(target.wave_size == 32)}" if target.is_rdna else
+                     "" if target.family == "gfx908" else f".amdhsa_accum_offset {min(vgprs, 96)}")
         self.source.write_text(_MODULE.format(
             body=body.replace(";", "\n"), helper=helper.replace(";", "\n"), vgprs=vgprs, sgprs=sgprs, lds=lds,
-            scratch=scratch, has_scratch=int(scratch > 0), wave_size=self.target.wave_size,
-            chip_directive=f".amdhsa_{directive}"))
+            scratch=scratch, has_scratch=int(scratch > 0), wave_size=target.wave_size, chip_directive=directive,
+            scalar_wait="s_wait_kmcnt 0" if target.generation >= 12 else "s_waitcnt lgkmcnt(0)",
+            scratch_directive=("system_sgpr_private_segment_wavefront_offset" if target.has_buffer_scratch else
+                               "enable_private_segment")))
         return self.assemble(features)
 
     def assemble(self, features=()):
