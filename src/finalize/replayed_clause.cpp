@@ -1,6 +1,7 @@
 #include "finalize/replayed_clause.h"
 
 #include "finalize/physical.h"
+#include "target/hazards.h"
 
 #include <utility>
 

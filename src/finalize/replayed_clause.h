@@ -4,10 +4,6 @@
 
 namespace swell {
 
-constexpr bool may_replay(const Target& target) {
-    return target.xnack == TargetSetting::any || target.xnack == TargetSetting::on;
-}
-
 // With XNACK, a run of neighbouring memory instructions of one kind is replayed from its start after a page fault.
 // So none of them may have overwritten a source of any, and no store may follow a load.
 class ReplayedClause {

@@ -1,6 +1,7 @@
 #include "object/descriptor.h"
 
 #include "support/bits.h"
+#include "target/hazards.h"
 
 #include <algorithm>
 
@@ -97,7 +98,7 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
         add({{"dx10_clamp", fn.float_mode.dx10_clamp, rsrc1, 21}, {"ieee_mode", fn.float_mode.ieee, rsrc1, 23}});
     if (target.has_buffer_scratch)
         add({{"user_sgpr_private_segment_buffer", 1, properties, 0},
-             {"user_sgpr_flat_scratch_init", has(input::flat_scratch_init), properties, 5}});
+             {"user_sgpr_flat_scratch_init", has(input::flat_scratch_init), properties, 5}, {"reserve_flat_scratch", resources.sets_flat_scratch}});
     if (fn.module->code_object_version > 4) add({{"uses_dynamic_stack", resources.has_dynamic_stack, properties, 11}});
     if (target.has_kernarg_preload)
         add({{"user_sgpr_kernarg_preload_length", kernel.preloaded_dwords, properties, 16}});
@@ -135,7 +136,6 @@ std::array<uint32_t, code_header_words> code_header(const Definition& definition
     uint32_t rest = std::stoul(version.substr(version.size() - 2), nullptr, 16);
     constexpr uint32_t shared_properties = 0x7ff, dword_elements = 1 << 17, wide_pointers = 1 << 19,
                        least_align_log2 = 4;
-    bool has_xnack = fn.target.xnack == TargetSetting::on || fn.target.xnack == TargetSetting::any;
     uint32_t kernarg_align_log2 =
         std::max<uint32_t>(least_align_log2, std::countr_zero(definition.kernel.kernarg_align_bytes));
 
@@ -144,7 +144,7 @@ std::array<uint32_t, code_header_words> code_header(const Definition& definition
     words[12] = descriptor[rsrc1];
     words[13] = descriptor[rsrc2] | divide_up(fn.lds_bytes, units_of(fn.target).lds_bytes) << 15;
     words[14] = (descriptor[properties] & shared_properties) | dword_elements | wide_pointers |
-                uint32_t{resources.has_dynamic_stack} << 20 | uint32_t{has_xnack} << 22;
+                uint32_t{resources.has_dynamic_stack} << 20 | uint32_t{may_replay(fn.target)} << 22;
     words[15] = resources.stack_bytes;
     words[16] = fn.lds_bytes;
     words[18] = definition.kernel.kernarg_bytes;
@@ -165,6 +165,9 @@ std::vector<uint32_t> shader_config(const Definition& definition, const Resource
         divide_up(static_cast<uint32_t>(resources.stack_bytes * fn.target.wave_size), units.scratch_bytes);
     uint32_t lds_blocks = divide_up(fn.lds_bytes, units.lds_bytes);
     auto words = pack_descriptor(descriptor_fields(definition, resources, 0));
+    // Where they take no SGPRs, a compute shader is given all three.
+    constexpr uint32_t workgroup_ids = 7 << 7;
+    if (fn.convention == Convention::compute_shader && fn.target.has_workgroup_id_registers) words[rsrc2] |= workgroup_ids;
 
     std::vector<uint32_t> config;
     auto add = [&](std::initializer_list<uint32_t> pairs) { config.insert(config.end(), pairs); };

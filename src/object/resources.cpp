@@ -1,6 +1,7 @@
 #include "object/resources.h"
 
 #include "support/bits.h"
+#include "target/hazards.h"
 #include "target/occupancy.h"
 
 #include <algorithm>
@@ -23,6 +24,7 @@ Resources own_resources(const Definition& definition) {
     if (fn.convention == Convention::kernel) {
         constexpr uint32_t workgroup_ids = input::workgroup_id_x | input::workgroup_id_y | input::workgroup_id_z;
         const KernelInfo& kernel = definition.kernel;
+        own.sets_flat_scratch = (kernel.inputs & input::flat_scratch_init) != 0;
         unsigned system_sgprs = fn.target.has_workgroup_id_registers ? 0 : std::popcount(kernel.inputs & workgroup_ids);
         own.sgprs = std::max(own.sgprs, kernel.user_sgprs + system_sgprs);
     }
@@ -152,7 +154,11 @@ bool Resources::needs_scratch(const Function& fn) const {
 }
 
 unsigned Resources::scalar_registers(const Target& target) const {
-    return sgprs + (uses_vcc || target.sgprs_per_simd != 0 ? target.extra_sgprs : 0);
+    // Where SGPRs are counted, VCC, the XNACK mask and the flat scratch pair follow them, as far as any is needed.
+    constexpr unsigned to_vcc = 2, to_xnack_mask = 4;
+    if (target.sgprs_per_simd != 0 && (sets_flat_scratch || !target.has_buffer_scratch)) return sgprs + target.extra_sgprs;
+    if (target.sgprs_per_simd != 0 && may_replay(target)) return sgprs + to_xnack_mask;
+    return sgprs + (uses_vcc ? to_vcc : 0);
 }
 
 std::vector<Resources> total_resources(const Module& module) {

@@ -36,4 +36,9 @@ constexpr bool has_hazard(const Target& target, uint32_t any_hazard) {
     return (target.hazards & any_hazard) != 0;
 }
 
+// Whether an access may be tried again after a page fault.
+constexpr bool may_replay(const Target& target) {
+    return target.xnack == TargetSetting::any || target.xnack == TargetSetting::on;
+}
+
 } // namespace swell

@@ -1,5 +1,5 @@
 ; The registers that Mesa programs, the header, and where arguments arrive are llc's.
-; RUN: for chip in gfx1100 gfx942; do
+; RUN: for chip in gfx1100 gfx942 gfx90a gfx950 gfx1030 gfx1201; do
 ; RUN:   swell %s -mcpu=$chip -o %t.ours && llc %s -mcpu=$chip -filetype=obj -o %t.theirs
 ; RUN:   describe() { llvm-readelf -h -n -x .AMDGPU.config $1 | grep -v -i 'section headers\|string table'; }
 ; RUN:   diff <(describe %t.ours) <(describe %t.theirs)
