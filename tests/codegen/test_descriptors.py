@@ -20,7 +20,7 @@ NO_INPUTS = " ".join(f'"amdgpu-no-{name}"' for name in INPUTS)
 
 # Each kernel names the highest registers that it uses, so both compilers count the same.
 MODULE = """
-@shared = addrspace(3) global [6000 x i32] poison
+@shared = addrspace(3) global [600 x i32] poison
 
 define amdgpu_kernel void @plain(ptr addrspace(1) %out) #0 {
   call void asm sideeffect "", "~{v69},~{s50},~{vcc}"()
@@ -36,7 +36,7 @@ define amdgpu_kernel void @crowded(ptr addrspace(1) %out) #0 "denormal-fp-math-f
   ret void
 }
 
-define amdgpu_kernel void @everything(ptr %out, i32 %index) "amdgpu-no-implicitarg-ptr" {
+define amdgpu_kernel void @everything(ptr %out, i32 %index) #1 {
   call void asm sideeffect "", "~{v20},~{s50},~{vcc}"()
   %array = alloca [64 x i32], addrspace(5)
   %flat = addrspacecast ptr addrspace(5) %array to ptr
@@ -47,6 +47,7 @@ define amdgpu_kernel void @everything(ptr %out, i32 %index) "amdgpu-no-implicita
 }
 
 attributes #0 = { "amdgpu-flat-work-group-size"="1,256" NO_INPUTS }
+attributes #1 = { "amdgpu-flat-work-group-size"="1,256" "amdgpu-no-implicitarg-ptr" }
 """.replace("NO_INPUTS", NO_INPUTS).replace("USE_INPUTS", "\n".join(
     f"%{name} = call {result} @llvm.amdgcn.{name}()\nstore volatile {result} %{name}, ptr addrspace(3) %element"
     for result, names in (("ptr addrspace(4)", "dispatch.ptr queue.ptr"), ("i64", "dispatch.id"),
@@ -96,4 +97,4 @@ def test_occupancy_is_llcs(target, tmp_path):
     report = json.loads(run("swell", target, tmp_path, "--report=json")[1])
     listing = run("llc", target, tmp_path, "-filetype=asm")[0].read_text()
     theirs = [int(waves) for waves in re.findall(r"; Occupancy: (\d+)", listing)]
-    assert [kernel["waves_per_simd"] for kernel in report["functions"]][:2] == theirs[:2]
+    assert [kernel["waves_per_simd"] for kernel in report["functions"]] == theirs

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
+from corpuslib.target import Target
 from scripts import toolchain
 from scripts.process import capture
 from support import targets
 from support.gpu import succeed
-from corpuslib.target import Target
 
 SCOPES = {"workgroup": 'syncscope("workgroup")', "agent": 'syncscope("agent")', "system": ""}
 ORDERED = {
@@ -17,7 +17,8 @@ ORDERED = {
     "exchange": "%v = atomicrmw xchg ptr addrspace(1) %p, i32 1 SCOPE acq_rel",
     "fence": "fence SCOPE acq_rel",
 }
-BODIES = {f"{name}_{scope}": body.replace("SCOPE", text) for name, body in ORDERED.items() for scope, text in SCOPES.items()}
+BODIES = {f"{name}_{scope}": body.replace("SCOPE", text)
+          for name, body in ORDERED.items() for scope, text in SCOPES.items()}
 BODIES |= {
     "volatile_load": "%v = load volatile i32, ptr addrspace(1) %p",
     "volatile_store": "store volatile i32 1, ptr addrspace(1) %p",
@@ -54,7 +55,8 @@ def memory_steps(listing, name):
 ])
 def test_sequences_are_llcs(chip, features, tmp_path):
     source = tmp_path / "in.ll"
-    source.write_text('target triple = "amdgcn-amd-amdhsa"\n!0 = !{i32 1}\n' + "".join(map(function, BODIES, BODIES.values())))
+    functions = "".join(map(function, BODIES, BODIES.values()))
+    source.write_text('target triple = "amdgcn-amd-amdhsa"\n!0 = !{i32 1}\n' + functions)
     steps = []
     for compiler in ("swell", "llc"):
         output = tmp_path / compiler

@@ -2,7 +2,7 @@
 
 import re
 
-from encoding.forms import registers, same
+from encoding.forms import asm, ir, registers, same
 
 ELEMENT_BITS = {"f32": 32, "i32": 32, "f16": 16, "bf16": 16, "iu8": 8, "fp8": 8, "bf8": 8, "iu4": 4}
 # The values of cbsz and blgp for fp8, fp6 and fp4, with the dwords that a factor then takes.
@@ -15,12 +15,12 @@ def wave_matrix_dwords(row, chip):
     if chip.generation == 11:
         return 256 // chip.wave_size, ELEMENT_BITS[factor] // 2, ELEMENT_BITS[factor] // 2
 
-    def dwords(elements, bits):
-        return max(1, elements * bits // 32 // chip.wave_size)
+    def dwords(elements, type_name):
+        return max(1, elements * ELEMENT_BITS[type_name] // 32 // chip.wave_size)
 
     b_elements = 16 * int(depth)
     a_elements = b_elements // 2 if row.signature.startswith("sparse") else b_elements
-    return dwords(256, ELEMENT_BITS[result]), dwords(a_elements, ELEMENT_BITS[factor]), dwords(b_elements, ELEMENT_BITS[factor])
+    return dwords(256, result), dwords(a_elements, factor), dwords(b_elements, factor)
 
 
 def wave_matrix(row, chip):
@@ -46,9 +46,8 @@ def with_chosen_formats(row):
         if row.signature != "scaled":
             yield same(row, [result], [*factors, result], f"aux={aux}", controls)
             continue
-        in_ir, _ = same(row, [result], [*factors, "v60", "v61", result], f"aux={aux | 1 << 24 | 2 << 26}")
-        _, in_assembly = same(row, [result], [*factors, result, "v60", "v61"], suffix=f"op_sel:[1,0,0] op_sel_hi:[0,1,0] {controls}")
-        yield in_ir, in_assembly
+        in_ir = ir(row, [result], [*factors, "v60", "v61", result], f"aux={aux | 1 << 24 | 2 << 26}")
+        yield in_ir, asm(row, [result, *factors, result, "v60", "v61"], f"op_sel:[1,0,0] op_sel_hi:[0,1,0] {controls}")
 
 
 def matrix(row, chip):

@@ -115,8 +115,9 @@ def buffer(row, chip):
         for results, returns in result_choices(row, chip, file, row.arguments[0]):
             for (address, kind, scalar), (flag, word) in one_at_a_time(addresses, cache_bits(row, chip)):
                 written = "null" if scalar == "0" and chip.generation == 12 else scalar
+                details = f"{kind} offset={offset} {flag} {format_detail}"
                 yield (
-                    ir(row, results, [*data, address, "s[12:15]", scalar], f"{kind} offset={offset} {flag} {format_detail}"),
+                    ir(row, results, [*data, address, "s[12:15]", scalar], details),
                     asm(row, [*(data or results), address, "s[12:15]", written],
                         f"{format_word} {kind} offset:{offset} {returns} {word}"),
                 )

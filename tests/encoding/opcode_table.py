@@ -42,7 +42,8 @@ def includes(architectures, architecture):
     """Whether a set, as the tables write it, has this member."""
     line = next(line for line in LINES if architecture in line)
     position = line.index(architecture)
-    names = [architecture, *(f"from_{name}" for name in line[:position + 1]), *(f"to_{name}" for name in line[position:])]
+    names = [architecture, *(f"from_{name}" for name in line[:position + 1])]
+    names += [f"to_{name}" for name in line[position:]]
     return any(part.strip() in names for part in architectures.split("|"))
 
 

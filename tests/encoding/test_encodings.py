@@ -12,9 +12,17 @@ from scripts import paths
 GENERATORS = scalar_forms.GENERATORS | vector_forms.GENERATORS | matrix_forms.GENERATORS | memory_forms.GENERATORS
 GFX942, GFX1100 = Chip("gfx942", "cdna3", 9, 64), Chip("gfx1100", "rdna3", 11, 32)
 CHIPS = [
-    Chip("gfx908", "cdna1", 9, 64), Chip("gfx90a", "cdna2", 9, 64), GFX942, Chip("gfx9-4-generic", "cdna3_and_4", 9, 64),
-    Chip("gfx950", "cdna4", 9, 64), Chip("gfx1010", "rdna1", 10, 64), Chip("gfx1030", "rdna2", 10, 32), GFX1100,
-    Chip("gfx1151", "rdna3_5", 11, 64), Chip("gfx1201", "rdna4", 12, 32), Chip("gfx1200", "rdna4", 12, 64),
+    Chip("gfx908", "cdna1", 9, 64),
+    Chip("gfx90a", "cdna2", 9, 64),
+    GFX942,
+    Chip("gfx9-4-generic", "cdna3_and_4", 9, 64),
+    Chip("gfx950", "cdna4", 9, 64),
+    Chip("gfx1010", "rdna1", 10, 64),
+    Chip("gfx1030", "rdna2", 10, 32),
+    GFX1100,
+    Chip("gfx1151", "rdna3_5", 11, 64),
+    Chip("gfx1201", "rdna4", 12, 32),
+    Chip("gfx1200", "rdna4", 12, 64),
 ]
 
 
