@@ -5,6 +5,11 @@
 namespace swell {
 namespace {
 
+bool needs_descriptor(const Function& fn) {
+    return fn.target.has_buffer_scratch &&
+           (!is_entry_point(fn.convention) || fn.frame.size_bytes != 0 || fn.frame.moves_stack_pointer());
+}
+
 // The immediate of s_setreg for the whole of a hardware register.
 constexpr int32_t hardware_register(int32_t number) {
     return number | 31 << 11;
@@ -54,8 +59,7 @@ void copy_descriptor(PhysicalBuilder& out, Reg to, Reg from) {
 
 void emit_scratch_set_up(PhysicalBuilder& out, const Instr& entry) {
     const Function& fn = out.fn;
-    if (!fn.target.has_buffer_scratch || !is_entry_point(fn.convention)) return;
-    if (fn.frame.size_bytes == 0 && !fn.frame.moves_stack_pointer()) return;
+    if (!needs_descriptor(fn) || !is_entry_point(fn.convention)) return;
     const Builder& builder = out.in_any_mode();
     const Reg descriptor = scratch_descriptor(fn), flat_scratch_init = sgpr(entry.offset >> 8);
     Operand wave_offset = Operand::physical(sgpr(entry.offset & 255));
@@ -67,6 +71,11 @@ void emit_scratch_set_up(PhysicalBuilder& out, const Instr& entry) {
     }
     if (flat_scratch_init != sgpr(0)) set_flat_scratch(builder, flat_scratch_init, wave_offset);
     add_wave_offset(builder, descriptor, descriptor, wave_offset);
+}
+
+void check_descriptor_is_kept(const Function& fn, const RegSet& assembly_operands) {
+    if (needs_descriptor(fn) && !(assembly_operands & RegSet::range(scratch_descriptor(fn), 4)).empty())
+        fail_unsupported("inline assembly that names the scratch descriptor s[0:3]");
 }
 
 void name_scratch_descriptor(const Function& fn, Instr& instr) {

@@ -109,6 +109,7 @@ public:
         std::vector<Instr*> prologue;
         out.start(prologue);
         out.set_location(0);
+        check_descriptor_is_kept(fn, assembly_operands);
         if (entry) emit_scratch_set_up(out, *entry);
         emit_shader_start(out, init_exec);
         frame.emit_prologue();
@@ -145,6 +146,7 @@ private:
         case Op::discard: return lower_discard(instr);
         case Op::write_stack_pointer: return out.move(Operand::physical(reg::stack_pointer), instr.use(0), Mode::any);
         case Op::call: emit_call(out, instr.use(0)); return count_operands(instr);
+        case Op::inline_asm: note_assembly_operands(instr); break;
         case Op::ret:
         case Op::tail_call: return lower_exit(instr);
         case Op::jump: return end_block(id, Op::s_branch);
@@ -163,6 +165,12 @@ private:
     void count_operands(const Instr& instr) {
         for (auto operands : {instr.defs(), instr.uses()})
             for (const Operand& operand : operands) count_registers(fn.usage, operand);
+    }
+
+    void note_assembly_operands(const Instr& instr) {
+        for (auto operands : {instr.defs(), instr.uses()})
+            for (const Operand& operand : operands)
+                if (operand.is_reg()) assembly_operands.insert(operand.reg, operand.size);
     }
 
     void lower_discard(const Instr& instr) {
@@ -276,6 +284,7 @@ private:
     std::vector<Piece> pieces;
     IdVector<BlockId, BlockId> start_of;
     IdVector<ValueId, bool> is_read;
+    RegSet assembly_operands;
     bool returns_to_next_part = false;
     const Instr *entry = nullptr, *init_exec = nullptr;
     std::vector<size_t> discards;         // the pieces that they end
