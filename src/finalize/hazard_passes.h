@@ -5,7 +5,8 @@
 
 namespace swell {
 
-// Those of results that are not ready: RDNA chips check most such dependencies themselves, but miss a few.
+// hazard::early_reads, and the manuals' rules for WMMA and parameter loads: the few dependencies that RDNA chips do not
+// check by themselves.
 void resolve_dependency_hazards(Function& fn);
 
 // hazard::late_reads: a register or memory is overwritten before an earlier instruction has read it.

@@ -57,7 +57,7 @@ void insert_wait_states(Function& fn) {
     const Target& target = fn.target;
     if (has_hazard(target, hazard::export_priority)) lower_priority_after_exports(fn);
     if (has_wait_state_rules(target)) insert_nops(fn);
-    if (has_hazard(target, hazard::compare_to_permlane)) resolve_dependency_hazards(fn);
+    if (has_hazard(target, hazard::early_reads) || has_op(target, Op::v_wmma_f32_16x16x16_f16)) resolve_dependency_hazards(fn);
     if (has_hazard(target, hazard::late_reads)) resolve_late_reads(fn);
     if (has_hazard(target, hazard::sgpr_read)) resolve_stale_sgprs(fn);
     if (may_replay(target)) break_replayed_clauses(fn);
