@@ -226,10 +226,18 @@ def test_call(gpu, name, linkage, convention):
     gpu.check(body.replace("CC", convention), expected, top.replace("CC", convention))
 
 
+def skip_faults_of_llc(ir, kernel_compiler):
+    """With scratch behind a descriptor, these fail even when llc 22 compiles both sides."""
+    if kernel_compiler == "llc" and "inreg" in ir and "amdgpu_gfx" not in ir:
+        pytest.skip("llc passes inreg arguments from s0 on, where its own functions expect them from s16 on")
+    if kernel_compiler == "swell" and "alloca i32, i32 %" in ir:
+        pytest.skip("llc takes a dynamic alloca's offset in the wave's scratch for its address in a lane's")
+
+
 def cross_link(gpu, ir, case, function, kernel_compiler):
     """Compile one function apart from the rest, with the other compiler."""
-    if kernel_compiler == "llc" and gpu.target.has_buffer_scratch and "inreg" in ir and "amdgpu_gfx" not in ir:
-        pytest.skip("llc 22 passes inreg arguments from s0 on, where its own functions expect them from s16 on")
+    if gpu.target.has_buffer_scratch:
+        skip_faults_of_llc(ir, kernel_compiler)
     room = ROOM_FOR_CALLEES.format(last=255 if gpu.target.is_rdna else 63)
     gpu.source.write_text(ir + room * (kernel_compiler == "llc"))
     objects = []

@@ -131,7 +131,6 @@ INTRINSICS = [
     dot(RDNA3 + RDNA4, "fdot2.f16.f16", "<2 x half>", "half", PLAIN),
     dot(RDNA3 + RDNA4, "fdot2.bf16.bf16", "<2 x bfloat>", "bfloat", PLAIN),
     dot(CDNA4 + RDNA3 + RDNA4, "fdot2.f32.bf16", "<2 x bfloat>", "float"),
-    dot(CDNA4, "fdot2c.f32.bf16", "<2 x bfloat>", "float"),
     *(dot(RDNA4, f"dot4.f32.{pair}", "i32", "float", PLAIN) for pair in EIGHT_BIT_FLOATS),
 ]
 
