@@ -1,6 +1,5 @@
 // The DS instructions.
 #include "isa/bit_operations.h"
-#include "isa/elements.h"
 #include "isa/transfer.h"
 
 namespace emu {
@@ -41,31 +40,6 @@ Opcode store(Shape shape, Addressing address, u32 traits = 0) {
             write_lds(wave, address(wave, inst, lane), lane, shape, read_stored(wave, data, lane, shape));
     };
     return {.run = run, .unit = Unit::lds, .results = 0, .traits = traits | stores};
-}
-
-// Each group of 16 lanes reads, one lane after another, a matrix of 16 columns row by row. A lane gets one column.
-Opcode load_transposed(const Element& element, u8 bytes, u32 traits = 0) {
-    const auto run = [&element, bytes](Wave& wave, const Instruction& inst) {
-        if (wave.exec() == 0) return;
-        if (wave.exec() != wave.all_lanes()) fault("a transposing load needs all lanes active");
-        std::array<LaneData, max_lanes> loaded{};
-        for (unsigned lane = 0; lane < wave.lanes; ++lane) {
-            const u32 address = lane_address(wave, inst, lane);
-            if (address % (bytes == 8 ? 8 : 4) != 0)
-                lane_fault(lane, "the address of a transposing load is not aligned");
-            loaded[lane] = read_lds(wave, address, lane, {bytes});
-        }
-        const unsigned items = 8 * bytes / element.bits;
-        for (unsigned lane = 0; lane < wave.lanes; ++lane) {
-            for (unsigned row = 0; row < items; ++row) {
-                const unsigned index = 16 * row + lane % 16;
-                const unsigned first_bit = index % items * element.bits;
-                const u8* source = &loaded[lane / 16 * 16 + index / items][first_bit / 8];
-                write_item(wave, inst.dst[0], lane, row, element, load_bytes(source, 2) >> first_bit % 8);
-            }
-        }
-    };
-    return {.run = run, .unit = Unit::lds, .traits = traits};
 }
 
 // The forms with two addresses; with both a load and a store, an exchange.
@@ -176,10 +150,6 @@ void add_lds_opcodes(OpcodeTable& table) {
         for (const char* prefix : {"ds_write_", "ds_store_"}) table.add(prefix, names, "", store(shape, lane_address));
     table.add("ds_read_addtid_b32 ds_load_addtid_b32", load({4}, address_by_lane_number, reads_m0));
     table.add("ds_write_addtid_b32 ds_store_addtid_b32", store({4}, address_by_lane_number, reads_m0));
-    table.add("ds_read_b64_tr_b16", load_transposed(f16_element, 8));
-    table.add("ds_read_b64_tr_b8", load_transposed(fp8_element, 8));
-    table.add("ds_read_b64_tr_b4", load_transposed(fp4_element, 8));
-    table.add("ds_read_b96_tr_b6", load_transposed(fp6_element, 12, any_alignment));
     add_pairs(table, 4);
     add_pairs(table, 8);
     for (const Atomic& atomic : atomics()) add_atomic(table, atomic);

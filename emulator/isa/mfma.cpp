@@ -88,11 +88,8 @@ void scale_factor(Wave& wave, const Instruction& inst, const Product& product, u
     constexpr unsigned block = 32;
     const Operand& scales = inst.src[2 + factor];
     const unsigned byte = bit(inst.modifiers.op_sel, factor) + 2 * bit(inst.modifiers.op_sel_hi, factor);
-    // Of a constant that is a float, the exponent counts.
-    const bool is_float = scales.kind == Operand::inline_constant && scales.as_half != field(scales.as_32, 0, 16);
     for (unsigned lane = 0; lane < max_lanes; ++lane) {
-        const double scale =
-            block_scale(field(read_item(wave, scales, lane, 0, i32_element), is_float ? 23 : 8 * byte, 8));
+        const double scale = block_scale(field(read_item(wave, scales, lane, 0, i32_element), 8 * byte, 8));
         for (double& value :
              std::span(values).subspan(lane % product.size * product.depth + lane / product.size * block, block))
             value *= scale;

@@ -65,6 +65,7 @@ void add_wmma_opcodes(OpcodeTable& table);
 void add_scalar_memory_opcodes(OpcodeTable& table);
 void add_lds_opcodes(OpcodeTable& table);
 void add_flat_opcodes(OpcodeTable& table);
+void add_transposing_load_opcodes(OpcodeTable& table);
 void add_buffer_opcodes(OpcodeTable& table);
 void add_image_opcodes(OpcodeTable& table);
 void add_pixel_opcodes(OpcodeTable& table);

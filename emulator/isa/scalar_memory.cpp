@@ -35,7 +35,10 @@ u32 load_unit(Wave& wave, u64 address, Shape unit) {
 Opcode load(Shape unit) {
     const auto run = [unit](Wave& wave, const Instruction& inst) {
         const Operand& dst = inst.dst[0];
-        const u64 address = ScalarAddress(wave, inst, unit.bytes).from(wave.read(inst.src[0]));
+        const ScalarAddress where(wave, inst, unit.bytes);
+        if (static_cast<i64>(where.offset()) < 0)
+            fault("the offsets of a scalar load may not add up to less than zero");
+        const u64 address = where.from(wave.read(inst.src[0]));
         if (dst.count == 1) wave.s[dst.first] = load_unit(wave, address, unit);
         if (dst.count > 1) wave.device.memory.load_scalar(address, &wave.s[dst.first], 4 * dst.count);
     };

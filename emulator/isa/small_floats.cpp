@@ -106,7 +106,7 @@ private:
     }
 
     double scalar_value(const Operand& operand, unsigned item) const {
-        if (operand.count < 2 && (item + 1) * from_.bits > 32)
+        if ((item + 1) * from_.bits > (operand.count == 2 ? 64 : 32))
             fault("illegal instruction: a block of values must be in vector registers");
         const u64 bits = wave_.read(operand, &from_ == &f16_element ? Codec<HalfPair>::type : Type{});
         return from_.decode(bits >> item * from_.bits & low_bits(from_.bits));

@@ -22,3 +22,9 @@ def rdna64(tmp_path):
 @pytest.fixture
 def chip(target, tmp_path):
     return Assembler(target, tmp_path)
+
+
+@pytest.fixture
+def on(tmp_path):
+    """Makes an assembler for a target by name, such as gfx90a or gfx1201-wave64."""
+    return lambda name: Assembler(Target.parse(name), tmp_path)

@@ -39,6 +39,15 @@ def test_agprs(cdna):
     cdna.faults(CALL, "a32 was", vgprs=160, **function("v_accvgpr_write_b32 a32, 0"))
 
 
+def test_gfx908_saves_no_agprs(on):
+    on("gfx908").passes(CALL, **function("v_accvgpr_write_b32 a32, 0"))
+
+
+def test_the_scratch_descriptor_is_kept(on):
+    on("gfx942").passes(CALL, **function("s_mov_b32 s1, 0"))
+    on("gfx90a").faults(CALL, "s1 was", **function("s_mov_b32 s1, 0"))
+
+
 @pytest.mark.parametrize("register, allowed_by, refused_by", [("s4", "c", "gfx"), ("s48", "gfx", "c")])
 def test_the_two_conventions(cdna, register, allowed_by, refused_by):
     callee = function(f"s_mov_b32 {register}, 0")

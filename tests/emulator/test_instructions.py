@@ -96,6 +96,51 @@ def test_rdna_vector(rdna, body, inputs, expected):
     rdna.computes(with_inputs(body, inputs), [expected], features=["+real-true16"])
 
 
+SATURATE = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1; s_nop 1"
+QUIET_NAN, SIGNALLING_NAN = 0x7fc00000, 0x7f800001
+
+
+def on_scalars(body):
+    """The inputs are in s4 and s5, and the result goes from s6 to v2."""
+    return f"v_readfirstlane_b32 s4, v4; v_readfirstlane_b32 s5, v5; {body}; v_mov_b32 v2, s6"
+
+
+@pytest.mark.parametrize("name, body, inputs, expected", [
+    ("gfx90a", "v_mad_f32 v2, v4, v4, v5", [f32(1 + 2 ** -12), f32(-1)], f32(2 ** -11)),
+    ("gfx908", "v_mad_u64_u32 v[2:3], s[4:5], 1, 1, v[1:2]; v_mov_b32 v2, v3", [], 0xaaaabbbb),
+    ("gfx950", "v_bitop3_b32 v2, v4, v5, v6 bitop3:0xca", [0xff00, 0x1234, 0x5678], 0x1278),
+    ("gfx950", "v_cvt_pk_bf16_f32 v2, v4, v5", [0x3f808000, 0x3f818000], 0x3f823f80),
+    ("gfx950", "v_cvt_pk_fp8_f32 v2, v4, v5", [f32(448), f32(-480)], 0xaaaaff7e),
+    ("gfx950", "v_cvt_scalef32_pk_fp8_f32 v2, v4, v5, 4.0 op_sel:[0,0,0,1]", [f32(4), f32(-0.0)], 0x8038bbbb),
+    ("gfx950", f"{SATURATE}; v_cvt_scalef32_pk_bf8_f32 v2, v4, v5, 1.0", [0x7f800000, f32(-1e9)], 0xaaaafb7b),
+    ("gfx950", "v_cvt_scalef32_pk_fp4_f32 v2, v4, -v5, 1.0 op_sel:[0,0,1,0]", [f32(100), f32(1.5)], 0xaaaab7bb),
+    ("gfx950", "v_cvt_scalef32_pk_f16_fp4 v2, v4, 2.0 op_sel:[0,1,0]", [0x00f10000], 0xca003c00),
+    ("gfx950", "v_cvt_scalef32_pk32_f32_fp6 v[16:47], v[4:9], 0.5; v_mov_b32 v2, v21", [0xc0000000, 7], f32(3.75)),
+    ("gfx950", "v_cvt_sr_bf16_f32 v2, v4, v5", [0x3f800001, ONES], 0xaaaa3f81),
+    ("gfx950", "v_maximum3_f32 v2, v4, v5, v4", [f32(1), QUIET_NAN], QUIET_NAN),
+    ("gfx950", "v_ashr_pk_i8_i32 v2, v4, v5, 1", [1000, ONES - 5], 0xaaaafd7f),
+    ("gfx1030", "v_fma_legacy_f32 v2, v4, 0, 1.0", [QUIET_NAN], f32(1)),
+    ("gfx1030", "v_add_f16 v2, v4, v4", [0x3c00], 0xaaaa4000),
+    ("gfx1151", on_scalars("s_mul_f16 s6, s4, s5"), [0x12344000, 0x4200], 0x4600),
+    ("gfx1151", on_scalars("s_cvt_hi_f32_f16 s6, s4"), [0x40000000], f32(2)),
+    ("gfx1151", on_scalars("s_cmp_nge_f32 s4, s5; s_cselect_b32 s6, 1, 0"), [QUIET_NAN, 0], 1),
+    ("gfx1151", on_scalars("s_max_f32 s6, s4, s5"), [SIGNALLING_NAN, 0], QUIET_NAN | 1),
+    ("gfx1201", on_scalars("s_mov_b32 exec_lo, 0; v_s_rcp_f32 s6, -s4; s_mov_b32 exec_lo, 1"), [f32(4)], f32(-0.25)),
+    ("gfx1201", "v_max_num_f32 v2, v4, v5", [SIGNALLING_NAN, f32(1)], f32(1)),
+    ("gfx1201", "v_minimum_f32 v2, v4, v5", [f32(1), SIGNALLING_NAN], QUIET_NAN | 1),
+    ("gfx1201", "v_add_f32 v2, v4, v4 mul:2", [f32(1)], f32(4)),
+    ("gfx1201", "v_add_f32 v2, v4, v4 clamp", [QUIET_NAN], 0),
+    ("gfx1201", "v_cvt_f32_fp8 v2, v4 byte_sel:1", [0x7e00], f32(448)),
+    ("gfx1201", "v_dot4_f32_fp8_bf8 v2, v4, v5, 1.0", [0x4038, 0x4240], f32(9)),
+    ("gfx1201", "s_load_i8 s4, s[2:3], 1; s_wait_kmcnt 0; v_mov_b32 v2, s4", [], 0xffffffcd),
+    ("gfx1201", "ds_store_b32 v1, v4; ds_cond_sub_u32 v1, v5; ds_load_b32 v2, v1; s_wait_dscnt 0", [3, 9], 3),
+    ("gfx1201", "scratch_store_b32 off, v4, off offset:4; scratch_load_b32 v2, v5, off offset:8; s_wait_loadcnt 0",
+     [7, ONES - 3], 7),
+])
+def test_vector_on_other_chips(on, name, body, inputs, expected):
+    on(name).computes(with_inputs(body, inputs), [expected])
+
+
 @pytest.mark.parametrize("body, value, scc", [
     ("s_add_i32 s4, 0x7fffffff, 1", 0x80000000, 1),
     ("s_add_u32 s4, 0x7fffffff, 1", 0x80000000, 0),
@@ -148,6 +193,53 @@ def test_cdna_row_broadcast(cdna):
 ])
 def test_rdna_cross_lane(rdna64, body, source):
     rdna64.computes(body, [source(lane) for lane in range(64)])
+
+
+@pytest.mark.parametrize("name, body, source", [
+    ("gfx950", "v_permlane16_swap_b32 v2, v3", lambda lane: 100 + lane - 16 if lane & 16 else lane),
+    ("gfx950", "v_permlane32_swap_b32 v3, v2", lambda lane: lane if lane & 32 else 100 + lane + 32),
+    ("gfx1030-wave64", "v_lshlrev_b32 v3, 2, v3; ds_bpermute_b32 v2, v3, v0; s_waitcnt 0",
+     lambda lane: lane & 32 | (lane + 100) % 32),
+    ("gfx1201-wave64", "v_lshlrev_b32 v3, 2, v3; ds_bpermute_b32 v2, v3, v0; s_wait_dscnt 0",
+     lambda lane: (lane + 100) % 64),
+    ("gfx1201-wave64", "v_permlanex16_var_b32 v2, v0, v3", lambda lane: (lane & ~15 ^ 16) + (lane + 100) % 16),
+])
+def test_cross_lane_on_other_chips(on, name, body, source):
+    add = "v_add_nc_u32" if on(name).target.is_rdna else "v_add_u32"
+    on(name).computes(f"v_mov_b32 v2, v0; {add} v3, 100, v0; s_nop 1; {body}", [source(lane) for lane in range(64)])
+
+
+@pytest.mark.parametrize("bits", [16, 8, 4])
+def test_transposing_loads(on, bits):
+    """Each lane stores eight bytes that start with its number, so a group of 16 holds a matrix of 16 columns."""
+    def stored(lane):
+        return (lane + 0x01234500) * 0x100000001
+
+    def column(lane):
+        matrix = sum(stored(lane - lane % 16 + part) << 64 * part for part in range(16))
+        return sum((matrix >> bits * (16 * row + lane % 16)) % 2 ** bits << bits * row for row in range(32 // bits))
+
+    body = ("v_add_u32 v4, 0x01234500, v0; v_mov_b32 v5, v4; v_lshlrev_b32 v6, 3, v0; ds_write_b64 v6, v[4:5];"
+            f"ds_read_b64_tr_b{bits} v[2:3], v6; s_waitcnt 0")
+    on("gfx950").computes(body, [column(lane) for lane in range(64)])
+    on("gfx950").faults(body, "needs all lanes", items=63)
+
+
+@pytest.mark.parametrize("name, result", [("gfx1201", "v[2:5]"), ("gfx1201-wave64", "v[2:3]")])
+def test_transposing_global_load(on, name, result):
+    """The buffer's halves count up, and the first register gets two rows of a block of 8 by 8."""
+    first = [lane % 32 // 8 * 64 + lane // 32 * 32 + lane % 8 for lane in range(on(name).target.wave_size)]
+    on(name).passes(f"v_lshlrev_b32 v6, 4, v0; global_load_tr_b128 {result}, v6, s[2:3]; s_wait_loadcnt 0;"
+                    "global_store_b32 v1, v2, s[2:3]",
+                    buffer={"buffer": {**launch.output_buffer("u32", [low | low + 8 << 16 for low in first])["buffer"],
+                                       **launch.input_buffer("u16", range(256))["buffer"]}})
+
+
+def test_wide_loads_into_lds(on):
+    body = ("v_lshlrev_b32 v4, 4, v0; v_add_u32 v5, 7, v0; global_store_dword v4, v5, s[2:3] offset:8; s_mov_b32 m0, 0;"
+            "s_nop 0; global_load_lds_dwordx3 v4, s[2:3]; s_waitcnt 0; ds_read_b32 v2, v4 offset:8; s_waitcnt 0;"
+            "v_cmp_ne_u32 vcc, v2, v5; s_cbranch_vccz 1; s_trap 2")
+    on("gfx950").passes(body)
 
 
 def test_inactive_lanes_are_not_read(rdna):

@@ -37,6 +37,15 @@ def run_wave_case(chip, name, edit=lambda assembly: assembly):
     return toolchain.emulate(chip.assemble(), launch.write_cases(source, [module.case(name)]))
 
 
+def run_shader(chip, source, assembly):
+    chip.source.write_text(assembly)
+    output = chip.source.with_suffix(".o")
+    features = f"+wavefrontsize{chip.target.wave_size}" + ",+real-true16" * (chip.target.generation == 11)
+    succeed(capture([LLVM_MC, "-triple=amdgcn-mesa-mesa3d", f"-mcpu={chip.target.mcpu}", "-filetype=obj", chip.source,
+                     f"-mattr={features}", "-o", output]))
+    return toolchain.emulate(output, launch.cases_path(source))
+
+
 @pytest.mark.parametrize("name", wave_cases.BUILDERS)
 def test_wave_cases_need_their_waits(chip, name):
     succeed(run_wave_case(chip, name))
@@ -53,23 +62,71 @@ def test_a_callee_must_restore_its_whole_wave_registers(chip):
     assert_fails(outcome, "calling convention")
 
 
+PRIVATE = f"""{HEADER}
+define internal void @put(ptr %place, i32 %value) noinline {{
+  %copy = alloca i32, addrspace(5)
+  store volatile i32 %value, ptr addrspace(5) %copy
+  %again = load volatile i32, ptr addrspace(5) %copy
+  store i32 %again, ptr %place
+  ret void
+}}
+define amdgpu_kernel void @main(ptr addrspace(1) %out) {{
+  %slot = alloca i32, addrspace(5)
+  %x = call i32 @llvm.amdgcn.workitem.id.x()
+  %y = call i32 @llvm.amdgcn.workitem.id.y()
+  %row = shl i32 %y, 6
+  %id = add i32 %row, %x
+  %flat = addrspacecast ptr addrspace(5) %slot to ptr
+  call void @put(ptr %flat, i32 %id)
+  %value = load i32, ptr addrspace(5) %slot
+  %dst = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %value, ptr addrspace(1) %dst
+  ret void
+}}"""
+
+
+@pytest.mark.parametrize("name", ["gfx908", "gfx90a", "gfx1010", "gfx1030-wave64"])
+def test_a_kernel_must_set_its_scratch_up(on, name):
+    chip = on(name)
+    source = chip.directory / "module.ll"
+    source.write_text(PRIVATE)
+    assembly = chip.llc_assembly(source)
+    case = launch.case("test", "main", [64, 2], [64, 2], [launch.output_buffer("u32", range(128))])
+
+    def run(text):
+        chip.source.write_text(text)
+        return toolchain.emulate(chip.assemble(), launch.write_cases(source, [case]))
+
+    succeed(run(assembly))
+    assert_fails(run(without(assembly, "s_add_u32 s0, s0,")), "out-of-bounds")
+    assert_fails(run(without(assembly, "s_addc_u32 s1, s1, 0")), "out-of-bounds")
+    assert_fails(run(without(assembly, r".*(flat_scratch_hi|FLAT_SCR_HI)")), "FLAT_SCRATCH does not hold")
+    assert_fails(run(re.sub(r"(s_movk_i32 s32,) \w+", r"\1 16", assembly)), "the scratch of lane 4")
+
+
 @pytest.mark.parametrize("wave64", [False, True])
 @pytest.mark.parametrize("program", [*pixel_shaders.WITHOUT_HELPERS, *pixel_shaders.WITH_HELPERS])
 def test_pixel_shaders_need_their_helper_lanes(rdna, rdna64, program, wave64):
     chip = rdna64 if wave64 else rdna
     source = pixel_shaders.write_one(program, chip.target, chip.directory)
-
-    def run(assembly):
-        chip.source.write_text(assembly)
-        output = chip.source.with_suffix(".o")
-        succeed(capture([LLVM_MC, "-triple=amdgcn-mesa-mesa3d", "-mcpu=gfx1100", "-filetype=obj", chip.source,
-                         f"-mattr=+wavefrontsize{chip.target.wave_size},+real-true16", "-o", output]))
-        return toolchain.emulate(output, launch.cases_path(source))
-
     assembly = chip.llc_assembly(source)
-    succeed(run(assembly))
+    succeed(run_shader(chip, source, assembly))
     if program in pixel_shaders.WITH_HELPERS:
-        assert_fails(run(without(assembly, r"s_wqm_b\d+ exec")), "elements differ")
+        assert_fails(run_shader(chip, source, without(assembly, r"s_wqm_b\d+ exec")), "elements differ")
+
+
+@pytest.mark.parametrize("name, pattern, replacement, message", [
+    ("gfx1030", r" vm$", "", "no export was marked vm"),
+    ("gfx1030", r"s_mov_b32 m0, .*", "", "out-of-bounds|elements differ"),
+    ("gfx1151", r"s_setprio 0", "", "hazard: a wave keeps its priority"),
+    ("gfx1201", r"s_wait_samplecnt.*", "", "missing wait"),
+])
+def test_pixel_shaders_on_other_chips(on, name, pattern, replacement, message):
+    chip = on(name)
+    source = pixel_shaders.write_one(next(iter(pixel_shaders.WITH_HELPERS)), chip.target, chip.directory)
+    assembly = chip.llc_assembly(source)
+    succeed(run_shader(chip, source, assembly))
+    assert_fails(run_shader(chip, source, re.sub(pattern, replacement, assembly, flags=re.MULTILINE)), message)
 
 
 @pytest.mark.parametrize("element, type_name", [("f32", "float"), ("f64", "double")])
@@ -98,9 +155,13 @@ define amdgpu_kernel void @main(ptr addrspace(1) %out, ptr addrspace(1) %in) {{
         launch.input_buffer(element, [number for pair in pairs for number in pair])])])
 
 
-@pytest.mark.parametrize("version", [500, 600])
-def test_launch_state(llc, version):
+@pytest.mark.parametrize("name, version", [
+    *((name, version) for name in ("gfx942", "gfx1100", "gfx1100-wave64") for version in (500, 600)),
+    ("gfx908", 500), ("gfx90a", 500), ("gfx1201-wave64", 500), ("gfx9-4-generic", 600), ("gfx10-1-generic", 600),
+    ("gfx10-3-generic", 600), ("gfx11-generic", 600), ("gfx12-generic", 600)])
+def test_launch_state(name, version, tmp_path):
     """The last work-item of a ragged grid reports its IDs, some hidden arguments and the dispatch packet."""
+    llc = Gpu("llc", Target.parse(name), tmp_path)
     sources = [f"call i32 @llvm.amdgcn.{kind}.id.{axis}()" for kind in ("workitem", "workgroup") for axis in "xyz"]
     sources += [f"load i32, ptr addrspace(4) %{name}" for name in ("hidden0", "hidden20", "hidden48", "packet16")]
     stores = "".join(f"%v{index} = {source}\n%p{index} = getelementptr i32, ptr addrspace(1) %out, i32 {index}\n"

@@ -41,6 +41,15 @@ def test_agrees_with_llvm_mca(cdna, rdna, name):
     assert_close_to_mca(rdna, LOOPS[name])
 
 
+@pytest.mark.parametrize("name, instructions", [
+    ("gfx90a", LOOPS["dependent doubles"]), ("gfx1030", LOOPS["dependent doubles"]),
+    ("gfx1151", ["s_add_f32 s4, s4, 1.0"] * 4), ("gfx1201", LOOPS["dependent FMAs"]),
+    ("gfx1201", ["global_load_b32 v2, v1, s[2:3]", "s_wait_loadcnt 0", "v_add_f32 v3, v2, v3"]),
+])
+def test_other_chips_agree_with_llvm_mca(on, name, instructions):
+    assert_close_to_mca(on(name), instructions)
+
+
 def test_matrix_throughput_agrees_with_llvm_mca(cdna):
     assert_close_to_mca(cdna, MFMA_LOOP)
 
