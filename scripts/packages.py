@@ -9,8 +9,8 @@ from .process import DevError, capture, run, say
 LLVM_TOOLS = ("llvm-22", "lld-22")
 BUILD = (*LLVM_TOOLS, "llvm-22-dev", "clang-22", "libstdc++-12-dev", "libzstd-dev", "zlib1g-dev", "libpng-dev", "cmake",
          "ninja-build")
-PROFILING = ("libclang-rt-22-dev",)
-SANITIZERS = PROFILING  # one package has the runtimes of both
+PROFILING = ("libclang-rt-22-dev", "valgrind")
+SANITIZERS = ("libclang-rt-22-dev",)
 OBJECT_READERS = ("python3-msgpack", "python3-pyelftools")
 TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python3-pytest-xdist", "pkgconf",
         "groff-base", "gcc", "make", "libclang-rt-22-dev", "clang-tools-22", "ccache")

@@ -21,6 +21,11 @@ endfunction()
 
 add_command(swell)
 add_executable(swell::swell ALIAS swell)
+# Training leaves a list of the functions that a compilation runs beside the profile.
+cmake_path(REPLACE_EXTENSION SWELL_PROFILE LAST_ONLY .order OUTPUT_VARIABLE function_order)
+if(SWELL_PROFILE AND EXISTS ${function_order})
+    target_link_options(swell PRIVATE LINKER:--symbol-ordering-file=${function_order},--no-warn-symbol-ordering)
+endif()
 add_command(swell-opt)
 if(SWELL_LTO)
     # Only swell's own speed is worth the time that an optimising link takes.

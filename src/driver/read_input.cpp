@@ -1,5 +1,6 @@
 #include "driver/read_input.h"
 
+#include "driver/argument_names.h"
 #include "driver/source_text.h"
 
 #include <llvm/AsmParser/Parser.h>
@@ -42,8 +43,12 @@ std::optional<std::string> data_layout(llvm::StringRef, llvm::StringRef) {
 }
 
 std::unique_ptr<llvm::Module> read_bitcode(std::string_view bytes, llvm::LLVMContext& context) {
+    const std::optional<ArgumentNames> names = ArgumentNames::pick_from(bytes);
+    context.setDiscardValueNames(names.has_value());
     auto module = llvm::parseBitcodeFile({bytes, ""}, context, llvm::ParserCallbacks(data_layout));
     if (!module) fail_invalid("cannot read the bitcode: " + llvm::toString(module.takeError()) + version_note);
+    context.setDiscardValueNames(false);
+    if (names) names->give_to(**module);
     return std::move(*module);
 }
 

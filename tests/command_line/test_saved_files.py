@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from scripts import code_object
-from support.samples import KERNEL, with_code_object_version
+from support.gpu import lines
+from support.samples import KERNEL, with_code_object_version, with_statement
 
 TO_STDOUT = ("in.ll", "-o", "-")
 
@@ -45,6 +46,22 @@ def test_text_and_bitcode_are_told_apart_by_content(swell, name):
         Path(name).write_bytes(content)
         assert swell(name, "-o", "-").stdout == expected
         assert swell("-", "-o", "-", input=content).stdout == expected
+
+
+def test_large_bitcode_keeps_the_names_of_arguments(swell):
+    """The names of a large function's other values are dropped as it is read."""
+    steps = lines("%step{n} = add i32 %step{k}, %id", 8000)
+    text = with_statement(f"%step0 = add i32 %id, 1\n{steps}store i32 %step8000, ptr addrspace(1) @pair")
+    Path("in.ll").write_text(text.replace("define", """
+        @pair = addrspace(1) global { i32, i32 } { i32 1, i32 2 }
+        define amdgpu_kernel void @earlier(i32 %unused) { ret void }
+        define"""))
+    bitcode = subprocess.check_output(["llvm-as-22", "in.ll", "-o", "-"])
+    swell("-", "-o", "out", "-O0", input=bitcode)
+    kernels = code_object.read_metadata(Path("out"))["amdhsa.kernels"]
+    assert [argument[".name"] for kernel in kernels for argument in kernel[".args"] if ".name" in argument] == [
+        "unused", "data", "factor"]
+    assert Path("out").read_bytes() == swell(*TO_STDOUT, "-O0").stdout
 
 
 @pytest.mark.parametrize("name", SAVED)
