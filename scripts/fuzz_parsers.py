@@ -10,8 +10,8 @@ from corpuslib.target import FAMILIES
 
 from . import build, paths, report, sanitize
 from .process import Outcome, capture, parallel, quote
+from .sanitize import BIN
 
-BIN = sanitize.BUILD / "bin"
 WORK = paths.BUILD / "fuzz-parsers"
 EXAMPLE = paths.ROOT / "examples" / "triangle.ll"
 KERNELS = ("add_f32_ragged", "noinline_call")

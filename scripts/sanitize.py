@@ -4,17 +4,20 @@ import argparse
 import os
 import shutil
 
-from . import packages, paths, test
+from . import build, packages, paths, test
 from .process import capture, run, say
 
 BUILD = paths.BUILD / "sanitized"
+BIN = BUILD / "bin"
 REPORTS = BUILD / "reports"
 # Their own exit status, 1, would pass for a refusal of bad input.
-SANITIZER_STATUS = 99
+SETTINGS = f"exitcode=99:log_path='{REPORTS}/report'"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     test.add_arguments(parser)
+    parser.add_argument("--emulator", action="store_true",
+                        help="sanitize swell-run, not swell and swell-opt; the default tests are then its own")
 
 
 def bring_up_to_date(options: argparse.Namespace, targets: list[str]) -> None:
@@ -28,19 +31,30 @@ def bring_up_to_date(options: argparse.Namespace, targets: list[str]) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    bring_up_to_date(options, ["swell", "swell-opt", "swell-run"])
+    """One side at a time: the sanitized emulator would take most of the time of the compiler's tests."""
+    build.bring_up_to_date(options)
+    if options.emulator:
+        bring_up_to_date(options, ["swell-run"])
+        os.environ.update(SWELL_RUN=str(BIN / "swell-run"))
+        selection = ["--override-ini=testpaths=tests/emulator"]
+    else:
+        bring_up_to_date(options, ["swell", "swell-opt"])
+        os.environ.update(SWELL_BIN=str(BIN), SWELL_RUN=str(paths.SWELL_RUN), SWELL_SANITIZED="1")
+        # The routes install and link the ordinary build.
+        selection = ["--ignore=tests/emulator", "--ignore=tests/routes"]
+    os.environ.update(ASAN_OPTIONS=f"{SETTINGS}:allocator_may_return_null=1:handle_abort=1",
+                      UBSAN_OPTIONS=f"{SETTINGS}:print_stacktrace=1")
     shutil.rmtree(REPORTS, ignore_errors=True)
     REPORTS.mkdir()
-    settings = f"exitcode={SANITIZER_STATUS}:log_path='{REPORTS}/report'"
-    os.environ.update(SWELL_BIN=str(BUILD / "bin"), SWELL_RUN="", SWELL_SANITIZED="1",
-                      ASAN_OPTIONS=f"{settings}:allocator_may_return_null=1",
-                      UBSAN_OPTIONS=f"{settings}:print_stacktrace=1")
-    # The routes install and link the ordinary build.
-    options.pytest_arguments = ["--ignore=tests/routes", *options.pytest_arguments]
+    options.pytest_arguments[:0] = selection
     status = test.main(options)
-    # A report is a failure even where a test expected its command to fail.
-    reports = [path for path in sorted(REPORTS.iterdir()) if "SUMMARY:" in path.read_text(errors="replace")]
+    return 1 if _print_reports() else status
+
+
+def _print_reports() -> bool:
+    """Returns whether there are any. One is a failure even where a test expected its command to fail."""
+    reports = [text for path in sorted(REPORTS.iterdir()) if "SUMMARY:" in (text := path.read_text(errors="replace"))]
     if reports:
-        print(reports[0].read_text(errors="replace"))
+        print(reports[0])
         say(f"the sanitizers left {len(reports)} reports in {REPORTS}")
-    return status or int(bool(reports))
+    return bool(reports)
