@@ -1,3 +1,4 @@
+#include "ir/call_effects.h"
 #include "ir/module.h"
 #include "regalloc/assigner.h"
 #include "regalloc/passes.h"
@@ -157,7 +158,7 @@ private:
         fn.usage.spilled_vgprs = outcome.slots;
 
         RegSet spare_agprs = RegSet::range(reg::first_agpr, budget.agprs) - agprs_in_use - named.operands -
-                             named.clobbers - callee_saved_registers(fn.convention);
+                             named.clobbers - callee_saved_registers(fn.target, fn.convention);
         place_in_frame(Bank::vector, outcome.slots, fn.frame.has_calls ? RegSet() : spare_agprs);
         save_in_frame(Bank::vector,
                       (must_save(outcome.written) & (peak.accum > 0 ? all_vgprs : all_vgprs | all_agprs)) -
@@ -165,7 +166,7 @@ private:
     }
 
     RegSet must_save(const RegSet& written) const {
-        return (written & callee_saved_registers(fn.convention)) - results;
+        return (written & callee_saved_registers(fn.target, fn.convention)) - results;
     }
 
     // Slots go to `registers` while those last.

@@ -27,7 +27,7 @@ void Assigner::assign(Instr& instr) {
         if (!is_call) forbidden = claimed;
     }
     // The epilogue restores these before the jump.
-    if (instr.op == Op::tail_call) forbidden = callee_saved_registers(fn.convention);
+    if (instr.op == Op::tail_call) forbidden = callee_saved_registers(fn.target, fn.convention);
 
     const bool is_plain =
         (instr.info().is_machine() || instr.op == Op::copy || instr.op == Op::scalar_branch) && read_in_place(instr);

@@ -1,4 +1,5 @@
 // The assigner's register file: finding free registers, and making some when there are none.
+#include "ir/call_effects.h"
 #include "regalloc/assigner.h"
 
 #include <algorithm>
@@ -8,7 +9,7 @@ namespace swell {
 Assigner::Assigner(Function& fn, const Lifetimes& lifetimes, Affinity& affinity, const RegisterClass& registers)
     : fn(fn), lifetimes(lifetimes), affinity(affinity), file(registers.file), allowed(registers.allowed),
       preferred(registers.preferred & registers.allowed), survives_calls(lifetimes.survives_calls),
-      costs_a_save(callee_saved_registers(fn.convention)), values(fn.values.size()), builder{fn},
+      costs_a_save(callee_saved_registers(fn.target, fn.convention)), values(fn.values.size()), builder{fn},
       entry_states(fn.blocks.size()), exit_states(fn.blocks.size()) {
     builder.mode = file == Bank::wave ? Mode::whole_wave : Mode::any;
     cheapest.reserve(preferred.size());

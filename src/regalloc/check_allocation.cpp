@@ -30,7 +30,7 @@ public:
 
     void run() {
         State& start = entry_states[BlockId(0)].emplace();
-        for (Reg r : callee_saved_registers(fn.convention)) start[r] = tagged(Content::incoming, r);
+        for (Reg r : callee_saved_registers(fn.target, fn.convention)) start[r] = tagged(Content::incoming, r);
         is_stale[BlockId(0)] = true;
         // States only lose facts, so this ends, and a fault seen on the way is a fault at the end.
         for (BlockId id(0); id.index < fn.blocks.size();) {
@@ -161,8 +161,9 @@ private:
         if (use.has(constraint::tied) && instr.def(use.tied_def).reg != use.reg) fail(instr, "a tie");
         for (const Operand& def : instr.defs()) {
             bool is_early = def.has(constraint::early_clobber) || instr.info().has(trait::early_clobber);
-            bool is_exact = def.reg == use.reg && def.size == use.size &&
-                            (use.has(constraint::tied) || (&use == &instr.use(2) && instr.info().has(trait::matrix)));
+            bool is_exact =
+                def.reg == use.reg && def.size == use.size &&
+                (use.has(constraint::tied) || (&use == &instr.uses().back() && instr.info().has(trait::matrix)));
             if (is_early && !is_exact && def.reg < use.reg + use.size && use.reg < def.reg + def.size)
                 fail(instr, "a source to an early result");
         }
@@ -170,8 +171,8 @@ private:
 
     void check_callee_saved(const State& state, const Instr& instr) const {
         // The frame's registers and the Wave registers are finalize's to restore.
-        RegSet expected =
-            callee_saved_registers(fn.convention) - RegSet::range(reg::return_address, 4) - fn.wave_registers;
+        RegSet expected = callee_saved_registers(fn.target, fn.convention) - RegSet::range(reg::return_address, 4) -
+                          fn.wave_registers;
         for (const Operand& use : instr.uses())
             if (use.is_fixed() && instr.op == Op::ret) expected -= RegSet::range(use.reg, use.size);
         std::map<Reg, ValueId> arguments;
