@@ -131,6 +131,14 @@ void Assigner::settle_group(ValueId value, Reg r, bool overrules) {
     group.is_booked = true;
 }
 
+// A member of a wide tuple would soon be brought back, and push out whatever took its place.
+unsigned Assigner::eviction_cost(ValueId value) {
+    constexpr unsigned move_cost = 3, widest_cheap_tuple = 4;
+    auto [group, offset] = affinity.place_of(value);
+    const bool is_in_place = group.base + offset == values[value].reg && !dies_here(value);
+    return move_cost + (is_in_place && group.width > widest_cheap_tuple ? group.width : 0);
+}
+
 // The run in `pool` that takes the fewest moves to clear and, for a source, to fill.
 Reg Assigner::pick_crowded(const Operand& operand, unsigned size, const RegSet& pool, bool is_source) {
     unsigned missing = size;
@@ -158,7 +166,7 @@ Reg Assigner::pick_crowded(const Operand& operand, unsigned size, const RegSet& 
             if (is_source && !wanted) continue;
             if (there && there == wanted && (dies_here(there) || !operand.has(constraint::tied))) continue;
             const auto r = static_cast<Reg>(base + i);
-            cost += (is_source ? 2 : 0) + (there ? 3 : 0) + (unsaved.contains(r) ? 8 : 0);
+            cost += (is_source ? 2 : 0) + (there ? eviction_cost(there) : 0) + (unsaved.contains(r) ? 8 : 0);
             cost += !there && bookings.next_start(r, moment()) <= moment() + near_future ? 1 : 0;
         }
         if (cost < best_cost) {

@@ -73,6 +73,7 @@ private:
     Reg pick_free(ValueId value, unsigned size, const RegSet& pool);
     Reg pick_in(ValueId value, unsigned size, const RegSet& pool, const RegSet& range);
     void settle_group(ValueId value, Reg r, bool overrules = false);
+    unsigned eviction_cost(ValueId value);
     Reg pick_crowded(const Operand& operand, unsigned size, const RegSet& pool, bool is_source);
     void make_room(unsigned size, const RegSet& pool);
     void vacate(Reg r);
