@@ -38,21 +38,25 @@ bool is_small_dgemm(const Instruction& inst) {
     return inst.pipe == MatrixPipe::dgemm && inst.passes == 4;
 }
 
+// The sum is handed on only between instructions that go through its registers in step.
+bool continues_sum(D d) {
+    return d.first.dst[0].same_registers(d.operand) && d.first.passes == d.second.passes;
+}
+
 unsigned after_cdna1_matrix(D d) {
     if (d.second.unit != Unit::matrix) return d.second_writes ? d.first.passes - 1 : d.first.passes + 2;
     if (d.second_writes) return 0;
     if (!is_addend(d)) return 4;
-    return d.first.dst[0].same_registers(d.operand) ? 0 : 2;
+    return continues_sum(d) ? 0 : 2;
 }
 
 unsigned wait_to_accumulate(D d) {
     const Instruction& first = d.first;
-    const bool same_registers = first.dst[0].same_registers(d.operand);
     if (first.pipe == MatrixPipe::dgemm) {
         if (d.second.pipe == MatrixPipe::xdl) return 0;
-        return is_small_dgemm(first) ? 4 : same_registers ? 0 : first.passes + 1;
+        return is_small_dgemm(first) ? 4 : continues_sum(d) ? 0 : first.passes + 1;
     }
-    if (same_registers) return first.passes == 2 && d.isa >= Isa::cdna3 ? 2 : 0;
+    if (continues_sum(d)) return first.passes == 2 && d.isa >= Isa::cdna3 ? 2 : 0;
     const bool into_xdl = d.second.pipe == MatrixPipe::xdl;
     if (d.isa == Isa::cdna2) return first.passes + !into_xdl;
     if (first.pipe == MatrixPipe::sgemm) return d.isa == Isa::cdna4 && into_xdl ? 0 : first.passes;

@@ -132,8 +132,10 @@ void add_block_conversion(OpcodeTable& table, const char* kind, const BlockConve
         const BlockConverter converter(form, wave, inst);
         for (unsigned lane : LanesOf{wave.exec()}) converter.convert(lane);
     };
-    // For the hazards: a result that is smaller than its register is merged into it.
     const auto prepare = [form](Instruction& inst, const Syntax&, const Chip&) {
+        if (form.count == 32 && inst.reads(inst.dst[0]))
+            fault("illegal instruction: a conversion of several passes overwrites its source");
+        // For the hazards: a result that is smaller than its register is merged into it.
         const unsigned bits = form.to->bits * form.count;
         inst.dst[0].high_half = bits < 32 && (form.to == &fp4_element || field(inst.encoding, 13, 2) != 0);
         if (bits < 32) inst.modifiers.dst_unused = Modifiers::Unused::preserve;

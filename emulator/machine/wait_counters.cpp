@@ -106,7 +106,8 @@ void WaitCounters::issue(const Instruction& inst) {
         for (const Operand& operand : inst.dst) check(inst, operand, true);
     }
     count(inst);
-    // This counter is so narrow that code relies on the stall when it is full.
+    // A wave stalls rather than let a counter overflow, and llc's code relies on it for these two.
+    if (inst.is_vector_memory()) wait(Counter::vm, 63);
     if (inst.unit == Unit::lds_param || inst.unit == Unit::pixel_export) wait(Counter::exp, 7);
 }
 

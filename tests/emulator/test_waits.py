@@ -12,6 +12,14 @@ def test_vector_loads_finish_in_order(chip):
     chip.faults(body.format(2), r"missing wait: v3 is read .* vmcnt\(1\) would cover it")
 
 
+def test_a_full_counter_stalls_the_wave(cdna):
+    def after_stores(count):
+        return f"{LOAD.format(2)}; {'s_nop 0; global_store_dword v1, v0, s[2:3];' * count} v_mov_b32 v3, v2"
+
+    cdna.passes(after_stores(63))
+    cdna.faults(after_stores(62), "v2 is read")
+
+
 def test_overwriting_a_load_in_flight(chip):
     chip.faults(f"{LOAD.format(2)}; v_mov_b32 v2, 0", "v2 is overwritten")
     chip.faults(f"{LOAD.format(2)}; ds_read_b32 v2, v1", "v2 is overwritten")
