@@ -30,6 +30,7 @@ const llvm::Target& find_target(const llvm::Triple& triple) {
 // LLVM crashes when an operand is a literal that lies beyond the bytes it may read. So it always gets this many, and
 // instructions that are too long are refused afterwards.
 constexpr unsigned window_bytes = 32;
+using Window = std::array<u8, window_bytes>;
 
 struct WideWindow final : llvm::MCAsmInfo {
     WideWindow() { MaxInstLength = window_bytes; }
@@ -40,6 +41,9 @@ struct WideWindow final : llvm::MCAsmInfo {
 struct Disassembler::Parts {
     Parts(const Chip& chip, unsigned lanes)
         : subtarget(target.createMCSubtargetInfo(triple, chip.name, format("+wavefrontsize%u", lanes))) {}
+
+    Disassembly disassemble(const Window& bytes) const;
+    Disassembly disassemble_exactly(const Window& bytes) const;
 
     llvm::Triple triple{"amdgcn-amd-amdhsa"};
     const llvm::Target& target = find_target(triple);
@@ -59,28 +63,50 @@ Disassembler::Disassembler(const Chip& chip, unsigned lanes) : parts_(std::make_
 
 Disassembler::~Disassembler() = default;
 
-Disassembly Disassembler::disassemble(std::span<const u8> code) const {
+Disassembly Disassembler::Parts::disassemble(const Window& bytes) const {
     Disassembly result;
     llvm::raw_string_ostream objections(result.objection);
-    std::array<u8, window_bytes> bytes{};
-    std::copy_n(code.begin(), std::min(code.size(), bytes.size()), bytes.begin());
     llvm::MCInst inst;
     u64 size = 0;
-    if (parts_->decoder->getInstruction(inst, size, bytes, 0, objections) != llvm::MCDisassembler::Success ||
-        size > code.size())
-        return result;
-    if (size > parts_->assembly->getMaxInstLength(parts_->subtarget.get()))
-        result.objection = "it may not have a literal";
+    if (decoder->getInstruction(inst, size, bytes, 0, objections) != llvm::MCDisassembler::Success) return result;
+    if (size > assembly->getMaxInstLength(subtarget.get())) result.objection = "it may not have a literal";
 
     std::string text;
     llvm::raw_string_ostream stream(text);
-    parts_->printer->printInst(&inst, 0, "", *parts_->subtarget, stream);
+    printer->printInst(&inst, 0, "", *subtarget, stream);
     result.size_bytes = static_cast<unsigned>(size);
     result.text = llvm::StringRef(text).trim().str();
     // The printer has objections of its own.
     if (const size_t comment = result.text.find("/*"); comment != std::string::npos && result.objection.empty())
         result.objection = llvm::StringRef(result.text).substr(comment + 2).split("*/").first.str();
     return result;
+}
+
+// LLVM takes a constant from 128 to 255 in v_fmamk, v_fmaak and their kin for the number of an operand: it prints
+// another value, or crashes. So these are disassembled with a stand-in, which is then replaced in the text.
+Disassembly Disassembler::Parts::disassemble_exactly(const Window& bytes) const {
+    constexpr u32 stand_in = 0x7e5d;
+    const std::string stand_in_text = format("%#x", stand_in);
+    for (const size_t size_bytes : {8, 12}) {
+        const u64 last_word = load_bytes(&bytes[size_bytes - 4], 4);
+        if (last_word < 128 || last_word > 255) continue;
+        Window changed = bytes;
+        store_bytes(&changed[size_bytes - 4], 4, stand_in);
+        Disassembly result = disassemble(changed);
+        const llvm::StringRef text = result.text;
+        if (result.size_bytes != size_bytes || !(text.contains("mk_f") || text.contains("ak_f"))) continue;
+        for (size_t at = 0; (at = result.text.find(stand_in_text)) != std::string::npos;)
+            result.text.replace(at, stand_in_text.size(), format("%#x", static_cast<u32>(last_word)));
+        return result;
+    }
+    return disassemble(bytes);
+}
+
+Disassembly Disassembler::disassemble(std::span<const u8> code) const {
+    Window bytes{};
+    std::copy_n(code.begin(), std::min(code.size(), bytes.size()), bytes.begin());
+    const Disassembly result = parts_->disassemble_exactly(bytes);
+    return result.size_bytes <= code.size() ? result : Disassembly{};
 }
 
 } // namespace emu
