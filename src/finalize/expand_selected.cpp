@@ -46,6 +46,15 @@ void expand_indexed(const Builder& builder, const Instr& instr) {
     builder.emit(Op::s_set_gpr_idx_off, {}, {});
 }
 
+// The answer reaches SCC as a scalar load's would. A wave that is alone in its workgroup gets none.
+void expand_first_signal(const Builder& builder, const Instr& instr) {
+    const Operand zero = Operand::immediate(0);
+    builder.emit(Op::s_cmp_eq_u32, {}, {zero, zero});
+    builder.emit(Op::s_barrier_signal_isfirst, {}, {instr.use(0)});
+    builder.emit(Op::s_wait_kmcnt, {}, {});
+    builder.emit(Op::s_cselect_b32, {instr.def()}, {Operand::immediate(1), zero});
+}
+
 } // namespace
 
 bool expand_selected_pseudo(const Builder& builder, Instr& instr) {
@@ -53,6 +62,7 @@ bool expand_selected_pseudo(const Builder& builder, Instr& instr) {
     case Op::scalar_select: expand_select(builder, instr); return true;
     case Op::scalar_add64: expand_carry_chain(builder, instr, Op::s_add_u32, Op::s_addc_u32); return true;
     case Op::scalar_sub64: expand_carry_chain(builder, instr, Op::s_sub_u32, Op::s_subb_u32); return true;
+    case Op::signal_barrier_first: expand_first_signal(builder, instr); return true;
     case Op::indexed_read:
     case Op::indexed_write: expand_indexed(builder, instr); return true;
     default: return false;

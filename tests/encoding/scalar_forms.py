@@ -29,7 +29,7 @@ def salu(row, chip):
         yield ir(row, ["m0"], ["s10", "9"]), asm(row, ["s10", "9"])
     elif row.name in ("s_fmamk_f32", "s_fmaak_f32"):
         yield same(row, results, ["s10", "0x1234", "s16"] if "mk" in row.name else ["s10", "s16", "0x1234"])
-    elif row.name == "s_barrier_signal":
+    elif row.name.startswith("s_barrier_signal"):
         yield same(row, [], ["-1"])
     elif row.name.startswith("s_sendmsg_rtn"):
         yield ir(row, results, [], "offset=131"), asm(row, [*results, "131"])
