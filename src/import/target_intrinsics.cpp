@@ -118,6 +118,11 @@ private:
         return define(e.pair(e.low(address), e.extract(e.high(address), 0, 16, true)));
     }
 
+    bool import_first_signal() {
+        require(im, call, Op::s_barrier_signal_isfirst);
+        return define(e.icmp(Predicate::ne, e.compute(Op::signal_barrier_first, Type::i32, {source(0)}), imm(0)));
+    }
+
     bool import_wave_id() {
         constexpr unsigned first_bit = 25, bits = 5;
         return im.fn.target.has_workgroup_id_registers &&
@@ -206,6 +211,7 @@ private:
     bool import_control() {
         switch (call.getIntrinsicID()) {
         case id::amdgcn_s_getpc: return import_program_counter();
+        case id::amdgcn_s_barrier_signal_isfirst: return import_first_signal();
         case id::amdgcn_wave_id: return import_wave_id();
         case id::amdgcn_global_atomic_fmin_num:
         case id::amdgcn_flat_atomic_fmin_num: import_hardware_atomic(im, call, AtomicOp::fmin); break;

@@ -106,10 +106,11 @@ private:
         }
     }
 
-    Operand select_symbol_address(const Instr& instr) {
-        Operand address = fn.new_value(Bank::scalar, 2);
-        s.append(fn.recreate(instr, {&address, 1}, instr.uses()));
-        return address;
+    // For a pseudo-instruction whose sources are symbols or constants.
+    Operand with_scalar_result(const Instr& instr) {
+        Operand result = s.new_home(instr.def(), Bank::scalar);
+        s.append(fn.recreate(instr, {&result, 1}, instr.uses()));
+        return result;
     }
 
     Operand select_value(const Instr& instr) {
@@ -124,7 +125,8 @@ private:
         case Op::select: return select_choice(s, instr);
         case Op::pack16: return select_pack(s, instr);
         case Op::frame_address: return select_frame_address(s, instr);
-        case Op::symbol_address: return select_symbol_address(instr);
+        case Op::signal_barrier_first:
+        case Op::symbol_address: return with_scalar_result(instr);
         case Op::extract_dynamic: return select_dynamic_extract(s, instr);
         case Op::insert_dynamic: return select_dynamic_insert(s, instr);
         case Op::read_register:
