@@ -16,7 +16,7 @@ const Operand frame_pointer = Operand::physical(reg::frame_pointer);
 FrameLowering::FrameLowering(PhysicalBuilder& out) : out(out), fn(out.fn) {
     if (is_entry_point(fn.convention)) return;
     RegSet saved = fn.wave_registers;
-    if (out.agpr_transit.is_reg() && callee_saved_registers(fn.convention).contains(out.agpr_transit.reg))
+    if (out.agpr_transit.is_reg() && callee_saved_registers(fn.target, fn.convention).contains(out.agpr_transit.reg))
         saved.insert(out.agpr_transit.reg);
     for (Reg r : saved) {
         wave_registers.push_back(Operand::physical(r));

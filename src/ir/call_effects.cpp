@@ -12,11 +12,6 @@ RegSet registers_changed_by(const Function& caller, SymbolId callee) {
                : allocatable_registers;
 }
 
-RegSet callee_saved_registers(const Target& target, Convention convention) {
-    const RegSet& saved = callee_saved_registers(convention);
-    return target.has_separate_agprs ? saved - all_agprs : saved;
-}
-
 RegSet clobbers_of(const Function& fn, const Instr& instr) {
     if (instr.op == Op::inline_asm) return fn.inline_asm[instr.aux].clobbers;
     const Instr* address = fn.def_of(instr.use(0));

@@ -10,9 +10,6 @@ constexpr RegSet allocatable_registers = all_sgprs | RegSet::range(reg::vcc, 2) 
 // linking; otherwise all.
 RegSet registers_changed_by(const Function& caller, SymbolId callee);
 
-// The convention's, without separate AGPRs: no function saves those.
-RegSet callee_saved_registers(const Target& target, Convention convention);
-
 // The registers whose active lanes a selected call or inline assembly may leave changed.
 RegSet clobbers_of(const Function& fn, const Instr& instr);
 

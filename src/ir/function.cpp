@@ -6,6 +6,7 @@
 namespace swell {
 
 Instr* Function::create(Op op, size_t num_defs, size_t num_uses) {
+    created_ops[static_cast<size_t>(op)] = true;
     void* memory = arena.allocate(sizeof(Instr) + (num_defs + num_uses) * sizeof(Operand));
     auto* instr = new (memory)
         Instr{.op = op, .num_defs = static_cast<uint32_t>(num_defs), .num_uses = static_cast<uint32_t>(num_uses)};
@@ -18,6 +19,7 @@ Instr* Function::create(Op op, std::span<const Operand> defs, std::span<const Op
 }
 
 Instr* Function::recreate(const Instr& model, std::span<const Operand> defs, std::span<const Operand> uses) {
+    created_ops[static_cast<size_t>(model.op)] = true;
     auto* instr = new (arena.allocate(sizeof(Instr) + (defs.size() + uses.size()) * sizeof(Operand))) Instr(model);
     instr->num_defs = static_cast<uint32_t>(defs.size());
     instr->num_uses = static_cast<uint32_t>(uses.size());

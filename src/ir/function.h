@@ -5,6 +5,7 @@
 #include "support/error.h"
 #include "target/convention.h"
 
+#include <bitset>
 #include <initializer_list>
 #include <string>
 #include <vector>
@@ -175,6 +176,15 @@ struct Function {
     IdVector<ValueId, Value> values;
     IdVector<LoopId, Loop> loops; // in the order of their headers
     Arena arena;
+    std::bitset<static_cast<size_t>(Op::count)> created_ops;
+
+    // Spares a walk over the function in search of something rare. Not for opcodes that passes give to existing
+    // instructions, such as `copy` and the short forms.
+    bool may_have(std::initializer_list<Op> ops) const {
+        bool found = false;
+        for (Op op : ops) found |= created_ops[static_cast<size_t>(op)];
+        return found;
+    }
 
     // An instruction in no block yet, all of whose operands are none.
     Instr* create(Op op, size_t num_defs, size_t num_uses);

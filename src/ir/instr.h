@@ -134,6 +134,10 @@ enum : uint32_t {
 };
 } // namespace flag
 
+constexpr Type integer_type(Width width) {
+    return width == Width::b64 ? Type::i64 : width == Width::b32 ? Type::i32 : Type::i1;
+}
+
 constexpr uint32_t dpp_control(uint32_t control, uint32_t row_mask = 15, uint32_t bank_mask = 15) {
     return control | bank_mask << 16 | row_mask << 20;
 }

@@ -81,8 +81,7 @@ ScratchSgprs scratch_sgprs(const Function& fn) {
     Reg first = fn.first_scratch_sgpr;
     RegSet all = scratch_sgprs_from(fn, first);
     if (fn.target.has_buffer_scratch) all.insert(scratch_descriptor(fn), 4);
-    return {first, static_cast<Reg>(first + 2), static_cast<Reg>(first + 3), static_cast<Reg>(first + 4),
-            all};
+    return {first, static_cast<Reg>(first + 2), static_cast<Reg>(first + 3), static_cast<Reg>(first + 4), all};
 }
 
 Reg scratch_descriptor(const Function& fn) {
@@ -92,7 +91,7 @@ Reg scratch_descriptor(const Function& fn) {
 void choose_scratch_sgprs(Function& fn) {
     if (fn.first_scratch_sgpr != reg::none) return;
     NamedRegisters named = named_registers(fn);
-    RegSet taken = named.operands | callee_saved_registers(fn.convention);
+    RegSet taken = named.operands | callee_saved_registers(fn.target, fn.convention);
     taken.insert(reg::return_address, 4);
     unsigned budget = register_budget(fn).sgprs;
     unsigned count = scratch_sgpr_count(fn);

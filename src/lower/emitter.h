@@ -30,10 +30,6 @@ constexpr Width width_of(Type type) {
     if (type == Type::i1) return Width::b1;
     return type == Type::i64 || type == Type::f64 || type == Type::v2f32 ? Width::b64 : Width::b32;
 }
-constexpr Type integer_type(Width width) {
-    if (width == Width::b1) return Type::i1;
-    return width == Width::b64 ? Type::i64 : Type::i32;
-}
 
 // Writes generic code at the end of a block, folding constants and undoing packing as it goes.
 class Emitter {

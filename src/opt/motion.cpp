@@ -1,5 +1,7 @@
 #include "opt/motion.h"
 
+#include <algorithm>
+
 namespace swell {
 namespace {
 
@@ -11,8 +13,17 @@ bool is_changing_register(const Operand& operand) {
     return operand.is_reg() && operand.reg != reg::shared_base && operand.reg != reg::private_base;
 }
 
-bool is_strict(const Instr& instr) {
-    return instr.op == Op::strict_wwm || instr.op == Op::set_inactive || instr.op == Op::strict_quad;
+constexpr std::initializer_list<Op> float_mode_writers = {Op::s_setreg_b32, Op::s_setreg_imm32_b32, Op::s_denorm_mode,
+                                                          Op::s_round_mode};
+
+bool is_among(Op op, std::initializer_list<Op> ops) {
+    return std::ranges::find(ops, op) != ops.end();
+}
+
+bool has_any(const Function& fn, std::initializer_list<Op> ops) {
+    return fn.may_have(ops) && std::ranges::any_of(fn.blocks, [&](const Block& block) {
+               return std::ranges::any_of(block.instrs, [&](const Instr* instr) { return is_among(instr->op, ops); });
+           });
 }
 
 } // namespace
@@ -34,8 +45,7 @@ bool is_convergent(const Instr& instr) {
 }
 
 bool writes_float_mode(const Instr& instr) {
-    return instr.op == Op::s_setreg_b32 || instr.op == Op::s_setreg_imm32_b32 || instr.op == Op::s_denorm_mode ||
-           instr.op == Op::s_round_mode;
+    return is_among(instr.op, float_mode_writers);
 }
 
 bool reads_float_mode(const Instr& instr) {
@@ -45,19 +55,9 @@ bool reads_float_mode(const Instr& instr) {
 }
 
 bool has_strict_modes(const Function& fn) {
-    for (const Block& block : fn.blocks)
-        for (const Instr* instr : block.instrs)
-            if (is_strict(*instr)) return true;
-    return false;
+    return has_any(fn, {Op::strict_wwm, Op::set_inactive, Op::strict_quad});
 }
 
-Mobility::Mobility(const Function& fn) {
-    for (const Block& block : fn.blocks) {
-        for (const Instr* instr : block.instrs) {
-            all_stay |= is_strict(*instr);
-            floats_stay |= writes_float_mode(*instr);
-        }
-    }
-}
+Mobility::Mobility(const Function& fn) : all_stay(has_strict_modes(fn)), floats_stay(has_any(fn, float_mode_writers)) {}
 
 } // namespace swell

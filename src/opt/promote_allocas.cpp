@@ -99,7 +99,8 @@ private:
         std::iota(order.begin(), order.end(), 0);
         std::ranges::sort(order, {}, [&](uint32_t index) { return std::pair(~objects[index].weight, index); });
         RegisterBudget registers = register_budget(fn);
-        unsigned budget = std::min(max_dwords, (registers.vgprs + registers.agprs) / budget_share);
+        const unsigned shared_agprs = fn.target.has_separate_agprs ? 0 : registers.agprs;
+        unsigned budget = std::min(max_dwords, (registers.vgprs + shared_agprs) / budget_share);
         for (uint32_t index : order) {
             Candidate& candidate = objects[index];
             const FrameObject& object = fn.frame.objects[index];

@@ -84,8 +84,4 @@ private:
     bool float_mode_changed = false; // in the current block
 };
 
-constexpr Type integer_type(Width width) {
-    return width == Width::b64 ? Type::i64 : width == Width::b32 ? Type::i32 : Type::i1;
-}
-
 } // namespace swell

@@ -1,4 +1,3 @@
-#include "ir/call_effects.h"
 #include "ir/module.h"
 #include "regalloc/assigner.h"
 #include "regalloc/passes.h"

@@ -1,5 +1,4 @@
 // The assigner's register file: finding free registers, and making some when there are none.
-#include "ir/call_effects.h"
 #include "regalloc/assigner.h"
 
 #include <algorithm>

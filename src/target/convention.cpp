@@ -14,13 +14,13 @@ constexpr RegSet saved_vectors = stripes(vgpr(40), vgpr(256)) | RegSet::range(ag
 constexpr RegSet saved_by_c =
     saved_vectors | RegSet::range(sgpr(30), 10) | stripes(sgpr(48), sgpr(96)) | RegSet::range(sgpr(96), 10);
 constexpr RegSet saved_by_gfx = saved_vectors | RegSet::range(sgpr(4), 30) | RegSet::range(sgpr(64), 42);
-constexpr RegSet nothing;
 
 } // namespace
 
-const RegSet& callee_saved_registers(Convention convention) {
-    if (is_entry_point(convention)) return nothing;
-    return convention == Convention::gfx ? saved_by_gfx : saved_by_c;
+RegSet callee_saved_registers(const Target& target, Convention convention) {
+    if (is_entry_point(convention)) return {};
+    const RegSet& saved = convention == Convention::gfx ? saved_by_gfx : saved_by_c;
+    return target.has_separate_agprs ? saved - all_agprs : saved;
 }
 
 } // namespace swell

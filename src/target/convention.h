@@ -19,6 +19,6 @@ constexpr uint32_t stack_alignment_bytes = 16;
 
 // The registers that a function must return as it found them, the return address and the stack and frame pointers
 // among them. Empty for entry points.
-const RegSet& callee_saved_registers(Convention convention);
+RegSet callee_saved_registers(const Target& target, Convention convention);
 
 } // namespace swell

@@ -68,7 +68,10 @@ public:
     constexpr void insert(Reg r) { words[r / 64] |= uint64_t{1} << (r % 64); }
     constexpr void erase(Reg r) { words[r / 64] &= ~(uint64_t{1} << (r % 64)); }
     constexpr void insert(Reg first, unsigned size) {
-        for (unsigned i = 0; i < size; ++i) insert(static_cast<Reg>(first + i));
+        for (unsigned from = first, end = first + size; from < end; from = (from | 63) + 1) {
+            const unsigned count = end - from < 64 ? end - from : 64;
+            words[from / 64] |= ~uint64_t{0} >> (64 - count) << (from % 64);
+        }
     }
 
     // The lowest member that is at least `from`, or reg::none.
@@ -85,10 +88,15 @@ public:
             if (words[word] != 0) return static_cast<Reg>(word * 64 + 63 - __builtin_clzll(words[word]));
         return reg::none;
     }
-    constexpr bool empty() const { return first() == reg::none; }
+    constexpr bool empty() const {
+        uint64_t any = 0;
+        for (uint64_t word : words) any |= word;
+        return any == 0;
+    }
     constexpr unsigned size() const {
         unsigned total = 0;
-        for (uint64_t word : words) total += __builtin_popcountll(word);
+        for (uint64_t word : words)
+            if (word != 0) total += __builtin_popcountll(word);
         return total;
     }
 
@@ -109,15 +117,25 @@ public:
     friend constexpr RegSet operator-(RegSet a, const RegSet& b) { return a -= b; }
     constexpr bool operator==(const RegSet&) const = default;
 
+    // The set must not change meanwhile.
     struct Iterator {
         const RegSet* set;
-        Reg current;
-        constexpr Reg operator*() const { return current; }
-        constexpr void operator++() { current = set->first(current + 1U); }
-        constexpr bool operator!=(const Iterator& other) const { return current != other.current; }
+        unsigned word;
+        uint64_t bits_left;
+
+        constexpr Reg operator*() const { return static_cast<Reg>(word * 64 + __builtin_ctzll(bits_left)); }
+        constexpr void operator++() {
+            bits_left &= bits_left - 1;
+            skip_empty_words();
+        }
+        constexpr bool operator!=(const Iterator& other) const { return bits_left != other.bits_left; }
+        constexpr Iterator& skip_empty_words() {
+            while (bits_left == 0 && ++word < word_count) bits_left = set->words[word];
+            return *this;
+        }
     };
-    constexpr Iterator begin() const { return {this, first()}; }
-    constexpr Iterator end() const { return {this, reg::none}; }
+    constexpr Iterator begin() const { return Iterator{this, 0, words[0]}.skip_empty_words(); }
+    constexpr Iterator end() const { return {this, word_count, 0}; }
 
 private:
     static constexpr unsigned word_count = reg::count / 64;
