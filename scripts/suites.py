@@ -54,7 +54,7 @@ class Corpus:
     def packaged_modules(self, suite: str, every: int) -> list[Module]:
         """Every Nth module. The others are not built."""
         path = self.directory / suite / "manifest.json"
-        if not path.exists() or every % json.loads(path.read_text()).get("every", 1):
+        if not _covers(path, every):
             _require_micromamba()
             self._build(suite, "build", "--suite", suite, f"--every={every}", *["--wave64"] * self.target.wave64)
         manifest = json.loads(path.read_text())
@@ -137,6 +137,14 @@ def triton_modules(target: Target) -> list[Module]:
     """Triton passes these flags on the side, and its IR names no chip."""
     flags = ("-fp-contract=fast", *(["-mattr=-real-true16"] if target.generation == 11 else []))
     return [Module("triton", path, flags) for path in sorted((TRITON_SETS / target.family).glob("*.bc"))]
+
+
+def _covers(manifest_path: Path, every: int) -> bool:
+    """Whether an earlier build made every Nth module."""
+    if not manifest_path.exists():
+        return False
+    manifest = json.loads(manifest_path.read_text())
+    return not manifest["failed"] and every % manifest.get("every", 1) == 0
 
 
 def _matches(module: Module, patterns: Sequence[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.gpu import FULL_WAVES, digest, digest_bits_ir, digest_fields, digest_ir
+from support.gpu import FULL_WAVES, WORDS, digest, digest_bits_ir, digest_fields, digest_ir
 from support.memory import BARRIER
 from support.targets import CDNA, RDNA, only, since
 
@@ -79,4 +79,18 @@ def test_transposing_read_of_lds(gpu, bits, t):
         {BARRIER}
         %column = call {t} @llvm.amdgcn.ds.read.tr{bits}.b64(ptr addrspace(3) %low)
         {digest_bits_ir("%column", t, 2)}""", expected, "@tile = addrspace(3) global [132 x i64] poison, align 16",
+              items=FULL_WAVES)
+
+
+@only("gfx1201", wave_size=32)
+@pytest.mark.parametrize("bits, t", [(16, "<8 x i16>"), (8, "<2 x i32>")])
+def test_transposing_load(gpu, bits, t):
+    """The eight elements at each of eight lanes' addresses make a square, and each lane gets a column."""
+    def element(lane, column):
+        return WORDS[lane + column * bits // 32] >> column * bits % 32 & (1 << bits) - 1
+
+    gpu.check(f"""
+        %column = call {t} @llvm.amdgcn.global.load.tr.b{8 * bits}(ptr addrspace(1) %src)
+        {digest_bits_ir("%column", t, bits // 4)}""",
+              lambda item: digest_fields((element((item.id & ~7) + row, item.id % 8) for row in range(8)), bits),
               items=FULL_WAVES)

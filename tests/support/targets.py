@@ -21,7 +21,7 @@ RDNA = ("gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201")
 EVERY_FAMILY = (*CDNA, *RDNA)
 
 MAIN = widths("gfx942", "gfx1100")
-SAMPLED = widths()
+SAMPLED = [target for target in widths(*EVERY_FAMILY) if target not in MAIN]
 ALL = widths(*FAMILIES)
 # One in so many pairs of an execution test and a target of `SAMPLED` runs by default.
 SAMPLE_PERIOD = 40
