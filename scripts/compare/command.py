@@ -97,7 +97,7 @@ def _has_kernels(module: Module) -> bool:
     if not relocatable.exists():
         raise DevError(f"llc's object {relocatable} is missing: only the llvm-tests suite has these. "
                        "If this is that suite, remove its folder to have it built again")
-    return b"amdhsa.kernels" in relocatable.read_bytes()
+    return b".kernarg_segment_size" in relocatable.read_bytes()
 
 
 def main(options: argparse.Namespace) -> int:
