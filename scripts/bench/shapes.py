@@ -56,8 +56,10 @@ def _aliasing_accesses(count: int) -> str:
 
 
 def _live_values(count: int) -> str:
-    forwards = _repeat(count, _stir("%x{k}", "%x{n}", 3))
-    backwards = _repeat(count, "  %t{k} = mul i32 %s{n}, %x{k}\n  %s{k} = xor i32 %t{k}, {n}", backwards=True)
+    """Both ways take as many instructions, so each product's sources have numbers with the same sum: hard on a hash."""
+    forwards = _repeat(count, _stir("%x{k}", "%x{n}", 2))
+    backwards = _repeat(count, "  %t{k} = mul i32 %s{n}, %x{k}\n  %w{k} = xor i32 %t{k}, {n}\n"
+                        + _stir("%w{k}", "%s{k}", 1), backwards=True)
     return _kernel(f"{forwards}  %s{count} = add i32 %x{count}, 1\n{backwards}", "%s0")
 
 
