@@ -66,12 +66,12 @@ def _functions_run(swell: Path, directory: Path, jobs: int) -> list[str]:
     capture(["llvm-objcopy-22", "--strip-debug", swell, stripped]).checked()
     capture([CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={TRACED_CHIPS[0]}", "-nogpulib", "-O3", "-emit-llvm", "-c",
              paths.ROOT / "examples" / "matmul.cl", "-o", example]).checked()
-    inputs: list[Command] = [[example], *([_triton_set(chip) / f"{name}.bc", f"-mcpu={chip}"]
-                                          for chip in TRACED_CHIPS for name in TRACED_KERNELS)]
+    inputs = [(example, TRACED_CHIPS[0]),
+              *((_triton_set(chip) / f"{name}.bc", chip) for chip in TRACED_CHIPS for name in TRACED_KERNELS)]
     tracer: Command = ["env", f"LLVM_PROFILE_FILE={directory}/unused.profraw", "valgrind", "--quiet",
                        "--tool=callgrind", "--demangle=no", "--compress-strings=no",
                        f"--callgrind-out-file={directory}/%p.calls", stripped, "-o", directory / "output"]
-    _run_all("tracing", [[*tracer, *arguments] for arguments in inputs], jobs)
+    _run_all("tracing", [[*tracer, source, f"-mcpu={chip}"] for source, chip in inputs], jobs)
     uses: Counter[str] = Counter()
     for trace in directory.glob("*.calls"):
         uses.update(set(re.findall(r"^fn=([\w.$]+)", trace.read_text(), re.M)))
