@@ -29,8 +29,7 @@ Spaces spaces_of(AddressSpace space) {
 
 class MemoryModel {
 public:
-    explicit MemoryModel(Function& fn)
-        : fn(fn), target(fn.target), policy(cache_policy(target)) {}
+    explicit MemoryModel(Function& fn) : fn(fn), target(fn.target), policy(cache_policy(target)) {}
 
     void run() {
         for (Block& block : fn.blocks) {
@@ -43,7 +42,8 @@ public:
 
 private:
     static bool needs_care(const Instr* instr) {
-        return instr->op == Op::fence || !instr->memory.is_simple() || instr->memory.has(access::nontemporal) || instr->has(flag::scope_high);
+        return instr->op == Op::fence || !instr->memory.is_simple() || instr->memory.has(access::nontemporal) ||
+               instr->has(flag::scope_high);
     }
 
     void emit(Op op, int32_t immediate = 0, uint32_t aux = 0, uint32_t flags = 0) {

@@ -104,7 +104,8 @@ private:
     }
 
     bool may_be_read_too_soon(const Instr& instr) const {
-        return (is_transcendental(instr) || instr.op == Op::inline_asm) && has_hazard(fn.target, hazard::transcendental_use);
+        return (is_transcendental(instr) || instr.op == Op::inline_asm) &&
+               has_hazard(fn.target, hazard::transcendental_use);
     }
 
     bool needs_vector_results(const Instr& instr) const {
@@ -136,7 +137,8 @@ private:
             } else if (permutes_rows(instr.op) || instr.op == Op::v_permlane64_b32) {
                 // The hardware drops a v_nop too early for it to help here, so the source is copied to itself.
                 Operand source = Operand::physical(instr.use(0).reg);
-                return list.push_back({.position = position, .whole = fn.create(Op::v_mov_b32, {&source, 1}, {&source, 1})});
+                return list.push_back(
+                    {.position = position, .whole = fn.create(Op::v_mov_b32, {&source, 1}, {&source, 1})});
             }
         }
     }

@@ -88,14 +88,10 @@ public:
         : fn(fn), out(fn), frame(out), start_of(fn.blocks.size()), is_read(fn.values.size()) {}
 
     void run() {
-        for (const Block& block : fn.blocks) {
-            for (const Instr* instr : block.instrs) {
-                if (instr->op == Op::resume) instr->for_each_used_value([&](ValueId value) { is_read[value] = true; });
-                if (fn.target.has_agprs)
-                    for (const Operand& def : instr->defs())
-                        if (is_agpr(def.reg)) count_registers(fn.usage, def);
-            }
-        }
+        for (const Block& block : fn.blocks)
+            if (const Instr& last = block.terminator(); last.op == Op::resume)
+                last.for_each_used_value([&](ValueId value) { is_read[value] = true; });
+        pieces.reserve(fn.blocks.size());
         for (BlockId id : fn.blocks.ids()) {
             start_of[id] = begin_block();
             pieces.back().instrs.reserve(fn.blocks[id].instrs.size() + 4);

@@ -5,8 +5,7 @@
 
 namespace swell {
 
-// hazard::early_reads, and the manuals' rules for WMMA and parameter loads: the few dependencies that RDNA chips do not
-// check by themselves.
+// The few results that RDNA chips may read too early: see the top of dependency_hazards.cpp.
 void resolve_dependency_hazards(Function& fn);
 
 // hazard::late_reads: a register or memory is overwritten before an earlier instruction has read it.

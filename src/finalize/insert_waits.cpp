@@ -188,20 +188,24 @@ private:
 
     void require_operands(const Instr& instr, Wait& wait) const {
         const OpInfo& info = instr.info();
+        const bool has_exports = board.activity_of(export_counter) != 0;
+        const Counter in_order = overwrites_in_order(info) ? vector_counter : counter_count;
         for_each_read(fn, instr, [&](Reg first, unsigned size) {
             require_loaded(wait, first, size);
-            if (!is_scalar_reg(first) && info.format != Format::exp) board.require(wait, export_counter, first, size);
+            if (has_exports && !is_scalar_reg(first) && info.format != Format::exp)
+                board.require(wait, export_counter, first, size);
         });
         for_each_write(fn, instr, [&](Reg first, unsigned size) {
-            require_loaded(wait, first, size, overwrites_in_order(info) ? vector_counter : counter_count);
-            board.require(wait, export_counter, first, size);
+            require_loaded(wait, first, size, in_order);
+            if (has_exports) board.require(wait, export_counter, first, size);
         });
         if ((info.format == Format::ds || info.format == Format::flat) && info.has(trait::loads | trait::stores))
             board.require(wait, vector_counter, lds_contents, 1);
         if (info.is_vector_memory() && info.has(trait::stores) && info.format != Format::scratch &&
             instr.memory.space != AddressSpace::scratch)
             board.require(wait, scalar_loads, scalar_loaded_memory, 1);
-        if (instr.op == Op::s_setpc_b64 || (instr.op == Op::s_barrier && has_hazard(target, hazard::barrier_needs_waits)))
+        if (instr.op == Op::s_setpc_b64 ||
+            (instr.op == Op::s_barrier && has_hazard(target, hazard::barrier_needs_waits)))
             require_all_results(wait);
     }
 
@@ -224,7 +228,8 @@ private:
             board.issue(store_counter);
         } else {
             uint8_t kind = load_kind(info);
-            issue(instr, counter_on(target, kind == activity::sampling ? sample_counter : vector_counter), order | kind);
+            issue(instr, counter_on(target, kind == activity::sampling ? sample_counter : vector_counter),
+                  order | kind);
         }
     }
 
@@ -255,9 +260,9 @@ private:
         case Op::s_sendmsg_rtn_b32:
         case Op::s_sendmsg_rtn_b64: return issue(instr, scalar_loads, activity::out_of_order);
         case Op::s_swappc_b64:
- board.apply(wait_for_all_results());
- if (target.has_store_counter) board.note(store_counter);
- return;
+            board.apply(wait_for_all_results());
+            if (target.has_store_counter) board.note(store_counter);
+            return;
         case Op::inline_asm:
             for (Counter counter : counters) board.note(counter_on(target, counter));
             return;

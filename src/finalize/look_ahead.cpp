@@ -3,8 +3,6 @@
 namespace swell {
 namespace {
 
-constexpr uint32_t fixed_in_place = trait::side_effects | trait::terminator | trait::writes_exec;
-
 bool any_in(const RegSet& set, const Operand& operand) {
     for (unsigned i = 0; operand.is_reg() && i < operand.size; ++i)
         if (set.contains(operand.reg + i)) return true;
@@ -15,7 +13,6 @@ bool any_in(const RegSet& set, const Operand& operand) {
 
 bool PassedInstrs::add(const Instr& instr) {
     const OpInfo& info = instr.info();
-    if (!info.is_machine() || info.has(fixed_in_place)) return false;
     for_each_read(fn, instr, [&](Reg first, unsigned size) { read.insert(first, size); });
     for_each_write(fn, instr, [&](Reg first, unsigned size) { written.insert(first, size); });
     reads_scc |= info.has(trait::reads_scc);
@@ -26,9 +23,7 @@ bool PassedInstrs::add(const Instr& instr) {
 bool PassedInstrs::may_be_passed_by(const Instr& instr) const {
     const OpInfo& info = instr.info();
     // An interpolation holds a wait of its own.
-    if (!(info.is_salu() || info.is_valu()) || info.has(fixed_in_place | trait::matrix) ||
-        info.format == Format::vinterp)
-        return false;
+    if (!(info.is_salu() || info.is_valu()) || info.has(trait::matrix) || info.format == Format::vinterp) return false;
     if (info.has(trait::writes_scc) ? reads_scc || writes_scc : info.has(trait::reads_scc) && writes_scc) return false;
     for (const Operand& use : instr.uses())
         if (any_in(written, use)) return false;

@@ -4,6 +4,7 @@
 #include "target/commute.h"
 #include "target/hazards.h"
 
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -14,6 +15,7 @@ namespace {
 struct Half {
     Op op = Op::count;
     bool is_commuted = false;
+    bool is_only_y = false;
     Reg ports[3] = {reg::none, reg::none, reg::none}; // the VGPR that it reads through each
     Reg sgpr = reg::none;
     std::optional<uint64_t> literal;
@@ -22,6 +24,7 @@ struct Half {
 std::optional<Half> as_half(const Target& target, const Instr& instr, bool is_commuted) {
     Half half = {is_commuted ? commuted(target, instr.op) : instr.op, is_commuted};
     if (half.op == Op::count) return std::nullopt;
+    half.is_only_y = dual_opcode(half.op) >= first_y_only_opcode;
     bool has_fixed_literal = instr.op == Op::v_fmaak_f32 || instr.op == Op::v_fmamk_f32;
     for (unsigned port = 0; port < instr.num_uses; ++port) {
         const Operand& source = instr.use(is_commuted && port < 2 ? 1 - port : port);
@@ -43,7 +46,7 @@ std::optional<Half> as_half(const Target& target, const Instr& instr, bool is_co
 
 bool fit_together(const Half& a, const Half& b) {
     constexpr unsigned banks[] = {4, 4, 2};
-    if (std::min(dual_opcode(a.op), dual_opcode(b.op)) >= first_y_only_opcode) return false;
+    if (a.is_only_y && b.is_only_y) return false;
     for (unsigned port = 0; port < 3; ++port)
         if (a.ports[port] != reg::none && b.ports[port] != reg::none &&
             (a.ports[port] ^ b.ports[port]) % banks[port] == 0)
@@ -65,38 +68,54 @@ void rewrite(Instr& instr, const Half& half) {
     if (half.is_commuted) std::swap(instr.use(0), instr.use(1));
 }
 
+// The two ways to write an instruction, as it is and commuted.
+using Halves = std::array<std::optional<Half>, 2>;
+
+Halves halves_of(const Target& target, const Instr& instr) {
+    return {as_half(target, instr, false), as_half(target, instr, true)};
+}
+
 // Commutes them if that is what it takes.
-bool make_pair(const Function& fn, Instr& first, Instr& second) {
-    if (!can_be_half(second) || (first.def().reg ^ second.def().reg) % 2 == 0 || reads(fn, second, first.def()))
-        return false;
+bool make_pair(const Function& fn, Instr& first, const Halves& firsts, Instr& second) {
+    if (reads(fn, second, first.def())) return false;
     const bool first_is_y = dual_opcode(first.op) >= first_y_only_opcode;
     if (first_is_y && has_hazard(fn.target, hazard::dual_write_before_read) && reads(fn, first, second.def()))
         return false;
-    for (unsigned choice = 0; choice < 4; ++choice) {
-        std::optional<Half> a = as_half(fn.target, first, (choice & 1) != 0);
-        std::optional<Half> b = as_half(fn.target, second, (choice & 2) != 0);
-        if (!a || !b || !fit_together(*a, *b)) continue;
-        rewrite(first, *a);
-        rewrite(second, *b);
-        first.flags |= flag::dual_issue;
-        return true;
+    for (bool is_commuted : {false, true}) {
+        const std::optional<Half> b = as_half(fn.target, second, is_commuted);
+        for (const std::optional<Half>& a : firsts) {
+            if (!a || !b || !fit_together(*a, *b)) continue;
+            rewrite(first, *a);
+            rewrite(second, *b);
+            first.flags |= flag::dual_issue;
+            return true;
+        }
     }
     return false;
+}
+
+// Returns whether the instruction at `index` got a partner.
+bool find_partner(const Function& fn, std::vector<Instr*>& instrs, size_t index) {
+    Instr& first = *instrs[index];
+    const bool first_is_y = dual_opcode(first.op) >= first_y_only_opcode;
+    auto may_do = [&](const Instr& second) {
+        return dual_opcode(second.op) < (first_is_y ? first_y_only_opcode : not_dual) &&
+               (first.def().reg ^ second.def().reg) % 2 != 0 && can_be_half(second);
+    };
+    std::optional<Halves> firsts;
+    return pull_up(fn, instrs, index + 1, may_do, [&](Instr& second) {
+        if (!firsts) firsts = halves_of(fn.target, first);
+        return make_pair(fn, first, *firsts, second);
+    });
 }
 
 } // namespace
 
 void pair_instructions(Function& fn) {
     if (!fn.target.has_dual_issue) return;
-    for (Block& block : fn.blocks) {
-        std::vector<Instr*>& instrs = block.instrs;
-        for (size_t i = 0; i < instrs.size(); ++i) {
-            Instr& first = *instrs[i];
-            if (can_be_half(first) &&
-                pull_up(fn, instrs, i + 1, [&](Instr& second) { return make_pair(fn, first, second); }))
-                ++i;
-        }
-    }
+    for (Block& block : fn.blocks)
+        for (size_t i = 0; i < block.instrs.size(); ++i)
+            if (can_be_half(*block.instrs[i]) && find_partner(fn, block.instrs, i)) ++i;
 }
 
 } // namespace swell

@@ -29,7 +29,8 @@ void insert_all(Function& fn, Block& block, std::span<const Insertion> insertion
     for (size_t left = insertions.size(); left != 0; --left) {
         const Insertion& insertion = insertions[left - 1];
         for (; unmoved > insertion.position; --unmoved) instrs[unmoved - 1 + left] = instrs[unmoved - 1];
-        instrs[unmoved + left - 1] = insertion.whole ? insertion.whole : create_bare(fn, insertion.op, insertion.immediate);
+        instrs[unmoved + left - 1] =
+            insertion.whole ? insertion.whole : create_bare(fn, insertion.op, insertion.immediate);
     }
 }
 

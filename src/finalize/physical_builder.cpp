@@ -34,15 +34,20 @@ bool is_short_constant(uint64_t bits) {
     return is_inline_constant(bits, Type::i64) || fits_literal(bits, Type::i64);
 }
 
-// The register budget leaves one that no operand names.
-Operand choose_agpr_transit(const Function& fn) {
-    if (!fn.target.has_separate_agprs) return {};
-    RegSet named = fn.wave_registers;
+RegSet operand_registers(const Function& fn) {
+    RegSet named;
     for (const Block& block : fn.blocks)
         for (const Instr* instr : block.instrs)
             for (auto operands : {instr->defs(), instr->uses()})
                 for (const Operand& operand : operands)
                     if (operand.is_fixed()) named.insert(operand.reg, operand.size);
+    return named;
+}
+
+// The register budget leaves one that no operand names.
+Operand choose_agpr_transit(const Function& fn) {
+    if (!fn.target.has_separate_agprs) return {};
+    const RegSet named = operand_registers(fn) | fn.wave_registers;
     if ((named & all_agprs).empty()) return {};
     const Reg unnamed = (all_vgprs - named).first();
     if (unnamed == reg::none) fail_unsupported("AGPRs beside operands that name every VGPR");
@@ -243,8 +248,11 @@ Operand PhysicalBuilder::cycle_breaker(const Operand& like) {
     if (holds_scalar(like)) return Operand::physical(scratch.spare);
     if (!cycle_place.is_none()) return cycle_place;
     // Code that has kept out of memory by using AGPRs should stay out of it.
-    if (fn.usage.agprs > 0 && fn.usage.agprs < register_budget(fn).agprs && is_entry_point(fn.convention))
-        return cycle_place = Operand::physical(agpr(fn.usage.agprs));
+    if (fn.target.has_agprs && is_entry_point(fn.convention)) {
+        const Reg highest = (operand_registers(fn) & all_agprs).last();
+        if (highest != reg::none && highest + 1 < agpr(register_budget(fn).agprs))
+            return cycle_place = Operand::physical(highest + 1);
+    }
     return cycle_place = fn.frame.new_slot();
 }
 

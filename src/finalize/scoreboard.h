@@ -5,11 +5,13 @@
 #include "target/waits.h"
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 namespace swell {
 
-constexpr Counter counters[] = {vector_counter, lgkm_counter, export_counter, scalar_counter, sample_counter, store_counter};
+constexpr Counter counters[] = {vector_counter, lgkm_counter,   export_counter,
+                                scalar_counter, sample_counter, store_counter};
 constexpr unsigned oldest_age = 63;
 
 // What may be unfinished on one counter.
@@ -59,7 +61,10 @@ struct Unfinished {
 // The state within a block.
 class Scoreboard {
 public:
-    explicit Scoreboard(const Target& target) : target(target) {}
+    // The stamps of counters that the target lacks are never read.
+    explicit Scoreboard(const Target& target) : target(target) {
+        std::memset(stamps, 0, sizeof stamps[0] * (target.has_split_counters ? store_counter : scalar_counter));
+    }
 
     void load(const Unfinished& state) {
         touched.clear();
@@ -88,7 +93,8 @@ public:
 
     uint8_t activity_of(Counter counter) const { return activities[counter]; }
     bool is_idle() const {
-        return (activities[vector_counter] | activities[lgkm_counter] | activities[export_counter] | activities[scalar_counter] | activities[sample_counter]) == 0;
+        return (activities[vector_counter] | activities[lgkm_counter] | activities[export_counter] |
+                activities[scalar_counter] | activities[sample_counter]) == 0;
     }
 
     void note(Counter counter, uint8_t more = 0) { activities[counter] |= activity::any | more; }
@@ -127,7 +133,7 @@ private:
     uint32_t issued[counter_count] = {};
     uint32_t finished[counter_count] = {};
     uint8_t activities[counter_count] = {};
-    uint32_t stamps[store_counter][reg::count] = {}; // stores make no register busy
+    uint32_t stamps[store_counter][reg::count]; // stores make no register busy
     std::vector<BusyRegister> touched;
 };
 

@@ -94,6 +94,7 @@ void shrink(const Target& target, Instr& instr) {
     default: break;
     }
     if (instr.op >= Op::s_cmp_eq_i32 && instr.op <= Op::s_cmp_le_u32) return shrink_compare(target, instr);
+    if (instr.num_uses < 3) return;
     for (const FusedForms& forms : fused_forms)
         if (instr.op == forms.general) return shrink_fused(target, instr, forms);
 }

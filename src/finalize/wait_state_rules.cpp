@@ -41,7 +41,7 @@ uint64_t rules_of(const Target& target) {
     return rule_index.of_architecture[std::countr_zero(target.architecture)];
 }
 
-uint64_t rules_for(uint32_t kinds, const uint64_t (&by_kind)[32]) {
+uint64_t rules_of_kinds(uint32_t kinds, const uint64_t (&by_kind)[32]) {
     uint64_t found = 0;
     for (; kinds != 0; kinds &= kinds - 1) found |= by_kind[std::countr_zero(kinds)];
     return found;
@@ -92,6 +92,16 @@ unsigned apply_rule(const Rule& rule, const RuleSubject& earlier, const RuleSubj
     if (rule.unless == accumulating && earlier.passes == later.passes && addend_of(second).same_source(first.def()))
         return earlier.passes == 2 ? 2 : 0;
     return wait_states_of(rule, earlier);
+}
+
+// Rules that ask for no more than `already` may be left out.
+unsigned wait_states_between(const RuleSubject& first, const RuleSubject& second, unsigned already) {
+    unsigned most = already;
+    for (uint64_t left = first.rules_as_first & second.rules_as_second; left != 0; left &= left - 1) {
+        const Rule& rule = rules[std::countr_zero(left)];
+        if (wait_states_of(rule, first) > most) most = std::max(most, apply_rule(rule, first, second));
+    }
+    return most;
 }
 
 unsigned passes_of(const Target& target, const Instr& instr) {
@@ -169,7 +179,7 @@ uint32_t kinds_of(const Function& fn, const Instr& instr) {
 }
 
 uint64_t register_bits(const Operand& operand) {
-    return operand.is_reg() ? std::rotl(low_bits(operand.size), operand.reg % 64) : 0;
+    return operand.is_reg() ? std::rotl(UINT64_MAX >> (64 - operand.size), operand.reg % 64) : 0;
 }
 
 } // namespace
@@ -178,46 +188,54 @@ bool has_wait_state_rules(const Target& target) {
     return rules_of(target) != 0;
 }
 
-RuleSubject classify(const Function& fn, const Instr& instr) {
-    RuleSubject subject = {&instr};
-    const uint32_t kinds = kinds_of(fn, instr);
-    if (kinds == 0) return subject;
-    if ((kinds & matrix) != 0) subject.passes = static_cast<uint8_t>(passes_of(fn.target, instr));
-    bool has_scalar_result = false;
-    for (const Operand& def : instr.defs()) {
-        subject.first_registers |= register_bits(def);
-        has_scalar_result |= is_scalar_reg(def.reg);
+const RuleSubject& Classifier::rules_for(Sort sort) {
+    for (auto entry = known.begin(); entry != known.end(); ++entry) {
+        if (entry->sort != sort) continue;
+        // The commonest drift to the front.
+        if (entry == known.begin()) return entry->subject;
+        std::iter_swap(entry, entry - 1);
+        return entry[-1].subject;
     }
-    subject.rules_as_first = rules_for(kinds, rule_index.as_first) & rules_of(fn.target);
-    if (!has_scalar_result) subject.rules_as_first &= ~rule_index.on_scalar_results;
-    subject.rules_as_second = rules_for(kinds, rule_index.as_second);
-
-    subject.second_registers = subject.first_registers;
-    for (const Operand& use : instr.uses()) subject.second_registers |= register_bits(use);
-    if ((subject.rules_as_first & rule_index.on_sources) != 0) subject.first_registers = subject.second_registers;
-    // Some rules are about registers that the second instruction does not name, or about none.
-    if (has_scalar_result || (subject.rules_as_first & rule_index.on_anything) != 0) subject.first_registers = UINT64_MAX;
-    subject.second_registers |= subject.second_registers == 0 ? 1 : 0;
-
+    RuleSubject subject = {.passes = sort.passes};
+    subject.rules_as_first = rules_of_kinds(sort.kinds, rule_index.as_first) & rules_of(fn.target);
+    if (!sort.has_scalar_result) subject.rules_as_first &= ~rule_index.on_scalar_results;
+    subject.rules_as_second = rules_of_kinds(sort.kinds, rule_index.as_second);
     for (uint64_t left = subject.rules_as_first; left != 0; left &= left - 1)
         subject.reach = std::max<uint8_t>(subject.reach, wait_states_of(rules[std::countr_zero(left)], subject));
-    return subject;
+    // Some rules are about registers that the second instruction does not name, or about none.
+    if (sort.has_scalar_result || (subject.rules_as_first & rule_index.on_anything) != 0)
+        subject.first_registers = UINT64_MAX;
+    constexpr size_t usual_sorts = 16;
+    known.reserve(usual_sorts);
+    return known.emplace_back(Known{sort, subject}).subject;
 }
 
-unsigned wait_states_between(const RuleSubject& first, const RuleSubject& second) {
-    if ((first.first_registers & second.second_registers) == 0) return 0;
-    unsigned most = 0;
-    for (uint64_t left = first.rules_as_first & second.rules_as_second; left != 0; left &= left - 1)
-        most = std::max(most, apply_rule(rules[std::countr_zero(left)], first, second));
-    return most;
+RuleSubject Classifier::classify(const Instr& instr) {
+    Sort sort = {kinds_of(fn, instr)};
+    if (sort.kinds == 0) return {&instr};
+    if ((sort.kinds & matrix) != 0) sort.passes = static_cast<uint8_t>(passes_of(fn.target, instr));
+    uint64_t results = 0, sources = 0;
+    for (const Operand& def : instr.defs()) {
+        results |= register_bits(def);
+        sort.has_scalar_result |= is_scalar_reg(def.reg);
+    }
+    for (const Operand& use : instr.uses()) sources |= register_bits(use);
+
+    RuleSubject subject = rules_for(sort);
+    subject.instr = &instr;
+    subject.first_registers |= (subject.rules_as_first & rule_index.on_sources) != 0 ? results | sources : results;
+    subject.second_registers = std::max<uint64_t>(results | sources, 1);
+    return subject;
 }
 
 unsigned RecentInstrs::shortfall(const RuleSubject& next) const {
     // The code on the other side of a call or return may be anything, and starts one wait state later.
     bool leaves = leaves_function(*next.instr);
+    if (next.rules_as_second == 0 && !leaves) return owed;
     unsigned most = owed;
     for (const Entry& entry : entries) {
-        unsigned needed = leaves ? entry.subject.reach - 1 : wait_states_between(entry.subject, next);
+        if (!leaves && (entry.subject.first_registers & next.second_registers) == 0) continue;
+        unsigned needed = leaves ? entry.subject.reach - 1 : wait_states_between(entry.subject, next, entry.age);
         if (needed > entry.age) most = std::max(most, needed - entry.age);
     }
     return most;
@@ -225,10 +243,8 @@ unsigned RecentInstrs::shortfall(const RuleSubject& next) const {
 
 void RecentInstrs::pass(unsigned wait_states) {
     owed -= std::min(owed, wait_states);
-    auto kept = entries.begin();
-    for (Entry& entry : entries)
-        if ((entry.age += wait_states) < entry.subject.reach) *kept++ = entry;
-    entries.erase(kept, entries.end());
+    for (Entry& entry : entries) entry.age += wait_states;
+    std::erase_if(entries, [](const Entry& entry) { return entry.age >= entry.subject.reach; });
 }
 
 void RecentInstrs::issue(const RuleSubject& subject) {

@@ -17,8 +17,31 @@ struct RuleSubject {
     uint64_t first_registers = 0, second_registers = 0;
 };
 
-RuleSubject classify(const Function& fn, const Instr& instr);
-unsigned wait_states_between(const RuleSubject& first, const RuleSubject& second);
+class Classifier {
+public:
+    explicit Classifier(const Function& fn) : fn(fn) {}
+
+    RuleSubject classify(const Instr& instr);
+
+private:
+    // All that decides which rules an instruction comes under.
+    struct Sort {
+        uint32_t kinds = 0;
+        uint8_t passes = 0;
+        bool has_scalar_result = false;
+
+        bool operator==(const Sort&) const = default;
+    };
+    struct Known {
+        Sort sort;
+        RuleSubject subject;
+    };
+
+    const RuleSubject& rules_for(Sort sort);
+
+    const Function& fn;
+    std::vector<Known> known; // a function has only a few sorts
+};
 
 // The instructions that issued lately.
 class RecentInstrs {
@@ -27,6 +50,10 @@ public:
     unsigned shortfall(const RuleSubject& next) const;
     void pass(unsigned wait_states);
     void issue(const RuleSubject& subject);
+    void forget() {
+        entries.clear();
+        owed = 0;
+    }
     // Returns whether anything in `other` was new, or more recent.
     bool merge(const RecentInstrs& other);
 

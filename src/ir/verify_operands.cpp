@@ -103,10 +103,12 @@ bool exceeds_constant_bus(const Function& fn, const Instr& instr) {
 // Where AGPRs are separate, only matrix instructions and copies with VGPRs can name them.
 const char* find_separate_agpr_fault(const Function& fn, const Instr& instr) {
     auto in_agprs = [&](const Operand& operand) { return file_of(fn, operand) == File::agpr; };
-    if (instr.op == Op::v_accvgpr_write_b32 && file_of(fn, instr.use(0)) == File::sgpr) return "an SGPR written to an AGPR";
+    if (instr.op == Op::v_accvgpr_write_b32 && file_of(fn, instr.use(0)) == File::sgpr)
+        return "an SGPR written to an AGPR";
     if (instr.info().has(trait::matrix) && fn.stage >= Stage::allocated)
         return in_agprs(instr.def()) && (in_agprs(instr.use(2)) || file_of(fn, instr.use(2)) == File::none)
-                   ? nullptr : "a matrix accumulator outside the AGPRs";
+                   ? nullptr
+                   : "a matrix accumulator outside the AGPRs";
     bool names_agpr = std::ranges::any_of(instr.defs(), in_agprs) || std::ranges::any_of(instr.uses(), in_agprs);
     return names_agpr && !instr.info().is_valu() ? "an AGPR in a memory instruction" : nullptr;
 }

@@ -159,7 +159,10 @@ SectionId ObjectFile::section(std::string_view name, uint32_t type, uint64_t fla
 }
 
 CodePadding code_padding(const Target& target) {
-    constexpr CodePadding by_family[] = {{s_nop_word, 64, 16 * 64}, {s_code_end_word, 64, 3 * 64}, {s_code_end_word, 128, 3 * 128}, {s_code_end_word, 128, 3 * 128}};
+    constexpr CodePadding by_family[] = {{s_nop_word, 64, 16 * 64},
+                                         {s_code_end_word, 64, 3 * 64},
+                                         {s_code_end_word, 128, 3 * 128},
+                                         {s_code_end_word, 128, 3 * 128}};
     static_assert(std::size(by_family) == static_cast<size_t>(Family::count));
     return by_family[static_cast<size_t>(target.family)];
 }

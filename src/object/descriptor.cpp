@@ -82,7 +82,8 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
         {"user_sgpr_queue_ptr", has(input::queue_pointer), properties, 2},
         {"user_sgpr_kernarg_segment_ptr", has(input::kernarg_pointer), properties, 3},
         {"user_sgpr_dispatch_id", has(input::dispatch_id), properties, 4},
-        {target.has_buffer_scratch ? "system_sgpr_private_segment_wavefront_offset" : "enable_private_segment", resources.needs_scratch(fn), rsrc2, 0},
+        {target.has_buffer_scratch ? "system_sgpr_private_segment_wavefront_offset" : "enable_private_segment",
+         resources.needs_scratch(fn), rsrc2, 0},
         {"system_sgpr_workgroup_id_x", has(input::workgroup_id_x), rsrc2, 7},
         {"system_sgpr_workgroup_id_y", has(input::workgroup_id_y), rsrc2, 8},
         {"system_sgpr_workgroup_id_z", has(input::workgroup_id_z), rsrc2, 9},
@@ -98,7 +99,8 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
         add({{"dx10_clamp", fn.float_mode.dx10_clamp, rsrc1, 21}, {"ieee_mode", fn.float_mode.ieee, rsrc1, 23}});
     if (target.has_buffer_scratch)
         add({{"user_sgpr_private_segment_buffer", 1, properties, 0},
-             {"user_sgpr_flat_scratch_init", has(input::flat_scratch_init), properties, 5}, {"reserve_flat_scratch", resources.sets_flat_scratch}});
+             {"user_sgpr_flat_scratch_init", has(input::flat_scratch_init), properties, 5},
+             {"reserve_flat_scratch", resources.sets_flat_scratch}});
     if (fn.module->code_object_version > 4) add({{"uses_dynamic_stack", resources.has_dynamic_stack, properties, 11}});
     if (target.has_kernarg_preload)
         add({{"user_sgpr_kernarg_preload_length", kernel.preloaded_dwords, properties, 16}});
@@ -167,7 +169,8 @@ std::vector<uint32_t> shader_config(const Definition& definition, const Resource
     auto words = pack_descriptor(descriptor_fields(definition, resources, 0));
     // Where they take no SGPRs, a compute shader is given all three.
     constexpr uint32_t workgroup_ids = 7 << 7;
-    if (fn.convention == Convention::compute_shader && fn.target.has_workgroup_id_registers) words[rsrc2] |= workgroup_ids;
+    if (fn.convention == Convention::compute_shader && fn.target.has_workgroup_id_registers)
+        words[rsrc2] |= workgroup_ids;
 
     std::vector<uint32_t> config;
     auto add = [&](std::initializer_list<uint32_t> pairs) { config.insert(config.end(), pairs); };

@@ -79,6 +79,7 @@ void InstrEncoder::emit(const Instr& instr) {
 void InstrEncoder::finish_instr() {
     if (has_literal) words.push_back(literal);
     has_literal = false;
+    scalar_sources = 0;
 }
 
 uint32_t InstrEncoder::special_register(Reg r) const {
@@ -103,7 +104,9 @@ uint32_t InstrEncoder::source(const Operand& operand, Type type) {
         return code == literal_code ? use_literal(operand.bits, type) : code;
     }
     SWELL_CHECK(operand.is_reg());
-    return is_scalar_reg(operand.reg) ? scalar(operand) : reg::first_vgpr + vector_or_accumulator(operand);
+    if (!is_scalar_reg(operand.reg)) return reg::first_vgpr + vector_or_accumulator(operand);
+    ++scalar_sources;
+    return scalar(operand);
 }
 
 void InstrEncoder::emit_salu(const Instr& instr, Encoding encoding) {

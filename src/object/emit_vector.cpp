@@ -86,6 +86,9 @@ struct InstrEncoder::VectorForm {
 };
 
 void InstrEncoder::check_constant_bus(const Instr& instr) const {
+    // A short form's mask is in no field.
+    const bool reads_mask = instr.info().uses[2].where == OperandClass::mask;
+    if (scalar_sources + has_literal + reads_mask <= 1) return;
     if (instr.op == Op::v_writelane_b32 && instr.use(1).is_reg() && instr.use(1).reg == reg::m0) return;
     Reg seen[4];
     unsigned count = 0;

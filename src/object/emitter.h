@@ -99,6 +99,7 @@ private:
     const FamilyEncoding& family;
     const MemoryLayouts layouts;
     std::vector<uint32_t>& words;
+    unsigned scalar_sources = 0; // of this instruction so far, the same one perhaps twice
     bool has_literal = false;
     uint32_t literal = 0;
 };

@@ -11,7 +11,7 @@ struct Resources {
     bool sets_flat_scratch = false; // in its own prologue
     uint64_t stack_bytes = 0;
     bool has_dynamic_stack = false; // it may need more than stack_bytes
-    unsigned counted_vgprs = 0; // VGPRs and AGPRs together, once the callees are included
+    unsigned counted_vgprs = 0;     // VGPRs and AGPRs together, once the callees are included
 
     // Unless the AGPRs are separate, they are the registers of the same file from here on.
     unsigned first_agpr() const;

@@ -28,7 +28,6 @@ enum : uint32_t {
     compare_to_permlane = 1U << 13, // v_permlane misses the exec that v_cmpx has just written
 
     late_reads = memory_to_scalar_write | scalar_load_to_vector_write | exec_write_after_read | lds_branch_memory,
-    early_reads = transcendental_use | partial_forwarding | mask_write | compare_to_permlane,
     only_in_wave64 = partial_forwarding | mask_write,
 };
 } // namespace hazard

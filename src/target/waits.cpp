@@ -2,6 +2,7 @@
 
 #include "support/bits.h"
 
+#include <initializer_list>
 #include <span>
 
 namespace swell {
@@ -13,10 +14,10 @@ struct WaitField {
     uint8_t position = 0, width = 0;
     uint8_t high_position = 0, high_width = 0;
 
-    constexpr unsigned limit() const { return static_cast<unsigned>(low_bits(width + high_width)); }
+    constexpr unsigned limit() const { return (1U << (width + high_width)) - 1; }
     constexpr uint32_t pack(unsigned count) const {
         count = std::min(count, limit());
-        return static_cast<uint32_t>((count & low_bits(width)) << position | count >> width << high_position);
+        return (count & ((1U << width) - 1)) << position | count >> width << high_position;
     }
     constexpr unsigned unpack(uint32_t immediate) const {
         return static_cast<unsigned>((immediate >> position & low_bits(width)) |
@@ -26,34 +27,41 @@ struct WaitField {
 
 struct WaitForm {
     Op op;
-    uint8_t least_counters; // it is chosen when this many of its counters are waited for
+    bool needs_all; // it is chosen only when all its counters are waited for
     WaitField all_fields[3];
+    uint8_t size = 0, counters = 0; // one bit for each
 
-    constexpr std::span<const WaitField> fields() const {
-        return {all_fields, std::ranges::find(all_fields, counter_count, &WaitField::counter)};
+    constexpr WaitForm(Op op, std::initializer_list<WaitField> fields, bool needs_all = false)
+        : op(op), needs_all(needs_all) {
+        for (WaitField field : fields) {
+            all_fields[size++] = field;
+            counters |= 1 << field.counter;
+        }
     }
+    constexpr std::span<const WaitField> fields() const { return {all_fields, size}; }
 };
 
+constexpr bool needs_all = true;
 constexpr WaitForm gfx9_forms[] = {
-    {Op::s_waitcnt, 1, {{vector_counter, 0, 4, 14, 2}, {export_counter, 4, 3}, {lgkm_counter, 8, 4}}},
+    {Op::s_waitcnt, {{vector_counter, 0, 4, 14, 2}, {export_counter, 4, 3}, {lgkm_counter, 8, 4}}},
 };
 constexpr WaitForm gfx10_forms[] = {
-    {Op::s_waitcnt_vscnt, 1, {{store_counter, 0, 6}}},
-    {Op::s_waitcnt, 1, {{vector_counter, 0, 4, 14, 2}, {export_counter, 4, 3}, {lgkm_counter, 8, 6}}},
+    {Op::s_waitcnt_vscnt, {{store_counter, 0, 6}}},
+    {Op::s_waitcnt, {{vector_counter, 0, 4, 14, 2}, {export_counter, 4, 3}, {lgkm_counter, 8, 6}}},
 };
 constexpr WaitForm gfx11_forms[] = {
-    {Op::s_waitcnt_vscnt, 1, {{store_counter, 0, 6}}},
-    {Op::s_waitcnt, 1, {{export_counter, 0, 3}, {lgkm_counter, 4, 6}, {vector_counter, 10, 6}}},
+    {Op::s_waitcnt_vscnt, {{store_counter, 0, 6}}},
+    {Op::s_waitcnt, {{export_counter, 0, 3}, {lgkm_counter, 4, 6}, {vector_counter, 10, 6}}},
 };
 constexpr WaitForm gfx12_forms[] = {
-    {Op::s_wait_loadcnt_dscnt, 2, {{lgkm_counter, 0, 6}, {vector_counter, 8, 6}}},
-    {Op::s_wait_storecnt_dscnt, 2, {{lgkm_counter, 0, 6}, {store_counter, 8, 6}}},
-    {Op::s_wait_loadcnt, 1, {{vector_counter, 0, 6}}},
-    {Op::s_wait_storecnt, 1, {{store_counter, 0, 6}}},
-    {Op::s_wait_dscnt, 1, {{lgkm_counter, 0, 6}}},
-    {Op::s_wait_expcnt, 1, {{export_counter, 0, 3}}},
-    {Op::s_wait_samplecnt, 1, {{sample_counter, 0, 6}}},
-    {Op::s_wait_kmcnt, 1, {{scalar_counter, 0, 5}}},
+    {Op::s_wait_loadcnt_dscnt, {{lgkm_counter, 0, 6}, {vector_counter, 8, 6}}, needs_all},
+    {Op::s_wait_storecnt_dscnt, {{lgkm_counter, 0, 6}, {store_counter, 8, 6}}, needs_all},
+    {Op::s_wait_loadcnt, {{vector_counter, 0, 6}}},
+    {Op::s_wait_storecnt, {{store_counter, 0, 6}}},
+    {Op::s_wait_dscnt, {{lgkm_counter, 0, 6}}},
+    {Op::s_wait_expcnt, {{export_counter, 0, 3}}},
+    {Op::s_wait_samplecnt, {{sample_counter, 0, 6}}},
+    {Op::s_wait_kmcnt, {{scalar_counter, 0, 5}}},
 };
 
 struct FamilyWaits {
@@ -80,16 +88,16 @@ unsigned counter_limit(const Target& target, Counter counter) {
 }
 
 WaitInstrs::WaitInstrs(const Target& target, Wait wait) {
+    unsigned awaited = 0;
+    for (unsigned counter = 0; counter < counter_count; ++counter)
+        if (wait.counts[counter] != Wait::any) awaited |= 1U << counter;
     for (const WaitForm& form : waits_of(target).forms) {
+        const unsigned covered = awaited & form.counters;
+        if (covered == 0 || (form.needs_all && covered != form.counters)) continue;
         uint32_t immediate = 0;
-        unsigned awaited = 0;
-        for (WaitField field : form.fields()) {
-            immediate |= field.pack(wait.counts[field.counter]);
-            awaited += wait.counts[field.counter] != Wait::any ? 1 : 0;
-        }
-        if (awaited < form.least_counters) continue;
+        for (const WaitField& field : form.fields()) immediate |= field.pack(wait.counts[field.counter]);
         instrs[size++] = {form.op, static_cast<int32_t>(immediate)};
-        for (WaitField field : form.fields()) wait.counts[field.counter] = Wait::any;
+        awaited &= ~covered;
     }
 }
 
