@@ -44,8 +44,9 @@ std::optional<Half> as_half(const Target& target, const Instr& instr, bool is_co
     return half;
 }
 
-bool fit_together(const Half& a, const Half& b) {
-    constexpr unsigned banks[] = {4, 4, 2};
+bool fit_together(const Target& target, const Half& a, const Half& b) {
+    const unsigned source_banks = has_hazard(target, hazard::dual_source_interlock) ? 2 : 4;
+    const unsigned banks[] = {source_banks, source_banks, 2};
     if (a.is_only_y && b.is_only_y) return false;
     for (unsigned port = 0; port < 3; ++port)
         if (a.ports[port] != reg::none && b.ports[port] != reg::none &&
@@ -84,7 +85,7 @@ bool make_pair(const Function& fn, Instr& first, const Halves& firsts, Instr& se
     for (bool is_commuted : {false, true}) {
         const std::optional<Half> b = as_half(fn.target, second, is_commuted);
         for (const std::optional<Half>& a : firsts) {
-            if (!a || !b || !fit_together(*a, *b)) continue;
+            if (!a || !b || !fit_together(fn.target, *a, *b)) continue;
             rewrite(first, *a);
             rewrite(second, *b);
             first.flags |= flag::dual_issue;

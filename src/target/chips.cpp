@@ -97,8 +97,8 @@ constexpr Target rdna3() {
     target.global_offset_bits = 13;
     target.flat_offset_bits = 12;
     target.has_atomic_f32_denormals = target.has_packed_workitem_ids = true;
-    target.hazards =
-        hazard::transcendental_use | hazard::partial_forwarding | hazard::mask_write | hazard::compare_to_permlane;
+    target.hazards = hazard::transcendental_use | hazard::partial_forwarding | hazard::mask_write |
+                     hazard::dual_source_interlock | hazard::compare_to_permlane;
     return target;
 }
 
