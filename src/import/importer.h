@@ -22,6 +22,7 @@ struct Shape {
     Type number = Type::none; // if it is floating point
 
     bool is_packed() const { return lanes > 1 && (bits == 8 || bits == 16); }
+    bool has_part_per_lane() const { return bits <= 64 && !is_packed(); }
     unsigned dwords() const { return divide_up(lanes * bits, 32); }
     unsigned part_count() const { return is_packed() ? dwords() : lanes * Number::part_count(bits); }
     Width part_width() const { return Number::part_width(bits); }

@@ -65,9 +65,16 @@ llvm::StringRef string_operand(const llvm::MDNode* node, unsigned index) {
     return text ? text->getString() : "";
 }
 
-llvm::StringRef argument_metadata(const llvm::Argument& argument, llvm::StringRef name) {
-    return string_operand(argument.getParent()->getMetadata(name), argument.getArgNo());
-}
+// OpenCL's lists, each with a string for every argument.
+struct ArgumentLists {
+    explicit ArgumentLists(const llvm::Function& kernel)
+        : names(kernel.getMetadata("kernel_arg_name")), types(kernel.getMetadata("kernel_arg_type")),
+          base_types(kernel.getMetadata("kernel_arg_base_type")),
+          qualifiers(kernel.getMetadata("kernel_arg_type_qual")),
+          accesses(kernel.getMetadata("kernel_arg_access_qual")) {}
+
+    const llvm::MDNode *names, *types, *base_types, *qualifiers, *accesses;
+};
 
 const char* value_kind(const llvm::Type& type, llvm::StringRef base_type, bool is_pipe) {
     if (is_pipe) return "pipe";
@@ -84,29 +91,30 @@ void describe_pointer(const llvm::Argument& argument, unsigned space, KernelArgu
     if (is_buffer && space < std::size(address_space_names)) result.address_space = address_space_names[space];
 }
 
-KernelArgument describe_argument(const llvm::Argument& argument, const llvm::Type& type) {
-    KernelArgument result;
-    result.name = argument_metadata(argument, "kernel_arg_name");
+void describe_argument(const llvm::Argument& argument, const llvm::Type& type, const ArgumentLists& lists,
+                       KernelArgument& result) {
+    auto listed = [&](const llvm::MDNode* list) { return string_operand(list, argument.getArgNo()); };
+    result.name = listed(lists.names);
     if (result.name.empty()) result.name = argument.getName();
-    result.type_name = argument_metadata(argument, "kernel_arg_type");
-    llvm::StringRef qualifiers = argument_metadata(argument, "kernel_arg_type_qual");
+    result.type_name = listed(lists.types);
+    llvm::StringRef qualifiers = listed(lists.qualifiers);
     result.is_const = qualifiers.contains("const");
     result.is_restrict = qualifiers.contains("restrict");
     result.is_volatile = qualifiers.contains("volatile");
     result.is_pipe = qualifiers.contains("pipe");
-    result.value_kind = value_kind(type, argument_metadata(argument, "kernel_arg_base_type"), result.is_pipe);
-    llvm::StringRef access = argument_metadata(argument, "kernel_arg_access_qual");
+    result.value_kind = value_kind(type, listed(lists.base_types), result.is_pipe);
+    llvm::StringRef access = listed(lists.accesses);
     if (access == "read_only" || access == "write_only" || access == "read_write") result.access = access;
     if (argument.hasNoAliasAttr() && argument.onlyReadsMemory())
         result.actual_access = "read_only";
     else if (argument.hasNoAliasAttr() && argument.hasAttribute(llvm::Attribute::WriteOnly))
         result.actual_access = "write_only";
     if (type.isPointerTy()) describe_pointer(argument, type.getPointerAddressSpace(), result);
-    return result;
 }
 
 void add_explicit_arguments(const llvm::Function& kernel, KernelInfo& info) {
     const llvm::DataLayout& layout = kernel.getDataLayout();
+    const ArgumentLists lists(kernel);
     info.arguments.reserve(kernel.arg_size() + std::size(hidden_arguments));
     for (const llvm::Argument& argument : kernel.args()) {
         bool by_reference = argument.hasByRefAttr();
@@ -116,7 +124,8 @@ void add_explicit_arguments(const llvm::Function& kernel, KernelInfo& info) {
             layout.getValueOrABITypeAlignment(by_reference ? argument.getParamAlign() : std::nullopt, type).value();
         uint64_t offset = align_up<uint64_t>(info.kernarg_bytes, alignment), size = layout.getTypeAllocSize(type);
         if (offset + size > max_argument_bytes) fail_unsupported("more than 16 MiB of kernel arguments");
-        KernelArgument& described = info.arguments.emplace_back(describe_argument(argument, *type));
+        KernelArgument& described = info.arguments.emplace_back();
+        describe_argument(argument, *type, lists, described);
         described.offset = offset;
         described.size = size;
         info.kernarg_bytes = offset + size;
@@ -127,8 +136,8 @@ void add_explicit_arguments(const llvm::Function& kernel, KernelInfo& info) {
 // The kind under which the metadata lists it, or null.
 const char* listed_kind(const HiddenArgument& hidden, const llvm::Function& kernel, bool is_version4,
                         bool has_dynamic_lds) {
-    bool prints = kernel.getParent()->getNamedMetadata("llvm.printf.fmts") != nullptr;
-    if (hidden.offset == (is_version4 ? version4_printf_offset : printf_offset) && prints)
+    if (hidden.offset == (is_version4 ? version4_printf_offset : printf_offset) &&
+        kernel.getParent()->getNamedMetadata("llvm.printf.fmts"))
         return "hidden_printf_buffer";
     if (hidden.absence && kernel.hasFnAttribute(hidden.absence)) return is_version4 ? "hidden_none" : nullptr;
     bool is_unused = hidden.offset == printf_offset || (hidden.offset == dynamic_lds_offset && !has_dynamic_lds);

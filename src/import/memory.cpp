@@ -25,12 +25,12 @@ void check_atomic_size(const Pointer& pointer, uint64_t bytes) {
     if (bytes > 8 || bytes > 1U << pointer.access.align_log2) fail_unsupported("misaligned or 128-bit atomic accesses");
 }
 
-void add_hints(Pointer& pointer, const llvm::Instruction& instruction) {
+void add_hints(const Importer& im, Pointer& pointer, const llvm::Instruction& instruction) {
     if (!instruction.hasMetadataOtherThanDebugLoc()) return;
     uint8_t& flags = pointer.access.flags;
     if (instruction.hasMetadata(llvm::LLVMContext::MD_nontemporal)) flags |= access::nontemporal;
     if (instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load)) flags |= access::invariant;
-    if (!pointer.access.has(access::invariant) && instruction.hasMetadata("amdgpu.noclobber"))
+    if (!pointer.access.has(access::invariant) && instruction.hasMetadata(im.module.noclobber_kind))
         flags |= access::unclobbered;
 }
 
@@ -165,7 +165,7 @@ void store_value(Importer& im, const Pointer& pointer, const llvm::Value* value,
 
 void import_load(Importer& im, const llvm::LoadInst& load) {
     Pointer pointer = pointer_to(im, load.getPointerOperand(), load.getAlign(), load.isVolatile());
-    add_hints(pointer, load);
+    add_hints(im, pointer, load);
     llvm::Type* type = load.getType();
     unsigned bits = type->isAggregateType() ? 0 : shape_of(type).lanes * shape_of(type).bits;
     if (load.isAtomic()) {
@@ -184,7 +184,7 @@ void import_store(Importer& im, const llvm::StoreInst& store) {
     const llvm::Value* value = store.getValueOperand();
     if (store.isSimple() && llvm::isa<llvm::UndefValue>(value)) return;
     Pointer pointer = pointer_to(im, store.getPointerOperand(), store.getAlign(), store.isVolatile());
-    add_hints(pointer, store);
+    add_hints(im, pointer, store);
     if (store.isAtomic()) {
         check_atomic_size(pointer, im.layout.getTypeStoreSize(value->getType()));
         set_ordering(pointer.access, store, store.getOrdering(), store.getSyncScopeID());

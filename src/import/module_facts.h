@@ -41,11 +41,13 @@ struct FunctionFacts {
 
 struct ModuleFacts {
     ModuleFacts(const llvm::Module& input, Module& output)
-        : source(input), layout(input.getDataLayout()), module(output) {}
+        : source(input), layout(input.getDataLayout()), module(output),
+          noclobber_kind(input.getMDKindID("amdgpu.noclobber")) {}
 
     const llvm::Module& source;
     const llvm::DataLayout& layout;
     Module& module;
+    unsigned noclobber_kind;
     llvm::DenseMap<const llvm::GlobalValue*, SymbolId> symbols;
     IdVector<SymbolId, FunctionFacts> functions;
     LdsAddresses shared_lds_addresses; // the same in every entry point

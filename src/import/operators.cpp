@@ -87,6 +87,8 @@ void import_freeze(Importer& im, const llvm::Operator& op) {
 }
 
 Operand lane_index(Importer& im, const llvm::Value* index) {
+    if (const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(index))
+        return imm(constant->getValue().getRawData()[0]);
     return im.integers.resize(im.lane(index), 32).value;
 }
 
@@ -141,6 +143,11 @@ void import_insert_element(Importer& im, const llvm::Operator& op) {
     Shape shape = shape_of(vector);
     Number element = im.lane(op.getOperand(1));
     Operand index = lane_index(im, op.getOperand(2));
+    if (index.is_constant() && index.bits < shape.lanes && shape.has_part_per_lane()) {
+        Parts lanes(im.parts(vector));
+        lanes[index.bits] = element.value;
+        return im.define(&op, lanes);
+    }
     if (!index.is_value())
         return im.define_lanes(&op, [&](unsigned i) { return i == index.bits ? element : im.lane(vector, i); });
     if (!is_indexed_in_registers(shape)) {
@@ -206,12 +213,14 @@ void import_insert_value(Importer& im, const llvm::InsertValueInst& insert) {
 
 void import_integer_binary(Importer& im, const llvm::User& user, Op op, uint32_t flags) {
     Shape shape = shape_of(&user);
-    if (shape.lanes == 1 && (shape.bits == 32 || shape.bits == 64) && op <= Op::bit_xor) {
+    bool is_one_instruction = (shape.bits == 32 || shape.bits == 64) && op <= Op::bit_xor;
+    if (shape.lanes == 1 && is_one_instruction) {
         Operand left = im.scalar(user.getOperand(0));
         return im.define(&user, im.e.binary(op, left, im.scalar(user.getOperand(1)), flags));
     }
     bool is_bitwise = op >= Op::bit_and && op <= Op::bit_xor;
-    if (!shape.is_packed() || (shape.bits == 8 && !is_bitwise)) {
+    bool is_by_part = shape.is_packed() ? shape.bits == 16 || is_bitwise : is_one_instruction;
+    if (!is_by_part) {
         return im.define_lanes(&user, [&](unsigned i) {
             Number left = im.lane(user.getOperand(0), i);
             return apply_integer(im.integers, op, left, im.lane(user.getOperand(1), i), flags);
@@ -220,8 +229,9 @@ void import_integer_binary(Importer& im, const llvm::User& user, Op op, uint32_t
     Parts result(im.parts(user.getOperand(0)));
     PartsRef other = im.parts(user.getOperand(1));
     for (size_t i = 0; i < result.size(); ++i)
-        result[i] =
-            is_bitwise ? im.e.binary(op, result[i], other[i]) : im.e.compute(op, Type::v2i16, {result[i], other[i]});
+        result[i] = is_one_instruction ? im.e.binary(op, result[i], other[i], flags)
+                    : is_bitwise       ? im.e.binary(op, result[i], other[i])
+                                       : im.e.compute(op, Type::v2i16, {result[i], other[i]});
     im.define(&user, result);
 }
 

@@ -161,6 +161,8 @@ PartsRef Importer::parts(const llvm::Value* value) {
 }
 
 Operand Importer::scalar(const llvm::Value* value) {
+    if (const auto* integer = llvm::dyn_cast<llvm::ConstantInt>(value); integer && integer->getBitWidth() <= 64)
+        return Operand::constant(integer->getZExtValue(), Number::part_width(integer->getBitWidth()));
     if (const auto* constant = llvm::dyn_cast<llvm::Constant>(value)) return constant_lane(*constant, 0).value;
     Entry* found = entries.find(value);
     SWELL_CHECK(found != nullptr);
@@ -173,7 +175,7 @@ Number Importer::lane(const llvm::Value* value, unsigned index) {
     Entry* found = entries.find(value);
     SWELL_CHECK(found != nullptr);
     const Entry& entry = *found;
-    if (shape.lanes == 1 && shape.bits <= 64) return {shape.bits, entry.parts[0]};
+    if (shape.has_part_per_lane()) return {shape.bits, entry.parts[shape.lanes == 1 ? 0 : index]};
     if (entry.lanes) return {shape.bits, entry.lanes[index]};
     return lane(shape, {entry.parts, entry.part_count}, index);
 }
@@ -226,6 +228,10 @@ Parts Importer::to_dwords(const Shape& shape, PartsRef parts) {
 Parts Importer::from_dwords(const Shape& shape, PartsRef dwords) {
     if (shape.is_packed() || shape.bits == 32) return Parts(dwords.take_front(shape.dwords()));
     Parts result, pieces;
+    if (shape.bits == 64) {
+        for (size_t i = 0; i < shape.lanes; ++i) result.push_back(e.pair(dwords[2 * i], dwords[2 * i + 1]));
+        return result;
+    }
     for (unsigned i = 0; i < shape.lanes; ++i) {
         pieces.clear();
         for (unsigned done = 0; done < shape.bits; done += 32) {

@@ -113,6 +113,7 @@ Instr* Emitter::emit(Op op, std::span<const Operand> defs, std::span<const Opera
 
 // Most of a function's instructions are made here, so it fills them in directly.
 Operand Emitter::compute(Op op, Type type, Operands uses, uint32_t flags) {
+    fn.created_ops[static_cast<size_t>(op)] = true;
     auto* instr = new (fn.arena.allocate(sizeof(Instr) + (1 + uses.size()) * sizeof(Operand)))
         Instr{.op = op,
               .type = type,

@@ -48,8 +48,7 @@ public:
     IdVector<ValueId, ValuePlan> run() {
         for (ValueId value : plan.ids()) plan[value].per_lane = fn.values[value].divergent;
         count_uses();
-        for (unsigned sweep = 0; sweep < max_sweeps && spread_scalar_demand(); ++sweep) {
-        }
+        spread_scalar_demand();
         for (unsigned sweep = 0; has_uniform_phi && sweep < max_sweeps && spread_lanes(); ++sweep) {
         }
         return std::move(plan);
@@ -61,14 +60,18 @@ private:
         for (const Loop& loop : fn.loops) has_divergent_loop |= bool(loop.divergent);
         for (BlockId block : fn.blocks.ids()) {
             for (const Instr* instr : fn.blocks[block].instrs) {
-                instr->for_each_used_value([&](ValueId value) {
-                    ++plan[value].uses;
-                    if (has_divergent_loop && fn.leaves_divergent_loop(fn.values[value].def->block, block))
-                        plan[value].escapes = true;
-                });
+                instr->for_each_used_value([&](ValueId value) { ++plan[value].uses; });
+                if (has_divergent_loop) note_escapes(*instr, block);
                 note_special_uses(*instr);
             }
         }
+    }
+
+    void note_escapes(const Instr& user, BlockId block) {
+        user.for_each_used_value([&](ValueId value) {
+            BlockId definer = fn.values[value].def->block;
+            if (definer != block && fn.leaves_divergent_loop(definer, block)) plan[value].escapes = true;
+        });
     }
 
     void note_halves(const Instr& pack) {
@@ -78,13 +81,12 @@ private:
             plan[pack.use(1).value()].low_half = pack.use(0).value();
     }
 
-    bool want_scalar(const Operand& operand) {
-        bool changed = false;
+    void want_scalar(const Operand& operand) {
         operand.for_each_value([&](ValueId value) {
             if (fn.values[value].divergent || fn.values[value].width == Width::b1 || plan[value].wants_scalar) return;
-            plan[value].wants_scalar = changed = has_demand = true;
+            plan[value].wants_scalar = true;
+            newly_wanted.push_back(value);
         });
-        return changed;
     }
 
     void note_special_uses(const Instr& instr) {
@@ -112,24 +114,16 @@ private:
         }
     }
 
-    // The sources of a value that is wanted in an SGPR are wanted there too. Returns whether a loop's phi had news.
-    bool spread_scalar_demand() {
-        bool again = false;
-        for (size_t block = fn.blocks.size(); has_demand && block-- > 0;) {
-            const std::vector<Instr*>& instrs = fn.blocks[BlockId(block)].instrs;
-            for (size_t i = instrs.size(); i-- > 0;) {
-                const Instr& instr = *instrs[i];
-                if (instr.num_defs != 1 || !plan[instr.def().value()].wants_scalar) continue;
-                if (!has_scalar_form(fn.target, instr) || instr.info().has(trait::convergent)) continue;
-                for (const Operand& use : instr.uses()) again |= want_scalar(use) && is_loop_phi(instr);
-            }
+    // The sources of a value that is wanted in an SGPR are wanted there too.
+    void spread_scalar_demand() {
+        while (!newly_wanted.empty()) {
+            ValueId value = newly_wanted.back();
+            newly_wanted.pop_back();
+            const Instr& instr = *fn.values[value].def;
+            if (instr.num_defs != 1 || instr.def().value() != value) continue;
+            if (!has_scalar_form(fn.target, instr) || instr.info().has(trait::convergent)) continue;
+            for (const Operand& use : instr.uses()) want_scalar(use);
         }
-        return again;
-    }
-
-    bool is_loop_phi(const Instr& instr) const {
-        LoopId loop = fn.blocks[instr.block].loop;
-        return instr.is_phi() && loop && fn.loops[loop].header == instr.block;
     }
 
     bool reads_lanes(const Instr& instr) const {
@@ -168,7 +162,7 @@ private:
 
     const Function& fn;
     IdVector<ValueId, ValuePlan> plan;
-    bool has_demand = false;
+    std::vector<ValueId> newly_wanted;
     bool has_uniform_phi = false;
 };
 

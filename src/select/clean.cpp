@@ -21,8 +21,12 @@ UseCounts::UseCounts(const Function& function) : fn(function), table(function.va
             reads_other_lanes |= instr->has(flag::dpp | flag::dpp8);
             for (const Operand& use : instr->uses()) {
                 if (!use.has_values()) continue;
-                bool is_placed =
-                    is_assembled(fn, use) || use.is_fixed() || use.has(constraint::tied) || instr->is_phi();
+                bool is_placed = use.is_fixed() || use.has(constraint::tied) || instr->is_phi();
+                if (use.size == 1 && use.is_value() && !is_placed) {
+                    ++table[use.value()].count;
+                    continue;
+                }
+                is_placed |= is_assembled(fn, use);
                 use.for_each_value([&](ValueId value) {
                     ++table[value].count;
                     table[value].is_placed |= is_placed;
@@ -83,7 +87,8 @@ void clean(Function& fn) {
     fuse_instructions(fn, uses);
     if (fn.target.has_sdwa) fold_sdwa(fn, uses);
     share_results(fn, uses);
-    pair_lds_accesses(fn, uses);
+    if (fn.may_have({Op::ds_read_b32, Op::ds_read_b64, Op::ds_write_b32, Op::ds_write_b64}))
+        pair_lds_accesses(fn, uses);
     share_initial_values(fn);
 }
 

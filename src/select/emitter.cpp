@@ -43,10 +43,6 @@ OperandClass class_of(const Instr& instr, unsigned index) {
     return where == OperandClass::none ? OperandClass::vgpr : where;
 }
 
-bool takes_vgpr(const Instr& instr, unsigned index) {
-    return class_of(instr, index) >= OperandClass::vgpr;
-}
-
 bool takes_scalar_constant(const Target& target, const OpInfo& info, const Operand& constant, Type type) {
     if (info.is_vector_memory() && !target.has_constant_buffer_offset) return constant.bits == 0;
     return !is_literal(constant, type) || (info.is_salu() && fits_literal(constant, type));
@@ -97,28 +93,37 @@ Operand MachineEmitter::op(Op opcode, Bank bank, Operands uses) {
 
 Instr* MachineEmitter::finish(Instr* instr) {
     const OpInfo& info = instr->info();
-    bool reads_only_vgprs = true;
+    unsigned scalars = 0;
+    bool are_ready = true; // each of those could be read as it is, if it were the only one
     for (unsigned i = 0; i < instr->num_uses; ++i) {
         const Operand& use = instr->use(i);
-        if (use.is_value() && fn.values[use.value()].bank == Bank::vector && takes_vgpr(*instr, i)) continue;
-        reads_only_vgprs = false;
-        place_source(*instr, i);
+        OperandClass where = class_of(*instr, i);
+        if (use.is_value() && fn.values[use.value()].bank == Bank::vector && where >= OperandClass::vgpr) continue;
+        ++scalars;
+        if (where == OperandClass::vector_source && (use.is_value() || use.is_constant())) {
+            are_ready &= use.is_value() || !is_literal(use, info.uses[i].type);
+        } else {
+            are_ready = false;
+            place_source(*instr, i, where);
+        }
     }
-    if (info.is_valu() && !reads_only_vgprs)
-        share_constant_bus(*instr);
-    else if (info.is_salu() && instr->num_uses >= 2)
+    if (info.is_valu() && scalars != 0) {
+        put_scalar_first(*instr);
+        if (scalars > 1 || !are_ready) share_constant_bus(*instr);
+    } else if (info.is_salu() && instr->num_uses >= 2) {
         legalise_scalar_pair(instr->use(0), instr->use(1));
+    }
     instr->location = location;
     instr->mode = mode;
     return append(instr);
 }
 
 // Puts one source in a register file that its position allows.
-void MachineEmitter::place_source(Instr& instr, unsigned index) {
+void MachineEmitter::place_source(Instr& instr, unsigned index, OperandClass where) {
     Operand& use = instr.use(index);
     if (use.is_none() || (use.is_constant() && use.reg == reg::m0)) return;
     Type type = source_type(instr.info(), index);
-    switch (class_of(instr, index)) {
+    switch (where) {
     case OperandClass::mask: use = to_scalar(use, Bank::mask); break;
     case OperandClass::sgpr: use = to_scalar(use, use.reg == reg::vcc ? Bank::mask : Bank::scalar); break;
     case OperandClass::scalar_source:
@@ -143,13 +148,15 @@ void MachineEmitter::place_source(Instr& instr, unsigned index) {
     }
 }
 
-void MachineEmitter::share_constant_bus(Instr& instr) {
-    const OpInfo& info = instr.info();
-    // Only the first source of the short encodings can be scalar.
-    bool is_short = info.format == Format::vop2 || encoding_of(fn.target, instr.op).format == Format::vop2;
+// Only the first source of the short encodings can be scalar.
+void MachineEmitter::put_scalar_first(Instr& instr) {
+    bool is_short = instr.info().format == Format::vop2 || encoding_of(fn.target, instr.op).format == Format::vop2;
     if (is_short && !instr.has(flag::dpp | flag::dpp8) && !is_vector(instr.use(1)) && is_vector(instr.use(0)))
         commute(fn.target, instr);
+}
 
+void MachineEmitter::share_constant_bus(Instr& instr) {
+    const OpInfo& info = instr.info();
     ConstantBus bus(constant_bus_limit(fn.target, instr.op));
     unsigned sgprs = 0; // a bit for each source that could move to a VGPR
     unsigned literals = 0;
@@ -197,9 +204,9 @@ Operand MachineEmitter::copy(Bank bank, Operand source) {
 Operand MachineEmitter::move(Bank bank, const Operand& source) {
     if (bank == Bank::vector || is_scalar(source)) return copy(bank, source);
     if (source.size == 1) return op(Op::v_readfirstlane_b32, {source.part(0)});
-    Operand dwords[max_tuple_dwords];
-    for (unsigned i = 0; i < source.size; ++i) dwords[i] = op(Op::v_readfirstlane_b32, {source.part(i)});
-    return join({dwords, source.size});
+    Dwords dwords;
+    for (unsigned i = 0; i < source.size; ++i) dwords.add(op(Op::v_readfirstlane_b32, {source.part(i)}));
+    return join(dwords);
 }
 
 Operand MachineEmitter::move_once(Bank bank, const Operand& source) {
@@ -224,16 +231,19 @@ Operand MachineEmitter::move_all(Bank bank, const Operand& operand) {
     if (!operand.is_tuple()) return in_place_of(operand, move_once(bank, operand));
     bool is_overwritten = operand.is_fixed() || operand.has(constraint::tied);
 
-    Operand dwords[max_tuple_dwords];
+    Dwords dwords;
     for (unsigned i = 0; i < operand.size; ++i) {
-        dwords[i] = operand.part(i);
-        if (can_stay(bank, operand, i)) continue;
+        Operand dword = operand.part(i);
+        if (can_stay(bank, operand, i)) {
+            dwords.add(dword);
+            continue;
+        }
         // A plain copy could draw the whole tuple to its source's place, where there is rarely room.
-        bool leaves_result = bank == Bank::scalar && dwords[i].is_value() && is_scalar(dwords[i]);
-        dwords[i] = leaves_result ? op(Op::s_mov_b32, {dwords[i]}) : move(bank, dwords[i]);
+        bool leaves_result = bank == Bank::scalar && dword.is_value() && is_scalar(dword);
+        dwords.add(leaves_result ? op(Op::s_mov_b32, {dword}) : move(bank, dword));
         if (!is_overwritten && !out->back()->info().is_valu()) out->back()->aux = tuple_label(operand, i);
     }
-    return in_place_of(operand, join({dwords, operand.size}));
+    return in_place_of(operand, join(dwords));
 }
 
 // A descriptor is better copied out of a wider result once than wherever it is used.
@@ -271,9 +281,9 @@ Operand MachineEmitter::join(std::span<const Operand> dwords) const {
 
 Operand MachineEmitter::slice(const Operand& operand, unsigned first, unsigned count) const {
     if (operand.is_value()) return Operand::of(operand.value(first), Width::b32, count);
-    Operand dwords[max_tuple_dwords];
-    for (unsigned i = 0; i < count; ++i) dwords[i] = operand.part(first + i);
-    return join({dwords, count});
+    Dwords dwords;
+    for (unsigned i = 0; i < count; ++i) dwords.add(operand.part(first + i));
+    return join(dwords);
 }
 
 } // namespace swell

@@ -5,11 +5,31 @@
 #include "wave/lane_masks.h"
 
 #include <array>
+#include <memory>
 
 namespace swell {
 
 // The most dwords in one operand.
 constexpr unsigned max_tuple_dwords = 32;
+
+// The dwords of one operand, as they are gathered. Its unused room is not initialised, since most have one or two.
+class Dwords {
+public:
+    Dwords() {} // NOLINT(modernize-use-equals-default): that would be deleted
+
+    void add(const Operand& dword) { std::construct_at(&items[count++], dword); }
+    void add_parts(const Operand& operand) {
+        for (unsigned i = 0; i < operand.size; ++i) add(operand.part(i));
+    }
+    unsigned size() const { return count; }
+    operator std::span<const Operand>() const { return {items, count}; }
+
+private:
+    union {
+        Operand items[max_tuple_dwords];
+    };
+    unsigned count = 0;
+};
 
 inline Operand imm(uint64_t bits, unsigned dwords = 1) {
     return Operand::immediate(bits, dwords);
@@ -76,7 +96,8 @@ private:
     Operand move_once(Bank bank, const Operand& source);
     Operand move_all(Bank bank, const Operand& operand);
     bool can_stay(Bank bank, const Operand& tuple, unsigned index) const;
-    void place_source(Instr& instr, unsigned index);
+    void place_source(Instr& instr, unsigned index, OperandClass where);
+    void put_scalar_first(Instr& instr);
     void share_constant_bus(Instr& instr);
 
     std::array<Moved, 128> moved;

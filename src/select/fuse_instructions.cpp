@@ -124,8 +124,11 @@ private:
     bool fuse_by_table(const Instr& instr) {
         for (size_t i = first_fusion[static_cast<size_t>(instr.op)] - 1U;
              i < std::size(fusions) && fusions[i].outer == instr.op; ++i) {
-            for (unsigned position = 0; position < 2; ++position)
-                if ((fusions[i].positions >> position & 1) != 0 && apply(fusions[i], instr, position)) return true;
+            for (unsigned position = 0; position < 2; ++position) {
+                const Instr* def =
+                    (fusions[i].positions >> position & 1) != 0 ? fn.def_of(instr.use(position)) : nullptr;
+                if (def && def->op == fusions[i].inner && apply(fusions[i], instr, position)) return true;
+            }
         }
         return false;
     }
@@ -231,10 +234,12 @@ private:
     }
 
     bool fuse_add(const Instr& instr) {
-        for (unsigned i = 0; i < 2; ++i)
-            if (fuse_accumulation(instr, i, Op::v_bcnt_u32_b32) || fuse_accumulation(instr, i, Op::v_sad_u32) ||
-                fuse_carry(instr, i, false))
-                return true;
+        for (unsigned i = 0; i < 2; ++i) {
+            const Instr* term = fn.def_of(instr.use(i));
+            if (!term) continue;
+            bool accumulates = term->op == Op::v_bcnt_u32_b32 || term->op == Op::v_sad_u32;
+            if (accumulates ? fuse_accumulation(instr, i, term->op) : fuse_carry(instr, i, false)) return true;
+        }
         return false;
     }
 
@@ -301,7 +306,6 @@ private:
     }
 
     bool fuse_bit_table(const Instr& instr) {
-        if (!emitter.has(Op::v_bitop3_b32)) return false;
         std::optional<BitTable> table = match_bit_table(uses, instr);
         if (!table || !replace(instr, Op::v_bitop3_b32, table->sources)) return false;
         emitter.out->back()->aux = table->truth;
@@ -332,12 +336,14 @@ private:
 
     // Code with a mode is left alone, since the copies made here have none.
     bool fuse(const Instr& instr) {
-        return instr.mode == Mode::any && (fuse_pattern(instr) || fuse_by_table(instr) || fuse_bit_table(instr));
+        return instr.mode == Mode::any &&
+               (fuse_pattern(instr) || fuse_by_table(instr) || (has_bit_tables && fuse_bit_table(instr)));
     }
 
     Function& fn;
     UseCounts& uses;
     MachineEmitter emitter;
+    bool has_bit_tables = emitter.has(Op::v_bitop3_b32);
 };
 
 } // namespace

@@ -132,9 +132,9 @@ public:
 
     // Loads if `data` is none. Returns what was loaded.
     Operand transfer_dwords(unsigned dwords, const Operand& data) {
-        Operand results[max_tuple_dwords];
+        Dwords results;
         unsigned element = pair_element_bytes() / 4;
-        for (unsigned first = 0; first < dwords;) {
+        for (unsigned first = 0; first < dwords; first = results.size()) {
             unsigned left = dwords - first;
             bool is_pair = element != 0 && left >= 2 * element;
             unsigned count = is_pair ? 2 * element : std::min(left, element != 0 ? element : most_dwords());
@@ -145,9 +145,9 @@ public:
                 emit(dword_loads[count - 1].in(space), piece, {}, 4 * first, 4 * count);
             else
                 emit(dword_stores[count - 1].in(space), {}, {piece}, 4 * first, 4 * count);
-            for (unsigned i = 0; i < count; ++i) results[first++] = piece.part(i);
+            results.add_parts(piece);
         }
-        return data.is_none() ? s.join({results, dwords}) : Operand();
+        return data.is_none() ? s.join(results) : Operand();
     }
 
     void emit(Op op, const Operand& result, Operands data, unsigned first_byte, unsigned bytes,
@@ -173,8 +173,8 @@ public:
     Operand load_scalar(unsigned dwords) {
         address = select_scalar_address(s, generic, 4 * dwords);
         Operand base = s.to_scalar(address.scalar);
-        Operand results[max_tuple_dwords];
-        for (unsigned first = 0; first < dwords;) {
+        Dwords results;
+        for (unsigned first = 0; first < dwords; first = results.size()) {
             // Reading further within the alignment cannot reach another page.
             unsigned count = std::bit_ceil(dwords - first);
             if (4 * count > 1U << generic.memory.align_log2) count = std::bit_floor(dwords - first);
@@ -184,9 +184,9 @@ public:
             Instr header =
                 model(count == 3 ? Op::s_load_dwordx3 : scalar_loads[std::countr_zero(count)], 4 * first, 4 * count);
             s.finish(s.fn.recreate(header, {&piece, 1}, std::array{base, address.vector}));
-            for (unsigned i = 0; i < count; ++i) results[first++] = piece.part(i);
+            results.add_parts(s.slice(piece, 0, std::min(count, dwords - first)));
         }
-        return s.join({results, dwords});
+        return s.join(results);
     }
 
     Operand load_narrow_scalar(unsigned bytes, bool is_signed) {
@@ -206,15 +206,15 @@ public:
         const bool is_immediate = offset.is_constant() && fits_unsigned(static_cast<int64_t>(offset.bits), offset_bits);
         address.offset = is_immediate ? static_cast<int32_t>(offset.bits) : 0;
         offset = is_immediate ? Operand() : s.to_scalar(offset);
-        Operand results[max_tuple_dwords];
-        for (unsigned first = 0; first < dwords;) {
+        Dwords results;
+        for (unsigned first = 0; first < dwords; first = results.size()) {
             unsigned count = std::min(std::bit_floor(dwords - first), max_vector_dwords);
             Operand piece = s.fn.new_value(Bank::scalar, count);
             Instr header = model(scalar_buffer_loads[std::countr_zero(count)], 4 * first, 4 * count);
             s.finish(s.fn.recreate(header, {&piece, 1}, std::array{resource, offset}));
-            for (unsigned i = 0; i < count; ++i) results[first++] = piece.part(i);
+            results.add_parts(piece);
         }
-        return s.join({results, dwords});
+        return s.join(results);
     }
 
     AddressSpace kind() const { return space; }

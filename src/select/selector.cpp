@@ -23,14 +23,13 @@ Operand Selector::get_other(const Operand& source) {
     if (source.is_reg()) return Operand::physical(source.reg, source.size);
     if (!source.has_values()) return source;
 
-    Operand dwords[max_tuple_dwords];
-    unsigned count = 0;
+    Dwords dwords;
     for (unsigned i = 0; i < source.size; ++i) {
         Operand element = get(source.part(i));
-        SWELL_CHECK(count + element.size <= max_tuple_dwords);
-        for (unsigned j = 0; j < element.size; ++j) dwords[count++] = element.part(j);
+        SWELL_CHECK(dwords.size() + element.size <= max_tuple_dwords);
+        dwords.add_parts(element);
     }
-    return join({dwords, count});
+    return join(dwords);
 }
 
 Operand Selector::high(const Operand& source) {

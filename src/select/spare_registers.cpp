@@ -68,15 +68,30 @@ private:
                 ++position;
                 if (uses.is_dead(*instr)) continue;
                 instr->for_each_defined_value([&](ValueId value) { intervals[value].first = position - 1; });
-                for (unsigned i = 0; i < instr->num_uses; ++i) {
-                    BlockId user = instr->is_phi() ? fn.blocks[block].thread.preds[i] : block;
-                    instr->use(i).for_each_value([&](ValueId value) {
-                        uint32_t end = end_of_use(value, user, instr->is_phi() ? block_ends[user] : position - 1);
-                        intervals[value].last = std::max(intervals[value].last, end);
-                    });
-                }
+                if (instr->is_phi())
+                    extend_to_predecessors(*instr, fn.blocks[block]);
+                else
+                    extend_to_user(*instr, block, position - 1);
             }
         }
+    }
+
+    void extend(ValueId value, uint32_t end) { intervals[value].last = std::max(intervals[value].last, end); }
+
+    void extend_to_predecessors(const Instr& phi, const Block& block) {
+        for (unsigned i = 0; i < phi.num_uses; ++i) {
+            BlockId pred = block.thread.preds[i];
+            phi.use(i).for_each_value([&](ValueId value) { extend(value, end_of_use(value, pred, block_ends[pred])); });
+        }
+    }
+
+    // Most values are defined in the same iteration that uses them.
+    void extend_to_user(const Instr& user, BlockId block, uint32_t position) {
+        LoopId loop = fn.blocks[block].loop;
+        uint32_t loop_start = loop ? block_ends[fn.loops[loop].header - 1] : 0;
+        user.for_each_used_value([&](ValueId value) {
+            extend(value, intervals[value].first >= loop_start ? position : end_of_use(value, block, position));
+        });
     }
 
     Demand sweep(IdVector<LoopId, Demand>& loop_peaks) const {

@@ -24,35 +24,42 @@ Result classify(const Instr& instr, unsigned index) {
     return Result::follows_sources;
 }
 
+bool has_divergent_source(const Function& fn, const Instr& instr) {
+    for (const Operand& use : instr.uses())
+        for (unsigned i = 0; use.has_values() && i < use.size; ++i)
+            if (ValueId value = use.value(i); value && fn.values[value].divergent) return true;
+    return false;
+}
+
+// Whether it would matter if a source turned out to be divergent.
+bool can_be_tainted(const Function& fn, const Instr& instr) {
+    if (instr.num_defs != 1) return instr.num_defs != 0 || instr.op == Op::branch;
+    return instr.def().is_value() && !fn.values[instr.def().value()].divergent;
+}
+
 } // namespace
 
 Divergence::Divergence(Function& fn) : fn(fn), users_outside(fn.loops.size()), tests_after_loop(fn.blocks.size()) {
     for (Value& value : fn.values) value.divergent = false;
     for (const Block& block : fn.blocks) {
         for (const Instr* instr : block.instrs) {
-            bool has_divergent_source = false;
-            instr->for_each_used_value([&](ValueId value) { has_divergent_source |= fn.values[value].divergent; });
             for (unsigned i = 0; i < instr->num_defs; ++i) {
                 Result result = classify(*instr, i);
-                if (result == Result::divergent || (result == Result::follows_sources && has_divergent_source))
+                if (result == Result::divergent ||
+                    (result == Result::follows_sources && has_divergent_source(fn, *instr)))
                     instr->def(i).for_each_value([&](ValueId value) { fn.values[value].divergent = true; });
             }
         }
     }
-    if (fn.blocks.size() == 1) return;
-
-    index_uniform_uses();
     for (const Loop& loop : fn.loops) {
-        for (const Instr* phi : fn.blocks[loop.header].phis()) {
-            phi->for_each_used_value([&](ValueId value) {
-                if (fn.values[value].divergent) taint(*phi);
-            });
-        }
+        for (const Instr* phi : fn.blocks[loop.header].phis())
+            if (has_divergent_source(fn, *phi)) taint(*phi);
     }
     spread();
 }
 
 void Divergence::index_uniform_uses() {
+    if (!first_use.empty()) return;
     first_use.resize(fn.values.size());
     auto link = [&](ValueId value, const Instr* user, BlockId used_in) {
         if (fn.values[value].divergent) return;
@@ -63,6 +70,7 @@ void Divergence::index_uniform_uses() {
     };
     for (BlockId id : fn.blocks.ids()) {
         for (const Instr* instr : fn.blocks[id].instrs) {
+            if (!can_be_tainted(fn, *instr)) continue;
             for (unsigned i = 0; i < instr->num_uses; ++i) {
                 BlockId used_in = instr->is_phi() ? fn.blocks[id].thread.preds[i] : id;
                 instr->use(i).for_each_value([&](ValueId value) { link(value, instr, used_in); });
@@ -83,6 +91,7 @@ void Divergence::lanes_meet_at(BlockId block) {
 }
 
 void Divergence::lanes_leave_apart(LoopId loop) {
+    index_uniform_uses();
     for (const Instr* user : users_outside[loop]) {
         if (user->op == Op::branch) tests_after_loop[user->block] = true;
         taint(*user);
@@ -95,7 +104,9 @@ void Divergence::taint(const Instr& instr) {
     for (unsigned i = 0; i < instr.num_defs; ++i) {
         if (classify(instr, i) == Result::uniform) continue;
         instr.def(i).for_each_value([&](ValueId value) {
-            if (!fn.values[value].divergent) pending.push_back(value);
+            if (fn.values[value].divergent) return;
+            index_uniform_uses();
+            pending.push_back(value);
             fn.values[value].divergent = true;
         });
     }

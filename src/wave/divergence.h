@@ -33,7 +33,7 @@ private:
     };
 
     Function& fn;
-    // Only uses of values that one forward sweep left uniform are listed.
+    // Only uses of values that one forward sweep left uniform are listed, and only once one of them changes.
     IdVector<ValueId, uint32_t> first_use;
     std::vector<UseLink> links = {{}};
     IdVector<LoopId, std::vector<const Instr*>> users_outside;

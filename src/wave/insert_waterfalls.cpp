@@ -8,6 +8,11 @@
 namespace swell {
 namespace {
 
+bool may_need_scalars(const Instr& instr) {
+    bool is_access = instr.info().has(trait::loads | trait::stores) || instr.info().format == Format::mimg;
+    return is_access && instr.op != Op::load && instr.op != Op::store;
+}
+
 bool must_be_scalar(const Instr& instr, unsigned use) {
     switch (instr.op) {
     case Op::call: return use == 0;
@@ -26,7 +31,7 @@ using Key = std::vector<ValueId>;
 
 void find_key(const Function& fn, const Instr& instr, Key& key) {
     key.clear();
-    if (!instr.info().has(trait::loads | trait::stores) && instr.info().format != Format::mimg) return;
+    if (!may_need_scalars(instr)) return;
     for (unsigned i = 0; i < instr.num_uses; ++i) {
         if (!must_be_scalar(instr, i)) continue;
         instr.use(i).for_each_value([&](ValueId value) {
@@ -47,6 +52,7 @@ public:
         bool changed = false;
         for (BlockId block : fn.blocks.ids()) {
             auto needs_loop = [&](const Instr* instr) {
+                if (!may_need_scalars(*instr)) return false;
                 find_key(fn, *instr, key);
                 return !key.empty();
             };

@@ -22,7 +22,6 @@ public:
     explicit WaveLowering(Function& fn) : fn(fn), rejoins(build_wave_graph(fn)), states(fn.blocks.size()) {}
 
     void run() {
-        fn.refresh_definitions();
         lower_masks_leaving_loops();
         for (BlockId id : fn.blocks.ids()) detach_terminator(id);
         for (BlockId id : fn.blocks.ids()) {
@@ -60,8 +59,10 @@ private:
     void assemble(BlockId id) {
         BlockState& state = states[id];
         std::vector<Instr*>& instrs = fn.blocks[id].instrs;
-        state.phis.insert(state.phis.end(), state.top.begin(), state.top.end());
-        instrs.insert(instrs.begin() + std::ssize(fn.blocks[id].phis()), state.phis.begin(), state.phis.end());
+        if (!state.phis.empty() || !state.top.empty()) {
+            state.phis.insert(state.phis.end(), state.top.begin(), state.top.end());
+            instrs.insert(instrs.begin() + std::ssize(fn.blocks[id].phis()), state.phis.begin(), state.phis.end());
+        }
         instrs.insert(instrs.end(), state.bottom.begin(), state.bottom.end());
         Builder::at_end(fn, id).append(state.terminator);
     }
@@ -292,7 +293,7 @@ private:
 
     // Each iteration writes the bits of the lanes still in the loop.
     void lower_masks_leaving_loops() {
-        if (std::ranges::none_of(fn.loops, [](const Loop& loop) { return bool(loop.divergent); })) return;
+        if (!fn.may_have({Op::leave_loop_mask})) return;
         std::vector<RecordUse> uses = find_record_uses();
         for (auto first = uses.begin(); first != uses.end();) {
             const Instr& record = *first->record;

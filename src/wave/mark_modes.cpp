@@ -23,8 +23,20 @@ bool is_strict(Mode mode) {
     return mode >= Mode::whole_quad;
 }
 
-bool involves_inactive_lanes(const Instr* instr) {
-    return strict_mode_of(*instr) != Mode::any || instr->info().has(trait::ignores_exec);
+// Lanes that wait only for a kernel's end have nothing to lose.
+bool has_lanes_to_protect(const Function& fn, const Block& block) {
+    return block.first_waiting && !is_bare_end(fn, block.first_waiting);
+}
+
+bool involves_inactive_lanes(const Function& fn) {
+    bool may_ask = fn.may_have({Op::strict_wwm, Op::set_inactive, Op::strict_quad, Op::lds_param_load,
+                                Op::lds_direct_load, Op::v_writelane_b32});
+    auto has_work = [](const Instr* instr) {
+        return strict_mode_of(*instr) != Mode::any || instr->info().has(trait::ignores_exec);
+    };
+    return std::ranges::any_of(fn.blocks, [&](const Block& block) {
+        return (may_ask || has_lanes_to_protect(fn, block)) && std::ranges::any_of(block.instrs, has_work);
+    });
 }
 
 // Draws a block's parameter loads up to the first with the same source, so that they share a switch of exec.
@@ -137,10 +149,7 @@ private:
 
     bool clobbers_waiting_lanes(const Instr& instr) const {
         if (!instr.info().has(trait::ignores_exec)) return false;
-        if (!instr.info().has(trait::matrix)) return true;
-        // Lanes that wait only for a kernel's end have nothing to lose.
-        BlockId waiting = fn.blocks[builder.block].first_waiting;
-        return waiting && !is_bare_end(fn, waiting);
+        return !instr.info().has(trait::matrix) || has_lanes_to_protect(fn, fn.blocks[builder.block]);
     }
 
     // While the whole wave runs, the scratch pair holds the lanes that were active.
@@ -208,8 +217,7 @@ private:
 
 void mark_modes(Function& fn) {
     if (fn.helper_lanes >= HelperLanes::enabled) mark_exact_instructions(fn);
-    auto has_work = [](const Block& block) { return std::ranges::any_of(block.instrs, involves_inactive_lanes); };
-    if (std::ranges::none_of(fn.blocks, has_work)) return;
+    if (!involves_inactive_lanes(fn)) return;
     fn.refresh_definitions();
     std::ranges::for_each(fn.blocks, gather_parameter_loads);
     StrictModeMarker(fn).run();

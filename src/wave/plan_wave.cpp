@@ -175,7 +175,6 @@ void record_values_leaving_loops(Function& fn) {
 } // namespace
 
 void plan_wave(Function& fn) {
-    fn.refresh_definitions();
     Planner(fn).run();
     record_values_leaving_loops(fn);
     fn.stage = Stage::planned;

@@ -236,6 +236,7 @@ void reduce_in_block(Function& fn, BlockId block, const IdVector<ValueId, uint32
 void reduce_atomics(Function& fn) {
     // Helper lanes would count as active, though their atomics have no effect.
     if (fn.convention == Convention::pixel_shader) return;
+    if (!fn.may_have({Op::atomic, Op::buffer_atomic})) return;
     std::vector<BlockId> blocks;
     for (BlockId block : fn.blocks.ids())
         if (has_reducible_atomic(fn, block)) blocks.push_back(block);

@@ -69,6 +69,7 @@ IdVector<BlockId, Rejoin> insert_heads(Function& fn) {
         Block& block = blocks[renamed[old]] = std::move(fn.blocks[old]);
         std::ranges::for_each(block.thread.preds, rename);
         std::ranges::for_each(block.thread.succs, rename);
+        for (Instr* instr : block.instrs) instr->block = renamed[old];
         rename(block.dominator);
         rename(block.first_waiting);
         if (BlockId head = rejoins[renamed[old]].head)
