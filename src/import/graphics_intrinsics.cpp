@@ -41,6 +41,9 @@ public:
         dmask = is_atomic ? low_bits(data.size()) : immediate(call, data_count) & 15;
         uint64_t failure_controls = immediate(call, last - 1);
         controls = ((failure_controls & 1) != 0 ? image::tfe : 0U) | ((failure_controls & 2) != 0 ? image::lwe : 0U);
+        // The encodings that have cache scopes keep this bit for samples only.
+        if ((controls & image::lwe) != 0 && !is_sampled && im.fn.target.has_cache_scopes)
+            fail_unsupported(std::string("a level-of-detail warning without a sampler on ") + im.fn.target.name);
         Operand result = data_count == 0 ? make_result() : fit_data(data);
         if (data_count != 0) sources.push_back(im.tuple(data).with(result.is_none() ? 0 : constraint::tied));
         sources.push_back(im.tuple(address(is_atomic ? data_count : data_count + 1)));

@@ -25,6 +25,7 @@ struct MachineRow {
     Op vector, scalar;
 };
 
+// The transcendental instructions for f16 are left out: they misread inline constants.
 constexpr MachineRow machine_rows[] = {
     {Op::v_cvt_f32_i32, Op::s_cvt_f32_i32},
     {Op::v_cvt_f32_u32, Op::s_cvt_f32_u32},
@@ -51,11 +52,6 @@ constexpr MachineRow machine_rows[] = {
     {Op::v_rcp_f32, Op::v_s_rcp_f32},
     {Op::v_rsq_f32, Op::v_s_rsq_f32},
     {Op::v_sqrt_f32, Op::v_s_sqrt_f32},
-    {Op::v_exp_f16, Op::v_s_exp_f16},
-    {Op::v_log_f16, Op::v_s_log_f16},
-    {Op::v_rcp_f16, Op::v_s_rcp_f16},
-    {Op::v_rsq_f16, Op::v_s_rsq_f16},
-    {Op::v_sqrt_f16, Op::v_s_sqrt_f16},
 };
 
 constexpr uint32_t f16_one = 0x3c00, f32_one = 0x3f800000;
