@@ -1,7 +1,9 @@
 // Lets an instruction read another lane itself, in place of a DPP move before it.
 #include "select/clean.h"
 #include "select/operand_rules.h"
+#include "target/commute.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace swell {
@@ -14,10 +16,13 @@ struct Identity {
 
 // With this as its first source, the instruction gives its second.
 constexpr Identity identities[] = {
-    {Op::v_add_u32, 0},          {Op::v_subrev_u32, 0},      {Op::v_or_b32, 0},
-    {Op::v_xor_b32, 0},          {Op::v_max_u32, 0},         {Op::v_and_b32, UINT32_MAX},
-    {Op::v_min_u32, UINT32_MAX}, {Op::v_min_i32, INT32_MAX}, {Op::v_max_i32, 0x80000000},
+    {Op::v_add_u32, 0},          {Op::v_or_b32, 0},           {Op::v_xor_b32, 0},         {Op::v_max_u32, 0},
+    {Op::v_and_b32, UINT32_MAX}, {Op::v_min_u32, UINT32_MAX}, {Op::v_min_i32, INT32_MAX}, {Op::v_max_i32, 0x80000000},
 };
+
+// The hardware exchanges these instructions' sources first, and so may apply DPP to the second.
+constexpr Op reversed_ops[] = {Op::v_subrev_u32,  Op::v_subrev_u16,  Op::v_lshlrev_b32, Op::v_lshrrev_b32,
+                               Op::v_ashrrev_i32, Op::v_lshlrev_b16, Op::v_lshrrev_b16, Op::v_ashrrev_i16};
 
 constexpr uint32_t every_lane = dpp_control(0);
 
@@ -55,7 +60,9 @@ void fold_dpp(Function& fn, UseCounts& uses, Instr*& user) {
     const Instr* move = dpp_move(uses, *user, 0);
     bool needs_commuting = !move;
     if (needs_commuting && user->num_uses == 2) move = dpp_move(uses, *user, 1);
-    if (!move || !takes_dpp(fn, *user) || (needs_commuting && !commute(fn.target, *user))) return;
+    if (!move || !takes_dpp(fn, *user)) return;
+    if (std::ranges::count(reversed_ops, needs_commuting ? commuted(fn.target, user->op) : user->op) != 0) return;
+    if (needs_commuting && !commute(fn.target, *user)) return;
     if (move->has(flag::dpp8) && (user->use(0).mods != 0 || user->uses().back().mods != 0)) return;
 
     Instr model = *user;

@@ -47,6 +47,12 @@ bool takes_sign_modifiers(const Instr& instr, unsigned index) {
            (instr.use(index).mods & ~(mod::neg | mod::abs)) == 0;
 }
 
+// Some dot products read an inline constant as both halves, whatever their modifiers say.
+bool may_be_replicated(const Operand& source, Type type) {
+    bool is_pair = type == Type::v2f16 || type == Type::v2bf16;
+    return is_pair && source.is_constant() && source.bits != 0 && !is_literal(source, type);
+}
+
 Operand machine_source(Selector& s, const Instr& instr, unsigned index) {
     const Operand& source = instr.use(index);
     if (source.width == Width::b1) return constrained_like(source, mask_of(s, source));
@@ -55,7 +61,9 @@ Operand machine_source(Selector& s, const Instr& instr, unsigned index) {
         // A second result takes the place of the bits for absolute values.
         if (instr.num_defs == 1 || (folded.mods & mod::abs) == 0) return constrained_like(source, folded);
     }
-    return with_mods(constrained_like(source, s.get(source)), source.mods);
+    Operand home = s.get(source);
+    if (may_be_replicated(home, source_type(instr.info(), index))) home = s.to_scalar(home);
+    return with_mods(constrained_like(source, home), source.mods);
 }
 
 // With room for one SGPR, v_writelane reads its lane number from m0.

@@ -49,6 +49,25 @@ def test_the_chip_decides_the_instruction(chip, body, mnemonic):
     assert re.search(rf"^\s*{mnemonic}", result.stdout, re.M), result.stdout + result.stderr
 
 
+LANE = "%x = call i32 @llvm.amdgcn.workitem.id.x(); "
+NEIGHBOUR = LANE + "%y = call i32 @llvm.amdgcn.update.dpp(i32 0, i32 %x, i32 177, i32 15, i32 15, i1 true); "
+# The emulator follows the manuals and llc here, so only the text can show these.
+MISREAD = {
+    "reversed-subtraction": (NEIGHBOUR + stored("i32", "sub i32 %x, %y"), r"v_sub\w+_e32", r"rev\w+_dpp"),
+    "shift-count": (NEIGHBOUR + stored("i32", "lshr i32 %x, %y"), "v_lshrrev_b32_e32", r"rev\w+_dpp"),
+    "dot-constant": (LANE + "%a = bitcast i32 %x to <2 x half>; " + stored(
+        "float", "call float @llvm.amdgcn.fdot2(<2 x half> %a, <2 x half> <half 1.0, half 0.0>, float %f, i1 0)"),
+        "v_dot2", r"v_dot2.*1\.0"),
+}
+
+
+@pytest.mark.parametrize("chip", ["gfx942", "gfx1201"])
+@pytest.mark.parametrize("body, wanted, avoided", MISREAD.values(), ids=MISREAD)
+def test_forms_that_hardware_misreads_are_avoided(chip, body, wanted, avoided):
+    code = compile_kernel(chip, body).stdout
+    assert re.search(wanted, code) and not re.search(avoided, code), code
+
+
 GFX11_WMMA = ("<8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16"
               "(<16 x half> poison, <16 x half> poison, <8 x float> poison)")
 REFUSALS = [
