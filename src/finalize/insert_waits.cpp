@@ -221,6 +221,7 @@ private:
         if (order != 0) issue(instr, lgkm_counter, order);
         if (!info.has(trait::loads | trait::stores)) {
             if (instr.op == Op::buffer_wbl2 || instr.op == Op::global_wb) board.note(counter_on(target, store_counter));
+            if (instr.op == Op::global_inv) board.note(vector_counter);
         } else if (loads_into_lds(instr)) {
             board.issue(vector_counter);
             board.mark_busy(vector_counter, lds_contents, 1);

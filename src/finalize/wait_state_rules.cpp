@@ -89,7 +89,9 @@ unsigned apply_rule(const Rule& rule, const RuleSubject& earlier, const RuleSubj
         return any_in(second, rule.second_part, [&](const Operand& b) { return overlap(a, b); });
     });
     if (!is_dependent || (rule.unless == same_opcode && first.op == second.op)) return 0;
-    if (rule.unless == accumulating && earlier.passes == later.passes && addend_of(second).same_source(first.def()))
+    // The manuals ask only for equal passes, but forwarding is reported to fail between different opcodes.
+    const bool is_alike = first.op == second.op && earlier.passes == later.passes;
+    if (rule.unless == accumulating && is_alike && addend_of(second).same_source(first.def()))
         return earlier.passes == 2 ? 2 : 0;
     return wait_states_of(rule, earlier);
 }
@@ -148,7 +150,7 @@ uint32_t vector_memory_kinds(const Instr& instr) {
     if (loads_into_lds(instr)) return vector_memory | reads_m0_early;
     if (!instr.info().has(trait::stores) || store_data_of(instr).size <= 2) return vector_memory;
     bool has_offset_register = instr.info().format >= Format::mubuf && instr.use(3).is_reg();
-    return has_offset_register ? vector_memory : vector_memory | wide_store;
+    return vector_memory | (has_offset_register ? wide_offset_store : wide_store);
 }
 
 // Assembly may hold any vector instruction. Those that need longer than others are the author's to look after.

@@ -33,6 +33,7 @@ enum Kind : uint32_t {
     agpr_write = 1U << 21,
     lane_swap = 1U << 22,
     fma_f64 = 1U << 23,
+    wide_offset_store = 1U << 24, // to a buffer, with an SGPR offset
 
     memory = vector_memory | lds,
     dgemm = small_dgemm | large_dgemm,
@@ -79,6 +80,8 @@ constexpr Rule rules[] = {
     {from_cdna1, salu, scalar_results, reads_m0_early, m0, 1},
     {from_cdna1, wide_store, store_data, valu | matrix | memory, vector_results, 1},
     {from_cdna3, wide_store, store_data, valu | matrix, vector_results, 2},
+    // The manuals ask for none, but AMD has reported corrupt data (LLVM pull request 197267).
+    {from_cdna3, wide_offset_store, store_data, valu | matrix, vector_results, 1},
 
     {from_cdna3, valu, scalar_results, valu, sources, 2},
     {from_cdna1, valu, scalar_results, vector_memory, sources, 5},

@@ -40,7 +40,7 @@ void use_cu_mode(Target& target) {
 
 // Most features only repeat what the chip's name says, and are passed over.
 void apply_features(Target& target, std::string_view features) {
-    bool wave32 = false, wave64 = false, cu_mode = false, split_workgroups = false;
+    bool wave32 = false, wave64 = false, cu_mode = false, split_workgroups = false, flat_scratch = false;
     while (!features.empty()) {
         std::string_view name = take_item(features, ',');
         bool on = !name.starts_with('-');
@@ -50,9 +50,13 @@ void apply_features(Target& target, std::string_view features) {
         if (name == "wavefrontsize64") wave64 = on;
         if (name == "cumode") cu_mode = on;
         if (name == "tgsplit") split_workgroups = on;
+        if (name == "enable-flat-scratch") flat_scratch = on;
         if (on && name.starts_with("wavefrontsize")) (name == "wavefrontsize32" ? wave64 : wave32) = false;
     }
     if (split_workgroups) fail_unsupported("the feature 'tgsplit'");
+    // It changes the calling convention.
+    if (flat_scratch && target.has_buffer_scratch)
+        fail_unsupported(std::string("the feature 'enable-flat-scratch' on ") + target.name);
     if (wave32 && target.wave_size != 32) fail_unsupported(std::string("wave32 on ") + target.name);
     if (wave64 && target.wave_size == 32) use_wave64(target);
     if (target.wave_size == 32) target.hazards &= ~hazard::only_in_wave64;
