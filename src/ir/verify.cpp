@@ -47,6 +47,12 @@ private:
     void for_each_instr(Visit visit) {
         for (uint32_t index = 0; index < fn.blocks[block].instrs.size(); ++index) {
             current = fn.blocks[block].instrs[index];
+            if (fn.stage >= Stage::ordered && fn.stage <= Stage::selected) {
+                require(current->block == block, "an instruction that names another block");
+                current->for_each_defined_value([&](ValueId value) {
+                    require(fn.values[value].def == current, "a value that names another definition");
+                });
+            }
             visit(index);
         }
     }
