@@ -103,10 +103,10 @@ def select(options: argparse.Namespace, target: Target) -> list[Module]:
 
 
 def exists(suite: str, target: Target) -> bool:
-    if suite == "triton":
-        # Triton's IR is made for one wave size, and uses instructions that gfx942 and gfx950 do not share.
-        return (TRITON_SETS / target.family).exists() and not target.wave64 and target.mcpu != "gfx9-4-generic"
-    return {"pixel-shaders": target.is_rdna, "llvm-tests": not target.wave64}.get(suite, True)
+    """Generic targets need HSA's code object version 6, which neither shaders nor Triton's modules have."""
+    return {"triton": (TRITON_SETS / target.family).exists() and not target.wave64 and not target.is_generic,
+            "pixel-shaders": target.is_rdna and not target.is_generic,
+            "llvm-tests": not target.wave64}.get(suite, True)
 
 
 def load(suite: str, corpus: Corpus, every: int = 1) -> list[Module]:
