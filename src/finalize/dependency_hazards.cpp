@@ -119,7 +119,8 @@ private:
                 return true;
             (entry.exec_has_changed ? reads_old_lanes : reads_new_lanes) = true;
         }
-        return is_wave64 && reads_old_lanes && (reads_new_lanes || leaves);
+        // The function that runs next cannot see these results, and may change exec before it reads them.
+        return is_wave64 && (leaves ? reads_old_lanes || reads_new_lanes : reads_old_lanes && reads_new_lanes);
     }
 
     static bool depends_on_product(const Instr& next, const Instr& last) {

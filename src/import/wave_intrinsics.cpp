@@ -166,7 +166,8 @@ private:
         auto in_all_lanes = [&](Operand x) { return e.compute(Op::set_inactive, Type::i32, {x, imm(0)}); };
         Operand swapped = e.machine(Op::v_permlane64_b32, {in_all_lanes(a)});
         Operand far = e.compute(Op::strict_wwm, Type::i32, {permute(swapped, in_all_lanes(lane))});
-        Operand own = e.machine(Op::v_mbcnt_hi_u32_b32, {imm(-1), e.machine(Op::v_mbcnt_lo_u32_b32, {imm(-1), imm(0)})});
+        Operand own =
+            e.machine(Op::v_mbcnt_hi_u32_b32, {imm(-1), e.machine(Op::v_mbcnt_lo_u32_b32, {imm(-1), imm(0)})});
         Operand is_near = e.icmp(Predicate::eq, e.bit_and(e.bit_xor(own, lane), imm(32)), imm(0));
         return e.select(is_near, permute(a, lane), far);
     }
