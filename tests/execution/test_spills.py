@@ -136,7 +136,7 @@ def test_inline_assembly_with_accumulators(gpu):
         %held = call i32 asm "s_nop 1\\0Av_accvgpr_write_b32 $0, $1\\0As_nop 2", "=a,v"(i32 %x)
         %flag = trunc i32 %held to i1
         %chosen = select i1 %flag, i32 %held, i32 %u
-        %r = call i32 asm "s_nop 2\\0Av_accvgpr_read_b32 $0, $1", "=v,a"(i32 %chosen)""",
+        %r = call i32 asm "s_nop 2\\0Av_accvgpr_read_b32 $0, $1\\0As_nop 1", "=v,a"(i32 %chosen)""",
               lambda item: item.x if item.odd else U, settings=IN_MEMORY)
 
 
