@@ -1,5 +1,6 @@
 """How compile time and memory grow with the size of one function."""
 
+import contextlib
 import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -36,20 +37,33 @@ def measure(shapes: Sequence[str], compilers: Sequence[str], target: Target, rep
     results: dict[str, Curves] = {}
     for shape in shapes:
         say(f"growth: {shape}")
-        curves: dict[str, dict[int, Cost]] = {compiler: {} for compiler in compilers}
+        curves: dict[str, dict[int, Cost]] = {"swell": {}}
         results[shape] = curves
-        for compiler, curve in curves.items():
-            try:
-                for size in SIZES:
-                    path = source(shape, size)
-                    curve[size] = timing.median([timing.measure(compiler, target, path, (), LIMIT_SECONDS[compiler])
-                                                 for _ in range(repeats if compiler == "swell" else 1)])
-                    if compiler == "llc" and curve[size].seconds * 10 > LIMIT_SECONDS[compiler]:
-                        break
-            except DevError as error:
-                if compiler == "swell":
-                    failures[f"growth/{shape}"] = str(error)
+        try:
+            curves["swell"] = _measure_swell(shape, target, repeats)
+        except DevError as error:
+            failures[f"growth/{shape}"] = str(error)
+        if "llc" in compilers:
+            curves["llc"] = _measure_llc(shape, target)
     return results
+
+
+def _measure_swell(shape: str, target: Target, repeats: int) -> dict[int, Cost]:
+    """The sizes take turns, so that a change in the machine's speed falls on all."""
+    sources = {size: source(shape, size) for size in SIZES}
+    rounds = [{size: timing.measure("swell", target, path, (), LIMIT_SECONDS["swell"])
+               for size, path in sources.items()} for _ in range(repeats)]
+    return {size: timing.median([costs[size] for costs in rounds]) for size in SIZES}
+
+
+def _measure_llc(shape: str, target: Target) -> dict[int, Cost]:
+    curve = {}
+    with contextlib.suppress(DevError):
+        for size in SIZES:
+            curve[size] = timing.measure("llc", target, source(shape, size), (), LIMIT_SECONDS["llc"])
+            if curve[size].seconds * 10 > LIMIT_SECONDS["llc"]:
+                break
+    return curve
 
 
 def print_report(results: Mapping[str, Curves]) -> None:

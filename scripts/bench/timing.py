@@ -16,6 +16,10 @@ from ..process import DevError, capture
 KILLED_STATUS = 128 + 9
 # llc stops at a relocatable object, while swell also links.
 BENCH_FLAGS = {"swell": ("-O2", "-j1"), "llc": ("-O2",)}
+# Runs that differ by more than this factor are repeated more often. On a virtual machine, one fresh huge page can cost
+# more than a small compilation.
+NOISY_SPREAD = 2
+NOISY_REPEATS_FACTOR = 3
 
 
 class OutOfTime(DevError):
@@ -52,9 +56,18 @@ def measure(compiler: str, target: Target, source: Path, flags: Sequence[str] = 
 
 def measure_both(target: Target, source: Path, flags: Sequence[str], repeats: int) -> dict[str, Cost]:
     """The compilers take turns, so that a change in the machine's load falls on both."""
-    rounds = [{compiler: measure(compiler, target, source, flags) for compiler in toolchain.COMPILERS}
-              for _ in range(repeats)]
-    return {compiler: median([costs[compiler] for costs in rounds]) for compiler in toolchain.COMPILERS}
+    costs: dict[str, list[Cost]] = {compiler: [] for compiler in toolchain.COMPILERS}
+    for done in range(NOISY_REPEATS_FACTOR * repeats):
+        if done == repeats and not any(map(_is_noisy, costs.values())):
+            break
+        for compiler, runs in costs.items():
+            runs.append(measure(compiler, target, source, flags))
+    return {compiler: median(runs) for compiler, runs in costs.items()}
+
+
+def _is_noisy(costs: Sequence[Cost]) -> bool:
+    seconds = [cost.seconds for cost in costs]
+    return max(seconds) > NOISY_SPREAD * min(seconds)
 
 
 def median(costs: Sequence[Cost]) -> Cost:
