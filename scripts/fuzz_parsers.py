@@ -21,7 +21,7 @@ def _compiled_kernels() -> Iterator[bytes]:
     for chip in ("gfx942", "gfx1100"):
         for name in KERNELS:
             output = WORK / "seed"
-            source = paths.ROOT / "corpus" / "triton" / chip / f"{name}.bc"
+            source = paths.TRITON_SETS / chip / f"{name}.bc"
             capture([BIN / "swell", source, f"-mcpu={chip}", "-o", output]).checked()
             yield output.read_bytes()
 

@@ -18,3 +18,4 @@ SWELL_RUN = _setting("SWELL_RUN", BIN / "swell-run")
 # Outside build/, so that a clean build does not cost a new download.
 CORPUS = _setting("SWELL_CORPUS", ROOT / "build-corpus")
 CONDA = _setting("SWELL_CONDA", ROOT / "build-conda")
+TRITON_SETS = ROOT / "corpus" / "triton"

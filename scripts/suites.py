@@ -18,7 +18,6 @@ from .build import positive
 from .process import DevError, run, say
 
 SUITES = ("piglit", "apps", "wave-cases", "pixel-shaders", "triton", "llvm-tests")
-TRITON_SETS = paths.ROOT / "corpus" / "triton"
 
 
 @dataclass(frozen=True)
@@ -104,7 +103,7 @@ def select(options: argparse.Namespace, target: Target) -> list[Module]:
 
 def exists(suite: str, target: Target) -> bool:
     """Generic targets need HSA's code object version 6, which neither shaders nor Triton's modules have."""
-    return {"triton": (TRITON_SETS / target.family).exists() and not target.wave64 and not target.is_generic,
+    return {"triton": (paths.TRITON_SETS / target.family).exists() and not target.wave64 and not target.is_generic,
             "pixel-shaders": target.is_rdna and not target.is_generic,
             "llvm-tests": not target.wave64}.get(suite, True)
 
@@ -136,7 +135,7 @@ def pixel_shader_modules(target: Target) -> list[Module]:
 def triton_modules(target: Target) -> list[Module]:
     """Triton passes these flags on the side, and its IR names no chip."""
     flags = ("-fp-contract=fast", *(["-mattr=-real-true16"] if target.generation == 11 else []))
-    return [Module("triton", path, flags) for path in sorted((TRITON_SETS / target.family).glob("*.bc"))]
+    return [Module("triton", path, flags) for path in sorted((paths.TRITON_SETS / target.family).glob("*.bc"))]
 
 
 def _covers(manifest_path: Path, every: int) -> bool:

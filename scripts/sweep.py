@@ -8,14 +8,13 @@ from pathlib import Path
 
 from . import build, conda, paths, report, toolchain
 from .process import capture, say
-from .suites import TRITON_SETS
 
 TIMEOUT_SECONDS = 3600
 REPEATS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    chips = sorted(path.name for path in TRITON_SETS.glob("gfx*"))
+    chips = sorted(path.name for path in paths.TRITON_SETS.glob("gfx*"))
     parser.add_argument("--mcpu", choices=chips, default="gfx942", help="default: %(default)s")
     parser.add_argument("--filter", default="*", metavar="GLOB", help="only the modules with such a name")
     parser.add_argument("--check-only", action="store_true", help="run swell's code, and do not time LLVM")
@@ -27,7 +26,7 @@ def main(options: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory() as folder:
         times = _compile_set(options, folder)
         outcomes = {name: toolchain.emulate(Path(folder, f"{name}.swell.hsaco"),
-                                            TRITON_SETS / options.mcpu / f"{name}.cases.json") for name in times}
+                                            paths.TRITON_SETS / options.mcpu / f"{name}.cases.json") for name in times}
     if not options.check_only:
         _print_times(times)
     failures = {name: outcome.message for name, outcome in outcomes.items() if not outcome.ok}
@@ -39,7 +38,7 @@ def _compile_set(options: argparse.Namespace, folder: str) -> dict[str, dict[str
     python = conda.require_environment() / "bin" / "python"
     runs = ["1", "swell"] if options.check_only else [str(REPEATS), "swell", "llvm"]
     say("compiling through Triton")
-    outcome = capture(["env", f"PYTHONPATH={paths.ROOT / 'python'}:{TRITON_SETS}",
+    outcome = capture(["env", f"PYTHONPATH={paths.ROOT / 'python'}:{paths.TRITON_SETS}",
                        f"SWELL_LIBRARY={paths.BIN.parent / 'lib' / 'libswell.so'}",
                        python, "-P", paths.ROOT / "scripts" / "bench" / "triton_sweep.py", options.mcpu, options.filter,
                        folder, *runs], TIMEOUT_SECONDS)

@@ -43,17 +43,13 @@ def _run_all(label: str, commands: Sequence[Command], jobs: int) -> None:
             say(f"warning: {outcome.message}")
 
 
-def _triton_set(chip: str) -> Path:
-    return paths.ROOT / "corpus" / "triton" / chip
-
-
 def _inputs(chip: str, directory: Path) -> list[Path]:
     """Triton's kernels are long and straight. The others bring the branches, loops and calls."""
     wave_cases.write(Target(chip), directory)
     for seed in range(CHIPS[chip]):
         program, _ = generate(random.Random(seed), Target(chip), FEATURES)
         (directory / f"random-{seed}.ll").write_text(write_module(program))
-    return sorted([*_triton_set(chip).glob("*.bc"), *directory.glob("*.ll")])
+    return sorted([*(paths.TRITON_SETS / chip).glob("*.bc"), *directory.glob("*.ll")])
 
 
 def _functions_run(swell: Path, directory: Path, jobs: int) -> list[str]:
@@ -67,7 +63,7 @@ def _functions_run(swell: Path, directory: Path, jobs: int) -> list[str]:
     capture([CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={TRACED_CHIPS[0]}", "-nogpulib", "-O3", "-emit-llvm", "-c",
              paths.ROOT / "examples" / "matmul.cl", "-o", example]).checked()
     inputs = [(example, TRACED_CHIPS[0]),
-              *((_triton_set(chip) / f"{name}.bc", chip) for chip in TRACED_CHIPS for name in TRACED_KERNELS)]
+              *((paths.TRITON_SETS / chip / f"{name}.bc", chip) for chip in TRACED_CHIPS for name in TRACED_KERNELS)]
     tracer: Command = ["env", f"LLVM_PROFILE_FILE={directory}/unused.profraw", "valgrind", "--quiet",
                        "--tool=callgrind", "--demangle=no", "--compress-strings=no",
                        f"--callgrind-out-file={directory}/%p.calls", stripped, "-o", directory / "output"]

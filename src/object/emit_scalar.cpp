@@ -5,6 +5,13 @@
 namespace swell {
 namespace {
 
+constexpr FamilyEncoding from_gfx11 = {.vop3_prefix = 0xd4000000,
+                                       .vop3p_prefix = 0xcc000000,
+                                       .vop1_in_vop3 = 0x180,
+                                       .ds_opcode_position = 18,
+                                       .swaps_m0_and_null = true,
+                                       .names_halves = true,
+                                       .has_compare_to_exec = true};
 constexpr FamilyEncoding family_encodings[] = {
     {.vop3_prefix = 0xd0000000, .vop3p_prefix = 0xd3800000, .vop1_in_vop3 = 0x140, .ds_opcode_position = 17},
     {.vop3_prefix = 0xd4000000,
@@ -12,20 +19,8 @@ constexpr FamilyEncoding family_encodings[] = {
      .vop1_in_vop3 = 0x180,
      .ds_opcode_position = 18,
      .has_compressed_exports = true},
-    {.vop3_prefix = 0xd4000000,
-     .vop3p_prefix = 0xcc000000,
-     .vop1_in_vop3 = 0x180,
-     .ds_opcode_position = 18,
-     .swaps_m0_and_null = true,
-     .names_halves = true,
-     .has_compare_to_exec = true},
-    {.vop3_prefix = 0xd4000000,
-     .vop3p_prefix = 0xcc000000,
-     .vop1_in_vop3 = 0x180,
-     .ds_opcode_position = 18,
-     .swaps_m0_and_null = true,
-     .names_halves = true,
-     .has_compare_to_exec = true},
+    from_gfx11,
+    from_gfx11,
 };
 static_assert(std::size(family_encodings) == static_cast<size_t>(Family::count));
 

@@ -73,7 +73,7 @@ class Page(HTMLParser):
 
 @pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])
 def test_figures_are_those_of_the_unchanged_code(swell, chip):
-    source = paths.ROOT / "corpus" / "triton" / chip / "attention_f16_d64_causal.bc"
+    source = paths.TRITON_SETS / chip / "attention_f16_d64_causal.bc"
     arguments = (source, f"-mcpu={chip}", "--max-vgprs=96", "-filetype=asm")
     assembly = swell(*arguments, "-o", "-").stdout.decode()
     [kernel] = functions(swell, *arguments).values()
