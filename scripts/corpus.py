@@ -62,7 +62,7 @@ class Checker:
         output = self.directory / f"{module.name}.hsaco"
         outcome = toolchain.make_code_object(self.compiler, self.target, module.source, output, flags)
         if outcome.ok and self.run_cases and module.cases:
-            return toolchain.emulate(output, module.cases)
+            return toolchain.emulate(output, module.cases, *toolchain.allowances(self.compiler))
         return outcome
 
 

@@ -52,5 +52,10 @@ def make_code_object(compiler: str, target: Target, source: Path, output: Path, 
     return link([compiled], output) if outcome.ok and compiled != output else outcome
 
 
+def allowances(compiler: str) -> list[str]:
+    """The emulator's options for the rules that a compiler's code is known to break."""
+    return [] if compiler == "swell" else ["--allow-llvm-hazards", "--allow-mfma-overlap"]
+
+
 def emulate(code_object: Path, cases: Path, *options: str | Path, timeout_seconds: float = 300) -> Outcome:
     return capture([paths.SWELL_RUN, code_object, "--cases", cases, *options], timeout_seconds)

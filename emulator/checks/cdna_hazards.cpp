@@ -15,7 +15,7 @@ bool holds_store_data(const Instruction& inst) {
 
 class CdnaAuditor final : public HazardAuditor {
 public:
-    CdnaAuditor(const Chip& chip, RegisterLimits limits) : isa_(chip.isa), limits_(limits) {
+    CdnaAuditor(const Chip& chip, Allowances allowed) : isa_(chip.isa), allowed_(allowed) {
         for (const WaitStateRule& rule : wait_state_rules())
             if (rule.isas.contains(isa_)) rules_[static_cast<unsigned>(rule.cause)].push_back(&rule);
     }
@@ -29,7 +29,6 @@ public:
         }
         if (inst.role == Role::get_register || inst.role == Role::set_register)
             check(last_set_register_, Cause::set_hardware_register, inst, {}, false);
-        if (isa_ == Isa::cdna2 && inst.has(wide_shift)) check_shift_count(inst.src[0]);
         clock_ += inst.wait_states();
         record(inst);
     }
@@ -89,12 +88,6 @@ private:
         }
     }
 
-    // An erratum: the count is fetched as a pair, and is wrong if the wave does not have the pair's second register.
-    void check_shift_count(const Operand& count) const {
-        if (count.is_vector() && count.end() - reg::v0 == limits_.vgprs + limits_.agprs)
-            fault("hazard: the count of a 64-bit shift is in the last VGPR of the allocation");
-    }
-
     void record(const Instruction& inst) {
         const auto mark = [&](std::array<Event, reg::count>& events, const Operand& operand) {
             std::fill(&events[operand.first], &events[operand.first] + operand.count, Event{&inst, clock_});
@@ -108,7 +101,7 @@ private:
     }
 
     Isa isa_;
-    RegisterLimits limits_;
+    Allowances allowed_;
     std::array<std::vector<const WaitStateRule*>, cause_count> rules_;
     u64 clock_ = longest_wait; // in wait states
     std::array<Event, reg::count> writes_{};
@@ -120,8 +113,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_cdna_auditor(const Chip& chip, RegisterLimits limits) {
-    return std::make_unique<CdnaAuditor>(chip, limits);
+std::unique_ptr<HazardAuditor> make_cdna_auditor(const Chip& chip, Allowances allowed) {
+    return std::make_unique<CdnaAuditor>(chip, allowed);
 }
 
 } // namespace emu

@@ -147,7 +147,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip) {
+std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip, Allowances) {
     return std::make_unique<Gfx10Auditor>(chip);
 }
 

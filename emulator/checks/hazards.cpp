@@ -4,17 +4,18 @@
 
 namespace emu {
 
-HazardAuditors make_auditors(const Target& target, unsigned lanes, RegisterLimits limits) {
+HazardAuditors make_auditors(const Target& target, unsigned lanes, RegisterLimits limits, Allowances allowed) {
     const Chip& chip = *target.chip;
     HazardAuditors auditors;
+    auditors.push_back(make_operand_auditor(chip, limits, allowed));
     if (chip.is_cdna())
-        auditors.push_back(make_cdna_auditor(chip, limits));
+        auditors.push_back(make_cdna_auditor(chip, allowed));
     else if (chip.isa <= Isa::rdna2)
-        auditors.push_back(make_gfx10_auditor(chip));
+        auditors.push_back(make_gfx10_auditor(chip, allowed));
     else
-        auditors.push_back(make_rdna_auditor(chip, lanes));
-    if (chip.isa == Isa::rdna4) auditors.push_back(make_sgpr_auditor(lanes));
-    if (target.may_replay()) auditors.push_back(make_replay_auditor(chip));
+        auditors.push_back(make_rdna_auditor(chip, lanes, allowed));
+    if (chip.isa == Isa::rdna4) auditors.push_back(make_sgpr_auditor(lanes, allowed));
+    if (target.may_replay()) auditors.push_back(make_replay_auditor(chip, allowed));
     return auditors;
 }
 

@@ -7,6 +7,12 @@
 
 namespace emu {
 
+// Rules that are waived for code that did not come from swell.
+struct Allowances {
+    bool llvm_hazards = false; // those that LLVM 22 does not keep to, or only in part
+    bool mfma_overlap = false; // an MFMA's result may overlap its sources
+};
+
 class HazardAuditor {
 public:
     virtual ~HazardAuditor() = default;
@@ -20,13 +26,14 @@ public:
 using HazardAuditors = std::vector<std::unique_ptr<HazardAuditor>>;
 
 // All that apply to one wave.
-HazardAuditors make_auditors(const Target& target, unsigned lanes, RegisterLimits limits);
+HazardAuditors make_auditors(const Target& target, unsigned lanes, RegisterLimits limits, Allowances allowed);
 
-std::unique_ptr<HazardAuditor> make_cdna_auditor(const Chip& chip, RegisterLimits limits);
-std::unique_ptr<HazardAuditor> make_replay_auditor(const Chip& chip);
-std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip);
-std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes);
-std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes);
+std::unique_ptr<HazardAuditor> make_operand_auditor(const Chip& chip, RegisterLimits limits, Allowances allowed);
+std::unique_ptr<HazardAuditor> make_cdna_auditor(const Chip& chip, Allowances allowed);
+std::unique_ptr<HazardAuditor> make_replay_auditor(const Chip& chip, Allowances allowed);
+std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip, Allowances allowed);
+std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes, Allowances allowed);
+std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes, Allowances allowed);
 
 [[noreturn]] void report_hazard(const char* description, const Instruction& first, const char* remedy);
 

@@ -182,7 +182,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes) {
+std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes, Allowances) {
     return std::make_unique<RdnaAuditor>(chip, lanes);
 }
 

@@ -103,7 +103,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes) {
+std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes, Allowances) {
     return std::make_unique<SgprAuditor>(lanes);
 }
 

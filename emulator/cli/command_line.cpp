@@ -18,6 +18,8 @@ Runs AMDGPU code objects in an emulator and checks their results.
   --compare               run two code objects on the same arguments, made up if there are no cases, and compare memory
   --ulp N                 with --compare, let words differ that are floats at most N apart
   --convention WHICH      what functions must preserve: c, gfx, either (the default) or unchecked
+  --allow-llvm-hazards    for other compilers' code: waive the hazard rules that LLVM 22 does not keep to
+  --allow-mfma-overlap    for Triton's own code: let the result of an MFMA overlap its sources
   --max-instructions N    fail a workgroup that runs more than N instructions (default 20000000)
   --seed N                choose other garbage for registers, LDS and scratch, and other made-up arguments
 )";
@@ -59,6 +61,8 @@ constexpr Option options[] = {
     {"--compare", false, [](CommandLine& line, Value) { line.compare = true; }},
     {"--ulp", true, [](CommandLine& line, Value count) { line.ulp = parse_count(count); }},
     {"--convention", true, [](CommandLine& line, Value name) { line.run.convention = parse_convention(name); }},
+    {"--allow-llvm-hazards", false, [](CommandLine& line, Value) { line.run.allowed.llvm_hazards = true; }},
+    {"--allow-mfma-overlap", false, [](CommandLine& line, Value) { line.run.allowed.mfma_overlap = true; }},
     {"--max-instructions", true,
      [](CommandLine& line, Value count) { line.run.max_instructions = parse_count(count); }},
     {"--seed", true, [](CommandLine& line, Value seed) { line.run.seed = parse_count(seed); }},

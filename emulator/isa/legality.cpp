@@ -59,17 +59,6 @@ void check_dual_issue(const Instruction& inst, const Chip& chip, unsigned lanes)
     }
 }
 
-void check_matrix_overlap(const Instruction& inst) {
-    const Operand& result = inst.dst[0];
-    const bool overlaps_factor = result.overlaps(inst.src[0]) || result.overlaps(inst.src[1]);
-    const Operand& addend = inst.src.back();
-    const bool shifted_addend = result.overlaps(addend) && !result.same_registers(addend);
-    // Small results are written only after all inputs have been read.
-    if (inst.pipe != MatrixPipe::wmma && (result.count <= 4 || inst.has(accumulates))) return;
-    require(!overlaps_factor, "the result of a matrix instruction overlaps a factor");
-    require(!shifted_addend, "the result of a matrix instruction partly overlaps its addend");
-}
-
 // The low half of the result may replace the high half of the addend, which code does when it needs neither high half.
 void check_early_clobber(const Instruction& inst) {
     const Operand& result = inst.dst[0];
@@ -121,7 +110,6 @@ void check_legality(const Instruction& inst, const Chip& chip, unsigned lanes) {
     const unsigned bus_width = chip.is_cdna() || inst.has(wide_shift) ? 1 : 2;
     require(count_scalar_values(inst) <= bus_width, "too many scalar and literal operands for the constant bus");
     if (!inst.halves.empty()) check_dual_issue(inst, chip, lanes);
-    if (inst.unit == Unit::matrix) check_matrix_overlap(inst);
     if (chip.has(Feature::wide_mad_erratum) && inst.has(early_clobber)) check_early_clobber(inst);
 }
 

@@ -140,6 +140,7 @@ std::vector<Case> generate_cases(const KernelInfo& kernel, u64 seed) {
 Comparison compare_runs(LoadedObject& reference, LoadedObject& candidate, const Case& launch, RunOptions options,
                         u64 ulp) {
     RunOptions reference_options = options;
+    reference_options.allowed = {.llvm_hazards = true, .mfma_overlap = true};
     if (launch.is_generated)
         reference_options.max_instructions = std::min(options.max_instructions, max_reference_instructions);
     std::vector<Observation> expected;

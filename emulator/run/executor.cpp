@@ -38,9 +38,10 @@ void Executor::begin_workgroup(const std::array<u32, 3>& id) {
 
 Wave& Executor::add_wave() {
     if (wave_count_ == waves_.size())
-        waves_.emplace_back(new CheckedWave{Wave(device_, workgroup_, wave_count_, setup_.lanes, setup_.limits),
-                                            make_auditors(device_.target, setup_.lanes, setup_.limits),
-                                            ConventionChecker(options_.convention)});
+        waves_.emplace_back(
+            new CheckedWave{Wave(device_, workgroup_, wave_count_, setup_.lanes, setup_.limits),
+                            make_auditors(device_.target, setup_.lanes, setup_.limits, options_.allowed),
+                            ConventionChecker(options_.convention)});
     CheckedWave& checked = *waves_[wave_count_++];
     checked.wave.reset(setup_.entry, setup_.mode, setup_.scratch_bytes);
     for (const auto& auditor : checked.hazards) auditor->reset();

@@ -15,6 +15,7 @@ struct RunOptions {
     u64 max_instructions = 20'000'000; // for one workgroup
     u64 seed = 0;                      // of the garbage
     Convention convention = Convention::either;
+    Allowances allowed;
 };
 
 struct Statistics {

@@ -98,6 +98,19 @@ def test_remedies(on, name, first, remedy, second, immune):
         on(immune).passes(f"{first}; {second}")
 
 
+def test_a_long_clause_is_checked_from_its_start(on):
+    body = ";".join([LOAD, *(f"global_load_dword v{n}, v0, s[2:3]" for n in range(3, 10)),
+                     "global_load_dword v1, v0, s[2:3]"])
+    on("gfx942").faults(body, "XNACK may replay")
+    on("gfx942").passes(body, options=["--allow-llvm-hazards"])
+
+
+def test_only_its_own_switch_lets_a_product_overlap_a_factor(on):
+    body = "v_mfma_scale_f32_32x32x64_f8f6f4 v[8:23], v[8:15], v[24:31], 0, v0, v0"
+    on("gfx950").faults(body, "overlaps a factor", options=["--allow-llvm-hazards"])
+    on("gfx950").passes(body, options=["--allow-mfma-overlap"])
+
+
 def test_gfx90a_lacks_the_hazards_of_its_successors(on):
     on("gfx90a").passes("v_cmp_eq_u32 s[4:5], 0, v0; v_cndmask_b32 v2, v0, v1, s[4:5]; v_rcp_f32 v2, v0;"
                         "v_add_f32 v3, v2, v2; v_readlane_b32 s4, v3, 0")

@@ -23,6 +23,10 @@ def llc(target, tmp_path):
     return Gpu("llc", target, tmp_path)
 
 
+def emulate(code_object, cases):
+    return toolchain.emulate(code_object, cases, *toolchain.allowances("llc"))
+
+
 def without(assembly, pattern):
     changed, count = re.subn(rf"^\s*{pattern}.*$", "", assembly, flags=re.MULTILINE)
     assert count > 0
@@ -34,7 +38,7 @@ def run_wave_case(chip, name, edit=lambda assembly: assembly):
     source = chip.directory / "module.ll"
     source.write_text(module.ir)
     chip.source.write_text(edit(chip.llc_assembly(source)))
-    return toolchain.emulate(chip.assemble(), launch.write_cases(source, [module.case(name)]))
+    return emulate(chip.assemble(), launch.write_cases(source, [module.case(name)]))
 
 
 def run_shader(chip, source, assembly):
@@ -43,7 +47,7 @@ def run_shader(chip, source, assembly):
     features = f"+wavefrontsize{chip.target.wave_size}" + ",+real-true16" * (chip.target.generation == 11)
     succeed(capture([LLVM_MC, "-triple=amdgcn-mesa-mesa3d", f"-mcpu={chip.target.mcpu}", "-filetype=obj", chip.source,
                      f"-mattr={features}", "-o", output]))
-    return toolchain.emulate(output, launch.cases_path(source))
+    return emulate(output, launch.cases_path(source))
 
 
 @pytest.mark.parametrize("name", wave_cases.BUILDERS)
@@ -95,7 +99,7 @@ def test_a_kernel_must_set_its_scratch_up(on, name):
 
     def run(text):
         chip.source.write_text(text)
-        return toolchain.emulate(chip.assemble(), launch.write_cases(source, [case]))
+        return emulate(chip.assemble(), launch.write_cases(source, [case]))
 
     succeed(run(assembly))
     assert_fails(run(without(assembly, "s_add_u32 s0, s0,")), "out-of-bounds")
@@ -228,4 +232,4 @@ def test_kernels_from_two_linked_objects(tmp_path):
     succeed(toolchain.link([tmp_path / f"{name}.o" for name in names], tmp_path / "both"))
     cases = [launch.case(name, name, [1], [1], [launch.output_buffer("u32", [number])])
              for number, name in enumerate(names)]
-    succeed(toolchain.emulate(tmp_path / "both", launch.write_cases(source, cases)))
+    succeed(emulate(tmp_path / "both", launch.write_cases(source, cases)))

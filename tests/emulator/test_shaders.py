@@ -26,7 +26,7 @@ def run(directory, function, case, *options):
     source.write_text(f'target triple = "amdgcn-mesa-mesa3d"\n{function}')
     succeed(toolchain.make_code_object("llc", Target("gfx1100"), source, output, ["-filetype=obj"]))
     cases = launch.write_cases(source, [{"name": "test", "shader": "main", "wave_size": 32, **case}])
-    return toolchain.emulate(output, cases, *options)
+    return toolchain.emulate(output, cases, *toolchain.allowances("llc"), *options)
 
 
 def draw(directory, body, reds, *options, triangles=WHOLE_SCREEN, parameters="", args=()):

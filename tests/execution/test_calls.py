@@ -249,7 +249,8 @@ def cross_link(gpu, ir, case, function, kernel_compiler):
         succeed(capture(toolchain.compile_command(compiler, gpu.target, part, objects[-1],
                                                   ["-filetype=obj", "--verify-each"])))
     succeed(toolchain.link(objects, gpu.directory / "linked.hsaco"))
-    succeed(toolchain.emulate(gpu.directory / "linked.hsaco", launch.write_cases(gpu.source, [case])))
+    succeed(toolchain.emulate(gpu.directory / "linked.hsaco", launch.write_cases(gpu.source, [case]),
+                              *toolchain.allowances("llc")))
 
 
 @pytest.mark.parametrize("name, convention, kernel_compiler", [

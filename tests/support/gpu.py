@@ -131,7 +131,7 @@ class Gpu:
             outputs.append(self.directory / f"test{len(outputs)}.hsaco")
             succeed(toolchain.make_code_object(self.compiler, self.target, self.source, outputs[-1],
                                                ["--verify-each", *flags]))
-            succeed(toolchain.emulate(outputs[-1], cases_file))
+            succeed(toolchain.emulate(outputs[-1], cases_file, *toolchain.allowances(self.compiler)))
         return outputs[0]
 
     def case(self, expected, items=ITEMS):
