@@ -16,7 +16,7 @@ Runs AMDGPU code objects in an emulator and checks their results.
   --png OUT.png           write the first render target of the last case that draws
   --trace                 print every instruction with the values that it wrote
   --compare               run two code objects on the same arguments, made up if there are no cases, and compare memory
-  --ulp N                 with --compare, let words differ that are floats at most N apart
+  --ulp N                 with --compare, let floats that the reference computes inexactly differ by N steps
   --convention WHICH      what functions must preserve: c, gfx, either (the default) or unchecked
   --allow-llvm-hazards    for other compilers' code: waive the hazard rules that LLVM 22 does not keep to
   --allow-mfma-overlap    for Triton's own code: let the result of an MFMA overlap its sources

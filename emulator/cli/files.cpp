@@ -25,7 +25,10 @@ void write_file(const std::string& path, llvm::StringRef contents) {
     llvm::raw_fd_ostream file(path, error);
     if (!error) {
         file << contents;
-        file.flush();
+        if (path == "-")
+            file.flush();
+        else
+            file.close();
         error = file.error();
         file.clear_error();
     }

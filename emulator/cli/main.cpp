@@ -27,6 +27,18 @@ std::string check_results(const Case& launch, const LaunchResult& result) {
     return problems;
 }
 
+void print_failure(const std::string& object_path, const std::string& subject, const std::string& problem) {
+    std::printf("FAIL %s: %s: %s\n", object_path.c_str(), subject.c_str(), problem.c_str());
+}
+
+// A result that nobody can read is no pass.
+ExitStatus close_output(ExitStatus status) {
+    const bool lost_earlier = std::ferror(stdout) != 0;
+    if (std::fclose(stdout) == 0 && !lost_earlier) return status;
+    std::fputs("swell-run: error: cannot write the standard output\n", stderr);
+    return failed;
+}
+
 class Command {
 public:
     explicit Command(const CommandLine& line) : line_(line) {}
@@ -61,11 +73,6 @@ private:
         ++failed_;
     }
 
-    void report(const std::string& object_path, const std::string& subject, const std::string& problem) {
-        ++(problem.empty() ? passed_ : failed_);
-        if (!problem.empty()) std::printf("FAIL %s: %s: %s\n", object_path.c_str(), subject.c_str(), problem.c_str());
-    }
-
     std::vector<Case> selected(std::vector<Case> cases) const {
         std::erase_if(cases, [&](const Case& launch) {
             return launch.name != line_.only_case.value_or(launch.name) ||
@@ -87,7 +94,8 @@ private:
             } catch (const InputError& error) {
                 problem = "error: " + error.message;
             }
-            report(object_path, "case \"" + launch.name + "\"", problem);
+            ++(problem.empty() ? passed_ : failed_);
+            if (!problem.empty()) print_failure(object_path, "case \"" + launch.name + "\"", problem);
             records_.push_back({object_path, launch.name, problem.empty(), result.statistics});
             if (!result.targets.empty())
                 picture_ = {launch.drawing->width, launch.drawing->height, launch.drawing->targets[0].pixel_bytes,
@@ -100,20 +108,22 @@ private:
                        std::span<const Case> cases) {
         std::string why_undefined;
         bool any_same = false;
+        bool any_different = false;
         for (const Case& launch : cases) {
             const Comparison comparison = compare_runs(reference, candidate, launch, line_.run, line_.ulp);
             if (comparison.verdict == Comparison::different)
-                return report(line_.objects[1],
+                print_failure(line_.objects[1],
                               launch.is_generated ? subject + ", case \"" + launch.name + "\"" : subject,
                               comparison.details);
+            any_different |= comparison.verdict == Comparison::different;
             any_same |= comparison.verdict == Comparison::same;
             if (why_undefined.empty()) why_undefined = comparison.details.substr(0, comparison.details.find('\n'));
         }
-        if (any_same) return report(line_.objects[1], subject, "");
         if (cases.empty()) return;
-        std::printf("SKIP %s: %s: no defined result: %s\n", line_.objects[0].c_str(), subject.c_str(),
-                    why_undefined.c_str());
-        ++skipped_;
+        ++(any_different ? failed_ : any_same ? passed_ : skipped_);
+        if (!any_different && !any_same)
+            std::printf("SKIP %s: %s: no defined result: %s\n", line_.objects[0].c_str(), subject.c_str(),
+                        why_undefined.c_str());
     }
 
     void compare() {
@@ -152,9 +162,9 @@ private:
 int main(int argc, char** argv) {
     try {
         const emu::CommandLine line = emu::parse_command_line({argv + 1, argv + argc});
-        if (!line.help) return emu::Command(line).run();
+        if (!line.help) return emu::close_output(emu::Command(line).run());
         std::fputs(emu::usage, stdout);
-        return emu::all_passed;
+        return emu::close_output(emu::all_passed);
     } catch (const emu::UsageError& error) {
         std::fprintf(stderr, "swell-run: error: %s\n%s", error.message.c_str(), emu::usage);
         return emu::wrong_usage;

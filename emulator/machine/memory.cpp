@@ -66,11 +66,13 @@ Region& GlobalMemory::find(u64 address, unsigned size_bytes, const char* access,
 
 void GlobalMemory::load(u64 address, void* destination, unsigned size_bytes, int lane) {
     const Region& region = find(address, size_bytes, "load", lane);
+    if (log) log->push_back({address, size_bytes, lane});
     load_from(region, region.bytes, address, destination, size_bytes, natural_alignment(address, size_bytes), lane);
 }
 
 void GlobalMemory::load_scalar(u64 address, void* destination, unsigned size_bytes) {
     const Region& region = find(address, size_bytes, "load", Fault::whole_wave);
+    if (log) log->push_back({address, size_bytes, Fault::whole_wave});
     load_from(region, region.cached.empty() ? region.bytes : region.cached, address, destination, size_bytes,
               std::has_single_bit(size_bytes) ? size_bytes : 4, Fault::whole_wave);
 }
@@ -83,6 +85,7 @@ u8* GlobalMemory::writable(u64 address, unsigned size_bytes, int lane) {
     if (offset < region.writable_begin || offset + size_bytes > region.writable_end)
         throw Fault{format("store to read-only offset %" PRIu64 " of %s", offset, region.name.c_str()), lane};
     if (region.cached.empty()) region.cached = region.bytes;
+    if (log) log->push_back({address, size_bytes, lane, &region.bytes[offset]});
     return &region.bytes[offset];
 }
 
@@ -116,6 +119,7 @@ u8* Scratch::at(unsigned lane, u64 offset, unsigned size_bytes, Garbage& garbage
         garbage.fill(&bytes[old_size], bytes.size() - old_size);
         used_lanes_ |= u64{1} << lane;
     }
+    if (log) log->push_back({offset, size_bytes, static_cast<int>(lane), &bytes[offset]});
     return &bytes[offset];
 }
 

@@ -24,6 +24,16 @@ bool load_with_padding(std::span<const u8> bytes, u64 offset, void* destination,
 // The size if the address is a multiple of it, and otherwise 1.
 unsigned natural_alignment(u64 address, unsigned size_bytes);
 
+struct Access {
+    u64 address;
+    unsigned size_bytes;
+    int lane;
+    const u8* written = nullptr; // set if the access may have changed memory
+};
+
+// Each kind of memory lists its accesses in one of these, if it is given one.
+using AccessLog = std::vector<Access>;
+
 struct Region {
     std::string name;
     u64 base = 0;
@@ -55,6 +65,8 @@ public:
     void load_scalar(u64 address, void* destination, unsigned size_bytes);
     void invalidate_scalar_cache();
 
+    AccessLog* log = nullptr;
+
 private:
     Region& find(u64 address, unsigned size_bytes, const char* access, int lane);
 
@@ -75,6 +87,8 @@ public:
     u8* at(unsigned lane, u64 offset, unsigned size_bytes, Garbage& garbage);
     // Faults unless the address is one of the lane's own.
     u8* at_address(unsigned lane, u64 address, unsigned size_bytes, Garbage& garbage);
+
+    AccessLog* log = nullptr;
 
 private:
     unsigned lane_count_;

@@ -20,6 +20,7 @@ void Lds::out_of_bounds(u64 address, unsigned size_bytes, unsigned lane) const {
 
 u8* Lds::bounded(u64 address, unsigned size_bytes, unsigned lane) {
     if (address > bytes_.size() || address + size_bytes > bytes_.size()) out_of_bounds(address, size_bytes, lane);
+    if (log) log->push_back({address, size_bytes, static_cast<int>(lane), &bytes_[address]});
     return &bytes_[address];
 }
 
@@ -46,6 +47,7 @@ u8* Lds::at(u64 address, unsigned size_bytes, unsigned lane) {
 void Lds::load(u64 address, void* destination, unsigned size_bytes, unsigned lane) const {
     check_transfers(address, size_bytes, lane);
     check_alignment(address, size_bytes, lane);
+    if (log) log->push_back({address, size_bytes, static_cast<int>(lane)});
     if (!load_with_padding(bytes_, address, destination, size_bytes, natural_alignment(address, size_bytes)))
         out_of_bounds(address, size_bytes, lane);
 }

@@ -25,6 +25,8 @@ public:
     void load(u64 address, void* destination, unsigned size_bytes, unsigned lane) const;
     u8* begin_transfer(u64 address, unsigned size_bytes, unsigned lane, const WaitCounters& owner);
 
+    AccessLog* log = nullptr;
+
 private:
     struct Transfer {
         const WaitCounters* owner = nullptr;

@@ -1,9 +1,9 @@
 #include "run/compare.h"
 
 #include "run/expectation.h"
+#include "run/inexact_floats.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace emu {
 namespace {
@@ -52,58 +52,69 @@ Argument generate_argument(const ArgumentInfo& info, const Filling& filling, Gar
     return {.kind = Argument::value, .bytes = fill(std::min<u64>(info.size, buffer_bytes), filling, random)};
 }
 
+struct Contents {
+    std::optional<u64> address; // a render target has none
+    std::vector<u8> bytes;
+};
+
 // Everything that a run can have changed, by name.
-using Observation = std::map<std::string, std::vector<u8>>;
+using Observation = std::map<std::string, Contents>;
 
 Observation observe(LoadedObject& loaded, const Case& launch, const RunOptions& options) {
     LaunchResult result = run_case(loaded, launch, options);
     Observation memory;
     for (size_t index = 0; index < result.buffers.size(); ++index)
-        memory[format("buffer %zu", index)] = std::move(result.buffers[index]);
+        memory[format("buffer %zu", index)] = {result.buffer_addresses[index], std::move(result.buffers[index])};
     for (size_t index = 0; index < result.targets.size(); ++index)
-        memory[format("target %u", launch.drawing->targets[index].index)] = std::move(result.targets[index]);
+        memory[format("target %u", launch.drawing->targets[index].index)].bytes = std::move(result.targets[index]);
     const Range writable = loaded.object().writable;
     for (const Symbol& symbol : loaded.object().symbols)
         if (writable.contains(symbol.offset) && symbol.size <= writable.end - symbol.offset)
-            memory["variable " + symbol.name].assign(&result.image[symbol.offset],
-                                                     &result.image[symbol.offset] + symbol.size);
-    for (auto& [name, bytes] : memory) bytes.resize(align_up(bytes.size(), 4));
+            memory["variable " + symbol.name] = {
+                GlobalMemory::image_base + symbol.offset,
+                {&result.image[symbol.offset], &result.image[symbol.offset] + symbol.size}};
+    for (auto& [name, contents] : memory) contents.bytes.resize(align_up(contents.bytes.size(), 4));
     return memory;
 }
 
-// The sign of a NaN that an operation makes is not defined. Other NaN patterns may well be integers.
-bool is_close(u32 expected, u32 actual, u64 ulp) {
-    const u32 magnitude = field(expected, 0, 31);
-    if (magnitude == field(actual, 0, 31) && (magnitude == 0x7fc00000 || magnitude == 0x7ff80000)) return true;
-    return std::isnormal(std::bit_cast<float>(expected)) &&
-           std::max(expected, actual) - std::min(expected, actual) <= ulp;
-}
-
 // `references` holds the same memory from runs with different garbage.
-std::string describe_differences(std::span<const std::vector<u8>* const> references, const std::vector<u8>& actual,
-                                 u64 ulp) {
+std::string describe_differences(std::span<const std::vector<u8>* const> references, const std::vector<u8>& actual) {
+    if (*references[0] == actual) return "";
     Expectation expect{.type = {"u32", 4, ElementType::unsigned_int}, .data = *references[0]};
     if (expect.data.size() != actual.size()) return "the sizes differ";
     for (size_t offset = 0; offset < actual.size(); offset += 4) {
         const auto word = [&](const std::vector<u8>& bytes) { return static_cast<u32>(load_bytes(&bytes[offset], 4)); };
-        const u32 expected = word(expect.data);
-        if (expected == word(actual)) continue;
-        const auto varies = [&](const std::vector<u8>* other) { return word(*other) != expected; };
-        if (std::ranges::any_of(references, varies) || is_close(expected, word(actual), ulp))
+        const auto varies = [&](const std::vector<u8>* other) { return word(*other) != word(expect.data); };
+        if (word(expect.data) != word(actual) && std::ranges::any_of(references, varies))
             expect.skip.push_back(offset / 4);
     }
     return find_mismatches(expect, actual);
 }
 
-std::string first_difference(std::span<const Observation> expected, const Observation& observed, u64 ulp) {
+std::string first_difference(std::span<const Observation> expected, const Observation& observed) {
     for (const auto& [name, actual] : observed) {
         if (!expected[0].contains(name)) continue;
         std::vector<const std::vector<u8>*> references;
-        for (const Observation& run : expected) references.push_back(&run.at(name));
-        if (const std::string details = describe_differences(references, actual, ulp); !details.empty())
+        for (const Observation& run : expected) references.push_back(&run.at(name).bytes);
+        if (const std::string details = describe_differences(references, actual.bytes); !details.empty())
             return name + ": " + details;
     }
     return "";
+}
+
+// Repeats a run of the reference that is known to end.
+void forgive_inexact_floats(LoadedObject& reference, const Case& launch, RunOptions options, u64 ulp,
+                            Observation& observed) {
+    InexactFloats inexact;
+    options.inexact = &inexact;
+    for (const auto& [name, expected] : observe(reference, launch, options))
+        if (observed.contains(name)) inexact.forgive(expected.address, expected.bytes, observed.at(name).bytes, ulp);
+}
+
+// Whether the code is at fault whatever its arguments are.
+bool is_malformed_code(std::string_view failure) {
+    return failure.starts_with("hazard") || failure.starts_with("missing wait") ||
+           failure.starts_with("illegal instruction");
 }
 
 // Returns why the run failed, if it did.
@@ -144,18 +155,26 @@ Comparison compare_runs(LoadedObject& reference, LoadedObject& candidate, const 
     if (launch.is_generated)
         reference_options.max_instructions = std::min(options.max_instructions, max_reference_instructions);
     std::vector<Observation> expected;
+    std::string reference_failure = try_observe(reference, launch, reference_options, expected.emplace_back());
+    if (!reference_failure.empty()) options.max_instructions = reference_options.max_instructions;
     Observation actual;
-    std::string candidate_failure;
-    std::string difference;
-    do {
-        const std::string failure = try_observe(reference, launch, reference_options, expected.emplace_back());
-        if (!failure.empty()) return {Comparison::undefined, failure};
-        if (expected.size() == 1) candidate_failure = try_observe(candidate, launch, options, actual);
-        difference = candidate_failure.empty() ? first_difference(expected, actual, ulp) : candidate_failure;
+    const std::string failure = try_observe(candidate, launch, options, actual);
+
+    reference_options.trace = false;
+    const auto find_problem = [&] { return failure.empty() ? first_difference(expected, actual) : failure; };
+    if (reference_failure.empty() && failure.empty() && !find_problem().empty())
+        forgive_inexact_floats(reference, launch, reference_options, ulp, actual);
+    while (reference_failure.empty()) {
+        const std::string problem = find_problem();
+        if (problem.empty()) return {Comparison::same, ""};
+        if (expected.size() == max_reference_runs)
+            return {Comparison::different, failure.empty() ? problem : "fault: " + problem};
         ++reference_options.seed;
-        reference_options.trace = false;
-    } while (!difference.empty() && expected.size() < max_reference_runs);
-    return {difference.empty() ? Comparison::same : Comparison::different, difference};
+        reference_failure = try_observe(reference, launch, reference_options, expected.emplace_back());
+    }
+    if (is_malformed_code(failure) && !is_malformed_code(reference_failure))
+        return {Comparison::different, "fault: " + failure};
+    return {Comparison::undefined, reference_failure};
 }
 
 } // namespace emu

@@ -16,7 +16,8 @@ struct Comparison {
 };
 
 // Compares buffers, render targets and global variables, leaving out what the reference computes from garbage. The
-// verdict is `undefined` if the reference faults. Words that differ pass if, as floats, they are within `ulp`.
+// verdict is `undefined` if the reference faults, unless the candidate breaks a rule that no argument could excuse.
+// Only floats that the reference computes inexactly may differ, by `ulp` steps.
 Comparison compare_runs(LoadedObject& reference, LoadedObject& candidate, const Case& launch, RunOptions options,
                         u64 ulp);
 

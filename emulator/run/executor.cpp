@@ -1,6 +1,7 @@
 #include "run/executor.h"
 
 #include "isa/opcode.h"
+#include "run/inexact_floats.h"
 #include "run/trace.h"
 
 #include <algorithm>
@@ -48,6 +49,7 @@ Wave& Executor::add_wave() {
     checked.convention.reset();
     checked.signal_time = 0;
     if (options_.timing) checked.timer.emplace(*device_.target.chip, setup_.lanes, workload_);
+    if (options_.inexact) options_.inexact->watch(checked.wave);
     ++statistics_.waves;
     return checked.wave;
 }
@@ -64,7 +66,10 @@ void Executor::step(CheckedWave& checked, const Instruction& inst) {
     const u64 exec_before = wave.exec();
     const bool scc_before = wave.scc;
     const u64 next = wave.pc += inst.size_bytes;
-    inst.opcode->run(wave, inst);
+    if (options_.inexact)
+        options_.inexact->run(wave, inst);
+    else
+        inst.opcode->run(wave, inst);
     if (options_.trace)
         trace_instruction(
             format("g%u,%u,%u w%u", workgroup_id_[0], workgroup_id_[1], workgroup_id_[2], checked.wave.index), wave,

@@ -9,6 +9,8 @@
 
 namespace emu {
 
+class InexactFloats;
+
 struct RunOptions {
     bool trace = false;
     bool timing = false;
@@ -16,6 +18,7 @@ struct RunOptions {
     u64 seed = 0;                      // of the garbage
     Convention convention = Convention::either;
     Allowances allowed;
+    InexactFloats* inexact = nullptr; // to follow them, which is slow
 };
 
 struct Statistics {

@@ -44,6 +44,7 @@ Device LoadedObject::new_device(u64 seed) const {
 void LaunchResult::collect_memory(const GlobalMemory& memory, std::span<const u64> addresses) {
     for (const u64 address : addresses)
         buffers.push_back(address != 0 ? memory.region_at(address).bytes : std::vector<u8>());
+    buffer_addresses.assign(addresses.begin(), addresses.end());
     image = memory.region_at(GlobalMemory::image_base).bytes;
 }
 

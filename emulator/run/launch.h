@@ -30,6 +30,7 @@ struct LaunchResult {
     void collect_memory(const GlobalMemory& memory, std::span<const u64> addresses);
 
     std::vector<std::vector<u8>> buffers; // one for each argument
+    std::vector<u64> buffer_addresses;
     std::vector<std::vector<u8>> targets; // one for each render target
     std::vector<u8> image;                // the code object, with its variables
     Statistics statistics;

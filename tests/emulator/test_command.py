@@ -4,6 +4,7 @@ import json
 import math
 import random
 import shutil
+import subprocess
 
 import pytest
 
@@ -52,7 +53,16 @@ def test_wrong_usage(arguments):
 
 
 def test_unwritable_statistics(cdna):
-    assert_fails(run_text(cdna, [good_case()], "--stats", cdna.directory / "absent" / "out.json"), "cannot write")
+    for path in (cdna.directory / "absent" / "out.json", "/dev/full"):
+        assert_fails(run_text(cdna, [good_case()], "--stats", path), "cannot write")
+
+
+@pytest.mark.parametrize("options", [[], ["--trace"], ["--help"]])
+def test_unwritable_output(cdna, options):
+    command = succeed(run_text(cdna, [good_case()], *options)).command
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert result.returncode == 1 and "cannot write" in result.stderr
 
 
 @pytest.mark.parametrize("element, actual, expected, bounds, passes", [
@@ -156,7 +166,59 @@ def test_compare_leaves_out_what_is_undefined(cdna):
 
 
 def test_compare_with_a_tolerance_and_with_cases(cdna):
-    pair = update("v_mov_b32 v2, 1.0"), update("v_mov_b32 v2, 0x3f800002")
+    pair = update("v_rcp_f32 v2, 1.0"), update("v_mov_b32 v2, 0x3f800002")
     cases = launch.write_cases(cdna.source, [good_case()])
     succeed(compare(cdna, *pair, "--ulp=2"))
     assert_fails(compare(cdna, *pair, "--ulp=1", "--cases", cases), 'case "ids": buffer 0: 2 of 2')
+
+
+THIRD = "v_mov_b32 v3, 0x40400000; v_rcp_f32 v3, v3; s_nop 7"
+BIG = "v_mov_b32 v3, 0x4f000001"
+
+
+@pytest.mark.parametrize("body, step, forgiven", [
+    (f"{THIRD}; v_mov_b32 v2, v3", 1, True),
+    (f"{THIRD}; v_xor_b32 v2, 0x80000000, v3", 1, True),
+    (f"{THIRD}; v_mul_f32 v2, 2.0, v3", 1, True),
+    (f"{THIRD}; v_readlane_b32 s8, v3, 5; s_nop 7; s_mov_b32 s9, s8; v_mov_b32 v2, s9", 1, True),
+    (f"{THIRD}; v_mov_b32_dpp v2, v3 row_ror:1", 1, True),
+    (f"{THIRD}; ds_bpermute_b32 v2, v0, v3", 1, True),
+    (f"{THIRD}; ds_write_b32 v1, v3; v_xor_b32 v4, 4, v1; ds_read_b32 v2, v4", 1, True),
+    (f"{THIRD}; scratch_store_dword off, v3, off offset:8; scratch_load_dword v2, off, off offset:8", 1, True),
+    (f"{THIRD}; global_store_dword v1, v3, s[2:3] offset:512; global_load_dword v2, v1, s[2:3] offset:512", 1, True),
+    (f"{THIRD}; v_cvt_f16_f32 v3, v3; v_lshl_or_b32 v2, v3, 16, v0", 0x10000, True),
+    (f"{THIRD}; v_cvt_f16_f32 v3, v3; v_lshl_or_b32 v2, v3, 16, v0", 1, False),
+    (f"{THIRD}; v_mul_f32 v3, 0x4f000000, v3; v_cvt_u32_f32 v2, v3", 1, False),
+    (f"{THIRD}; v_add_u32 v2, 7, v3", 1, False),
+    (f"{THIRD}; ds_write_b32 v1, v3; ds_write_b8 v1, v1; ds_read_b32 v2, v1", 1, False),
+    (f"{THIRD}; v_mov_b32 v2, 0x3eaaaaab", 1, False),
+    (f"{THIRD}; v_cmp_eq_u32 vcc, 9, v0; s_nop 7; v_cndmask_b32 v2, v3, 1.0, vcc", 1, False),
+    (f"{BIG}; v_mul_f32 v2, v3, v3", 1, True),
+    (f"{BIG}; v_add_f32 v2, v3, v3", 1, False),
+    (f"{BIG}; v_cvt_f32_u32 v2, v3", 1, False),
+    ("v_mov_b32 v3, 0x7f800000; v_sub_f32 v2, v3, v3", 0x80000000, True),
+    ("v_mov_b32 v2, 0x7fc00000", 0x80000000, False),
+])
+def test_tolerance_is_only_for_inexact_floats(cdna, body, step, forgiven):
+    outcome = compare(cdna, *(update(f"{body}; s_waitcnt 0; s_nop 7; v_add_u32 v2, {error}, v2")
+                              for error in (0, step)), "--ulp=2")
+    assert outcome.ok == forgiven and ("elements differ" in outcome.stdout) != forgiven, outcome.stdout
+
+
+def test_tolerance_counts_the_steps_of_a_double(cdna):
+    body = ("v_rcp_f64 v[2:3], 0x40080000; v_lshlrev_b32 v1, 1, v1; s_nop 7; v_add_u32 {0}, {1}, {0};"
+            "global_store_dwordx2 v1, v[2:3], s[2:3]")
+    succeed(compare(cdna, body.format("v2", 0), body.format("v2", 2), "--ulp=2"))
+    assert_fails(compare(cdna, body.format("v3", 0), body.format("v3", 1), "--ulp=2"), "differ")
+
+
+def test_compare_reports_every_launch(cdna):
+    trap_on_large_words = "v_cmp_lt_u32 vcc, 64, v2; s_cbranch_vccz 1; s_trap 2; v_not_b32 v2, v2"
+    outcome = compare(cdna, update("s_nop 0"), update(trap_on_large_words))
+    assert_fails(outcome, '"small i32": buffer 0.*"small i64": buffer 0.*"f32": fault: the wave trapped')
+    assert outcome.stdout.endswith("0 passed, 1 failed\n")
+
+
+def test_compare_finds_a_missing_wait_where_the_reference_faults(cdna):
+    early_use = "global_load_dword v2, v1, s[2:3]; v_not_b32 v2, v2; s_trap 2"
+    assert_fails(compare(cdna, "s_trap 2", early_use), "fault: missing wait")
