@@ -1,0 +1,104 @@
+"""The command line of ./dev witness."""
+
+import argparse
+import random
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from corpuslib.target import Target
+
+from .. import build, packages, paths, report, suites, toolchain
+from ..fuzz.command import random_flags
+from ..fuzz.generator import FEATURES, generate
+from ..fuzz.writer import write_module
+from ..process import DevError, capture, parallel, say
+from ..suites import Module
+from .additions import find_additions
+from .reasons import REASONS, reason_for
+
+SUITES = ("piglit", "apps", "wave-cases", "pixel-shaders", "triton")
+_SHOWN_PER_MODULE = 3
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="IR to check in place of the corpus")
+    toolchain.add_target_arguments(parser)
+    suites.add_selection_arguments(parser, SUITES)
+    build.add_build_arguments(parser)
+    parser.add_argument("--random", type=build.positive, metavar="N",
+                        help="check N programs of ./dev fuzz, and no suite that --suite does not name")
+    parser.add_argument("--seed", type=int, default=0, help="of the first random program")
+    parser.add_argument("--flags", default="", help='more options for swell, such as "-O0 --max-vgprs=40"')
+    parser.add_argument("-v", "--verbose", action="store_true", help="print the code around each addition")
+
+
+@dataclass
+class Verdict:
+    instructions: int = 0
+    excused: Counter[str] = field(default_factory=Counter)
+    # Each with the code around it.
+    faults: list[tuple[str, str]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Witness:
+    target: Target
+    flags: Sequence[str]
+
+    @property
+    def directory(self) -> Path:
+        return paths.BUILD / "witness" / str(self.target)
+
+    def random_module(self, seed: int) -> Module:
+        rng = random.Random(seed)
+        program, _ = generate(rng, self.target, list(FEATURES))
+        source = self.directory / "random" / f"{seed}.ll"
+        source.parent.mkdir(parents=True, exist_ok=True)
+        source.write_text(write_module(program))
+        return Module("random", source, tuple(random_flags(rng)))
+
+    def check(self, module: Module) -> Verdict:
+        code = self.directory / f"{module.name}.o"
+        code.parent.mkdir(parents=True, exist_ok=True)
+        flags = [*module.flags, *self.flags, "-filetype=obj"]
+        features = ",".join(flag.partition("=")[2] for flag in flags if flag.lstrip("-").startswith("mattr="))
+        try:
+            capture(toolchain.compile_command("swell", self.target, module.source, code, flags)).checked()
+            additions, instructions = find_additions(self.target, code, module.source, features)
+        except DevError as error:
+            return Verdict(faults=[(str(error), "")])
+        verdict = Verdict(instructions)
+        for addition in additions:
+            if reason := reason_for(addition):
+                verdict.excused[reason.text] += 1
+            else:
+                verdict.faults.append((str(addition), addition.in_context()))
+        return verdict
+
+
+def main(options: argparse.Namespace) -> int:
+    packages.require(packages.LLVM_TOOLS)
+    build.bring_up_to_date(options)
+    witness = Witness(toolchain.chosen_target(options), shlex.split(options.flags))
+    modules = [Module("files", path) for path in options.files]
+    modules += [witness.random_module(options.seed + i) for i in range(options.random or 0)]
+    if options.suite or not modules:
+        modules += suites.select(options, witness.target)
+    say(f"checking {len(modules)} modules for {witness.target}; their MIR is in {witness.directory}")
+    failures, instructions, excused = {}, 0, Counter[str]()
+    for module, verdict in zip(modules, parallel("witness", witness.check, modules, options.jobs, ProcessPoolExecutor)):
+        instructions += verdict.instructions
+        excused += verdict.excused
+        if verdict.faults:
+            failures[module.name] = verdict.faults[0][0]
+        for message, context in verdict.faults[:None if options.verbose else _SHOWN_PER_MODULE]:
+            print(f"FAIL {module.name}: {message}", *[context] * options.verbose, sep="\n", flush=True)
+    report.print_grouped("failures by first message", failures)
+    print(f"\n{instructions} instructions; {excused.total()} additions with a reason")
+    for text, count in excused.most_common():
+        print(f"{count:7}  {text}")
+    return report.print_totals(len(modules) - len(failures), len(failures))

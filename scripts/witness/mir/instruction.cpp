@@ -1,0 +1,156 @@
+#include "mir.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCContext.h>
+#include <llvm/MC/MCDisassembler/MCDisassembler.h>
+#include <llvm/MC/MCExpr.h>
+#include <llvm/MC/MCInstPrinter.h>
+#include <llvm/MC/MCInstrInfo.h>
+#include <llvm/MC/MCRegisterInfo.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/MCTargetOptions.h>
+#include <llvm/MC/TargetRegistry.h>
+
+// In LLVMAMDGPUUtils, whose header is not installed.
+namespace llvm::AMDGPU {
+enum class OpName : uint8_t;
+int getMCOpcode(uint16_t pseudo, unsigned encoding_family);
+MCRegister mc2PseudoReg(MCRegister reg);
+OpName getOperandIdxName(uint16_t opcode, int16_t index);
+int16_t getNamedOperandIdx(uint16_t opcode, OpName name);
+} // namespace llvm::AMDGPU
+
+namespace mir {
+
+using namespace llvm;
+
+namespace {
+
+// The disassembler zero-extends these 16-bit constants, and MIR wants their sign.
+bool has_signed_constant(StringRef opcode) {
+    return opcode.starts_with("S_SETREG_") ||
+           (opcode.starts_with("S_") && opcode.contains("K_") && opcode.ends_with("_I32"));
+}
+
+} // namespace
+
+Chip::Chip(const Triple& triple, StringRef name, StringRef features) {
+    std::string error;
+    const Target* target = TargetRegistry::lookupTarget(triple, error);
+    if (!target) fail(error);
+    registers.reset(target->createMCRegInfo(triple));
+    opcodes.reset(target->createMCInstrInfo());
+    syntax.reset(target->createMCAsmInfo(*registers, triple, MCTargetOptions()));
+    subtarget.reset(target->createMCSubtargetInfo(triple, name, features));
+    context = std::make_unique<MCContext>(triple, syntax.get(), registers.get(), subtarget.get());
+    disassembler.reset(target->createMCDisassembler(*subtarget, *context));
+    printer.reset(target->createMCInstPrinter(triple, 0, *syntax, *opcodes, *registers));
+    invert_encoding_table();
+}
+
+Chip::~Chip() = default;
+
+// Where pseudo-instructions share an encoding, the one with the fewest implicit reads is that of our chips: the
+// others are for chips whose LDS accesses read m0.
+void Chip::invert_encoding_table() {
+    constexpr unsigned encoding_families = 16;
+    pseudo_opcodes.resize(opcodes->getNumOpcodes());
+    for (unsigned pseudo = 0; pseudo < pseudo_opcodes.size(); ++pseudo) {
+        if (!opcodes->get(pseudo).isPseudo()) continue;
+        for (unsigned family = 0; family < encoding_families; ++family) {
+            unsigned encoded = AMDGPU::getMCOpcode(pseudo, family);
+            if (encoded >= pseudo_opcodes.size()) continue;
+            unsigned& best = pseudo_opcodes[encoded];
+            if (best == 0 || opcodes->get(pseudo).NumImplicitUses < opcodes->get(best).NumImplicitUses) best = pseudo;
+        }
+    }
+}
+
+std::vector<Instruction> Chip::decode(ArrayRef<uint8_t> code) const {
+    std::vector<Instruction> list;
+    for (uint64_t offset = 0, size = 0; offset < code.size(); offset += size) {
+        MCInst inst;
+        if (disassembler->getInstruction(inst, size, code.drop_front(offset), offset, nulls()) !=
+            MCDisassembler::Success)
+            fail("cannot decode the word at offset 0x" + utohexstr(offset, true));
+        list.push_back({inst, offset, offset + size});
+    }
+    return list;
+}
+
+unsigned Chip::pseudo_opcode(const MCInst& inst) const {
+    const StringRef name = opcodes->getName(inst.getOpcode());
+    // The code generator uses these as they are.
+    if (name.starts_with("V_DUAL_") || name.starts_with("IMAGE_")) return inst.getOpcode();
+    unsigned pseudo = pseudo_opcodes[inst.getOpcode()];
+    if (pseudo == 0) fail("no pseudo-instruction encodes to " + name);
+    return pseudo;
+}
+
+StringRef Chip::opcode_name(const MCInst& inst) const {
+    return opcodes->getName(pseudo_opcode(inst));
+}
+
+const MCInstrDesc& Chip::description(const MCInst& inst) const {
+    return opcodes->get(pseudo_opcode(inst));
+}
+
+std::string Chip::assembly(const MCInst& inst) const {
+    std::string text;
+    raw_string_ostream stream(text);
+    printer->printInst(&inst, 0, "", *subtarget, stream);
+    return StringRef(text).trim().str();
+}
+
+std::string Chip::mir(const MCOperand& operand) const {
+    if (operand.isReg()) return "$" + StringRef(registers->getName(AMDGPU::mc2PseudoReg(operand.getReg()))).lower();
+    int64_t value = 0;
+    if (!operand.evaluateAsConstantImm(value) && !(operand.isExpr() && operand.getExpr()->evaluateAsAbsolute(value)))
+        fail("an operand is neither a register nor a number");
+    return itostr(value);
+}
+
+MCOperand Chip::operand_for(const MCInst& inst, unsigned pseudo, unsigned index) const {
+    const MCInstrDesc& desc = opcodes->get(pseudo);
+    if (int tied = desc.getOperandConstraint(index, MCOI::TIED_TO); tied >= 0) return operand_for(inst, pseudo, tied);
+    int found = index;
+    if (inst.getNumOperands() != desc.getNumOperands())
+        found = AMDGPU::getNamedOperandIdx(inst.getOpcode(), AMDGPU::getOperandIdxName(pseudo, index));
+    if (found >= 0 && unsigned(found) < inst.getNumOperands()) {
+        const MCOperand& operand = inst.getOperand(found);
+        if (index + 1 == desc.getNumOperands() && has_signed_constant(opcodes->getName(pseudo)))
+            return MCOperand::createImm(int16_t(operand.getImm()));
+        return operand;
+    }
+    // The disassembler leaves out operands that have no bits, such as copies of the sources' modifiers.
+    if (desc.operands()[index].RegClass < 0) return MCOperand::createImm(0);
+    fail("'" + assembly(inst) + "' lacks operand " + Twine(index) + " of " + opcodes->getName(pseudo));
+}
+
+std::vector<std::string> Chip::implicit_operands(const MCInst& inst) const {
+    std::vector<std::string> list;
+    for (MCPhysReg reg : description(inst).implicit_defs())
+        list.push_back("implicit-def " + mir(MCOperand::createReg(reg)));
+    for (MCPhysReg reg : description(inst).implicit_uses())
+        list.push_back("implicit " + mir(MCOperand::createReg(reg)));
+    return list;
+}
+
+std::string Chip::mir(const MCInst& inst) const {
+    const unsigned pseudo = pseudo_opcode(inst);
+    const MCInstrDesc& desc = opcodes->get(pseudo);
+    std::vector<std::string> results, sources;
+    for (unsigned i = 0; i < desc.getNumOperands(); ++i) {
+        const MCOperand operand = operand_for(inst, pseudo, i);
+        // The hardware and LLVM's assembler take an inline constant in SDWA, but MIR does not.
+        const bool is_sdwa_constant =
+            opcodes->getName(pseudo).ends_with("_sdwa") && desc.operands()[i].RegClass >= 0 && !operand.isReg();
+        (i < desc.getNumDefs() ? results : sources).push_back(is_sdwa_constant ? "$sgpr_null" : mir(operand));
+    }
+    append_range(sources, implicit_operands(inst));
+    return join(results, ", ") + (results.empty() ? "" : " = ") + opcodes->getName(pseudo).str() + " " +
+           join(sources, ", ");
+}
+
+} // namespace mir
