@@ -20,6 +20,16 @@ bool may_rise_above(const GroupMember& access, const Instr& ordered) {
            (access.instr->memory.has(access::unclobbered) && ordered.memory.has(access::is_volatile));
 }
 
+// For two locations with the same base.
+Location covering(Location a, const Location& b) {
+    const int64_t start = std::min(a.offset, b.offset), end = std::max(a.offset + a.bytes, b.offset + b.bytes);
+    const uint64_t bytes = static_cast<uint64_t>(end) - static_cast<uint64_t>(start);
+    a.bytes = a.bytes != 0 && bytes <= UINT32_MAX ? static_cast<uint32_t>(bytes) : 0;
+    a.offset = start;
+    if (a.object != b.object) a.object = 0;
+    return a;
+}
+
 class Grouper {
 public:
     std::vector<AccessGroup> run(const Block& block, bool (*is_candidate)(const Instr&)) {
@@ -30,8 +40,8 @@ public:
             } else if (accesses_memory(instr)) {
                 GroupMember access{&instr, position, locate(instr)};
                 close_if([&](const OpenGroup& group) { return holds_back(access, group); });
-                if (is_candidate(instr)) join(access);
-                if (writes(instr)) stores.push_back(access.location);
+                const Location reach = is_candidate(instr) ? join(access) : access.location;
+                if (writes(instr)) stores.push_back(reach);
             }
         }
         close_if([](const OpenGroup&) { return true; });
@@ -41,6 +51,7 @@ public:
 private:
     struct OpenGroup {
         AccessGroup members;
+        Location span;          // covers all its members
         size_t first_store = 0; // of those after its first member
     };
 
@@ -77,23 +88,25 @@ private:
                std::ranges::none_of(passed, [&](const Location& store) { return may_overlap(store, access.location); });
     }
 
-    void join(const GroupMember& access) {
+    // Returns the span of the access's group: any earlier store of it may sink as far as this one.
+    Location join(const GroupMember& access) {
         auto found =
             std::ranges::find_if(open, [&](const OpenGroup& each) { return is_like(each.members[0], access); });
         if (found != open.end() && admits(*found, access)) {
             found->members.push_back(access);
-            return;
+            return found->span = covering(found->span, access.location);
         }
         if (found != open.end() || open.size() == max_open_groups) {
             uint32_t doomed = (found != open.end() ? *found : open.front()).members[0].position;
             close_if([&](const OpenGroup& group) { return group.members[0].position == doomed; });
         }
-        open.push_back({{access}, stores.size()});
+        open.push_back({{access}, access.location, stores.size()});
+        return access.location;
     }
 
     std::vector<OpenGroup> open;
     std::vector<AccessGroup> closed;
-    std::vector<Location> stores;
+    std::vector<Location> stores; // what may be written at the place of each
 };
 
 } // namespace

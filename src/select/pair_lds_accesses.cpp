@@ -112,11 +112,9 @@ private:
     // A later read moves up to its partner, past stores to any address; an earlier write moves down.
     static bool blocks(const Instr& between, const Instr& access) {
         const OpInfo& info = between.info();
-        if (info.has(trait::side_effects) || !between.memory.is_simple()) return true;
-        if (between.memory.space != AddressSpace::lds && between.memory.space != AddressSpace::flat &&
-            !between.has(flag::to_lds))
-            return false;
-        if (access.num_defs != 0) return info.has(trait::stores) || between.has(flag::to_lds);
+        if (info.has(trait::side_effects) || !between.memory.is_simple() || between.has(flag::to_lds)) return true;
+        if (between.memory.space != AddressSpace::lds && between.memory.space != AddressSpace::flat) return false;
+        if (access.num_defs != 0) return info.has(trait::stores);
         return may_overlap(access, between);
     }
 
