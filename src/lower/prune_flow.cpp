@@ -37,6 +37,22 @@ void remove_impossible_edges(Function& fn) {
         if (loses_edges[id]) drop_detached_predecessors(fn, id);
 }
 
+// Joined up, the blocks of a cycle that nothing enters would use values before their definitions.
+void empty_unreachable_blocks(Function& fn) {
+    IdVector<BlockId, bool> is_reached(fn.blocks.size());
+    std::vector<BlockId> reached = {BlockId(0)};
+    for (size_t next = 0; next < reached.size(); ++next) {
+        for (BlockId succ : fn.blocks[reached[next]].thread.successors()) {
+            if (!is_reached[succ]) reached.push_back(succ);
+            is_reached[succ] = true;
+        }
+    }
+    if (reached.size() == fn.blocks.size()) return;
+    for (BlockId id : IdRange{BlockId(1), BlockId(fn.blocks.size())})
+        if (!is_reached[id]) fn.blocks[id] = {.instrs = {fn.create(Op::unreachable, 0, 0)}};
+    for (BlockId id : reached) drop_detached_predecessors(fn, id);
+}
+
 // The emptied blocks are unreachable, and go when the blocks are ordered.
 void join_chains(Function& fn) {
     for (BlockId id : fn.blocks.ids()) {
@@ -62,6 +78,7 @@ void join_chains(Function& fn) {
 
 void prune_flow(Function& fn) {
     remove_impossible_edges(fn);
+    empty_unreachable_blocks(fn);
     join_chains(fn);
     for (BlockId id : fn.blocks.ids()) bypass_empty_blocks(fn, id);
 }
