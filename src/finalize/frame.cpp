@@ -2,6 +2,7 @@
 
 #include "support/bits.h"
 #include "target/stack_scale.h"
+#include "wave/lane_masks.h"
 
 namespace swell {
 namespace {
@@ -9,19 +10,49 @@ namespace {
 const Operand stack_pointer = Operand::physical(reg::stack_pointer);
 const Operand frame_pointer = Operand::physical(reg::frame_pointer);
 
+RegSet matrix_results(const Function& fn) {
+    RegSet written;
+    for (const Block& block : fn.blocks)
+        for (const Instr* instr : block.instrs)
+            if (instr->info().has(trait::matrix)) written.insert(instr->def().reg, instr->def().size);
+    return written;
+}
+
 } // namespace
 
-// All lanes are saved, though a caller-saved register needs only its inactive ones: Wave registers never carry
-// arguments or results, and so one switch of exec serves both kinds.
+// All lanes of a Wave register are saved, though a caller-saved one needs only its inactive lanes: Wave registers never
+// carry arguments or results, and so one switch of exec serves both kinds. Matrix instructions write every lane of
+// ordinary registers, whose active lanes may be results.
 FrameLowering::FrameLowering(PhysicalBuilder& out) : out(out), fn(out.fn) {
     if (is_entry_point(fn.convention)) return;
-    RegSet saved = fn.wave_registers;
-    if (out.agpr_transit.is_reg() && callee_saved_registers(fn.target, fn.convention).contains(out.agpr_transit.reg))
-        saved.insert(out.agpr_transit.reg);
-    for (Reg r : saved) {
-        wave_registers.push_back(Operand::physical(r));
-        wave_slots.push_back(fn.frame.new_slot());
+    RegSet whole = fn.wave_registers;
+    const RegSet overrun = matrix_results(fn) - whole;
+    if (const Reg transit = out.agpr_transit.reg; out.agpr_transit.is_reg()) {
+        if (!overrun.empty() || callee_saved_registers(fn.target, fn.convention).contains(transit))
+            whole.insert(transit);
     }
+    whole_registers = reserve_slots(whole);
+    inactive_lanes = reserve_slots(overrun);
+}
+
+FrameLowering::Saves FrameLowering::reserve_slots(const RegSet& registers) {
+    Saves saves;
+    for (Reg r : registers) {
+        saves.registers.push_back(Operand::physical(r));
+        saves.slots.push_back(fn.frame.new_slot());
+    }
+    return saves;
+}
+
+void FrameLowering::move_inactive_lanes(bool restores) {
+    const auto& [registers, slots] = inactive_lanes;
+    if (registers.empty()) return;
+    auto invert_exec = [&] {
+        out.in_mode(Mode::any).emit(mask_op::complement.on(fn.target), {fn.exec()}, {fn.exec()});
+    };
+    invert_exec();
+    out.move_in_parallel(restores ? registers : slots, restores ? slots : registers, Mode::any);
+    invert_exec();
 }
 
 // The caller's frame pointer is in the spare SGPR, which allocation saves and restores as a callee-saved register.
@@ -35,12 +66,14 @@ void FrameLowering::emit_prologue() {
     } else if (fn.frame.moves_stack_pointer()) {
         out.move(stack_pointer, size, Mode::any);
     }
-    out.move_in_parallel(wave_slots, wave_registers, Mode::whole_wave);
+    out.move_in_parallel(whole_registers.slots, whole_registers.registers, Mode::whole_wave);
+    move_inactive_lanes(false);
     out.in_mode(Mode::any);
 }
 
 void FrameLowering::emit_epilogue() {
-    out.move_in_parallel(wave_registers, wave_slots, Mode::whole_wave);
+    move_inactive_lanes(true);
+    out.move_in_parallel(whole_registers.registers, whole_registers.slots, Mode::whole_wave);
     if (fn.frame_base() == reg::frame_pointer) {
         out.move(stack_pointer, frame_pointer, Mode::any);
         out.move(frame_pointer, Operand::physical(out.scratch.spare), Mode::any);

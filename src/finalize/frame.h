@@ -4,7 +4,7 @@
 
 namespace swell {
 
-// Sets up and takes down the stack frame, and saves the Wave registers with all their lanes.
+// Sets up and takes down the stack frame, and saves the lanes that a caller has left waiting.
 class FrameLowering {
 public:
     explicit FrameLowering(PhysicalBuilder& out);
@@ -14,9 +14,16 @@ public:
     void emit_prologue();
 
 private:
+    struct Saves {
+        std::vector<Operand> registers, slots;
+    };
+
+    Saves reserve_slots(const RegSet& registers);
+    void move_inactive_lanes(bool restores);
+
     PhysicalBuilder& out;
     Function& fn;
-    std::vector<Operand> wave_registers, wave_slots;
+    Saves whole_registers, inactive_lanes;
 };
 
 } // namespace swell

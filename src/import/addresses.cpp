@@ -49,14 +49,32 @@ Operand align_address(Emitter& e, Operand address, uint64_t alignment) {
     return e.bit_and(e.add(address, imm(alignment - 1)), imm(0 - alignment));
 }
 
-// All lanes share the stack pointer, so each gets as much as the greediest.
+void set_stack_pointer(Importer& im, Operand address) {
+    im.e.emit(Op::write_stack_pointer, {}, {im.e.shl(address, stack_scale_log2(im.fn.target))});
+}
+
+// Each lane has its own top of the stack, kept in the frame. The wave's stack pointer, above which calls build their
+// frames, stays above all of them, those of waiting lanes too.
+Pointer own_stack_top(Importer& im) {
+    if (!im.own_stack_top) {
+        im.fn.frame.has_dynamic_objects = true;
+        im.at_entry([&] {
+            im.own_stack_top = scratch_pointer(allocate_in_frame(im, 4, 4), llvm::Align(4));
+            store_bytes(im, *im.own_stack_top, 0, 4, stack_pointer(im));
+            if (im.entering_lanes.is_none()) im.entering_lanes = im.e.ballot(imm_bool(true));
+        });
+    }
+    return *im.own_stack_top;
+}
+
 Operand allocate_on_stack(Importer& im, Operand size, uint64_t alignment) {
     Emitter& e = im.e;
-    im.fn.frame.has_dynamic_objects = true;
-    if (!size.is_constant()) size = reduce_over_wave(im, Op::umax, {32, size}).value;
-    Operand address = stack_pointer(im);
+    Operand address = save_stack(im);
     if (alignment > stack_alignment_bytes) address = align_address(e, address, alignment);
-    set_stack_pointer(im, e.add(address, align_address(e, size, stack_alignment_bytes)));
+    const Operand top = e.add(address, align_address(e, size, stack_alignment_bytes));
+    store_bytes(im, own_stack_top(im), 0, 4, top);
+    const Operand highest = reduce_over_wave(im, Op::umax, {32, top}).value;
+    set_stack_pointer(im, e.binary(Op::umax, stack_pointer(im), highest));
     return address;
 }
 
@@ -95,8 +113,17 @@ Operand stack_pointer(Importer& im) {
     return im.e.lshr(scaled, stack_scale_log2(im.fn.target));
 }
 
-void set_stack_pointer(Importer& im, Operand address) {
-    im.e.emit(Op::write_stack_pointer, {}, {im.e.shl(address, stack_scale_log2(im.fn.target))});
+Operand save_stack(Importer& im) {
+    return load_bytes(im, own_stack_top(im), 0, 4)[0];
+}
+
+// The stack pointer comes down only while no lane waits.
+void restore_stack(Importer& im, Operand top) {
+    Emitter& e = im.e;
+    store_bytes(im, own_stack_top(im), 0, 4, top);
+    const Operand highest = reduce_over_wave(im, Op::umax, {32, top}).value;
+    const Operand none_waits = e.icmp(Predicate::eq, e.ballot(imm_bool(true)), im.entering_lanes);
+    set_stack_pointer(im, e.select(none_waits, highest, stack_pointer(im)));
 }
 
 void import_alloca(Importer& im, const llvm::AllocaInst& alloca) {

@@ -74,9 +74,10 @@ public:
     Operand inputs[std::bit_width(uint32_t{input::all})]; // by bit number; all work-item ids share the first's
     Operand separate_workitem_ids[3];                     // of a kernel, where the hardware does not pack them
     Operand return_address, result_address, variadic_arguments, buffer_table;
+    Operand entering_lanes;               // where musttail calls or the stack need them
+    std::optional<Pointer> own_stack_top; // once the function has a dynamic stack
     // A function with musttail calls has one exit, which jumps to a callee or to the return address. Each block that
     // goes there has that address, and then the sources with their registers.
-    Operand entering_lanes;
     std::vector<std::pair<BlockId, Parts>> exits;
 
     // ---- Reading values. A constant is built where it is read.
@@ -124,6 +125,8 @@ public:
     Parts from_dwords(const Shape& shape, PartsRef dwords);
     Operand tuple(PartsRef dwords) { return fn.tuple(std::span(dwords.data(), dwords.size())); }
 
+    // Has `emit` put straight-line code at the function's start.
+    void at_entry(llvm::function_ref<void()> emit);
     // A register that never changes, read once at the function's entry.
     Operand fixed_register(Reg first, Width width);
     // The high half of the flat addresses of LDS or scratch.
@@ -212,7 +215,8 @@ Operand allocate_in_frame(Importer& im, uint64_t size_bytes, uint64_t align_byte
 Operand frame_address(Importer& im, const FrameObject& object);
 // The stack pointer as a private address, whatever units its register counts in.
 Operand stack_pointer(Importer& im);
-void set_stack_pointer(Importer& im, Operand address);
+Operand save_stack(Importer& im);
+void restore_stack(Importer& im, Operand top);
 Number cast_pointer(Importer& im, const Number& pointer, unsigned from, unsigned to, bool may_be_null = true);
 Operand points_into(Importer& im, Operand flat_address, AddressSpace space);
 

@@ -264,13 +264,11 @@ bool import_runtime_intrinsic(Importer& im, const llvm::CallInst& call) {
     case id::read_volatile_register: import_read_register(im, call); break;
     case id::stacksave:
         if (shape_of(&call).bits != 32) return false;
-        im.fn.frame.has_dynamic_objects = true;
-        im.define(&call, stack_pointer(im));
+        im.define(&call, save_stack(im));
         break;
     case id::stackrestore:
         if (shape_of(call.getOperand(0)).bits != 32) return false;
-        im.fn.frame.has_dynamic_objects = true;
-        set_stack_pointer(im, im.e.read_first_lane(im.scalar(call.getOperand(0))));
+        restore_stack(im, im.scalar(call.getOperand(0)));
         break;
     case id::returnaddress:
         im.define(&call, immediate(call, 0) != 0 || im.return_address.is_none() ? imm64(0) : im.return_address);

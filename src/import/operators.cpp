@@ -81,8 +81,7 @@ void import_space_cast(Importer& im, const llvm::AddrSpaceCastOperator& cast) {
 
 void import_freeze(Importer& im, const llvm::Operator& op) {
     Parts result(im.parts(op.getOperand(0)));
-    for (Operand& part : result)
-        if (part.is_undef()) part = imm_like(part, 0);
+    for (Operand& part : result) part = im.e.freeze(part);
     im.define(&op, result);
 }
 

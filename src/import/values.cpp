@@ -343,15 +343,24 @@ Origin Importer::origin(const llvm::Value* pointer) {
     return global ? origin_of_global(*global) : Origin{};
 }
 
+void Importer::at_entry(llvm::function_ref<void()> emit) {
+    std::vector<Instr*> code;
+    const Builder resumed = e.builder;
+    e.builder.out = &code;
+    e.builder.block = BlockId(0);
+    e.builder.location = 0;
+    emit();
+    e.continue_in(resumed.block);
+    e.builder.location = resumed.location;
+    std::vector<Instr*>& entry = fn.blocks[BlockId(0)].instrs;
+    entry.insert(entry.begin() + (entry.empty() || entry[0]->op != Op::entry ? 0 : 1), code.begin(), code.end());
+}
+
 Operand Importer::fixed_register(Reg first, Width width) {
     Operand& known = fixed_registers[first];
     if (!known.is_none()) return known;
-    std::vector<Instr*> code;
-    Builder at_entry{fn, &code, BlockId(0)};
-    known = at_entry.compute(Op::read_register, integer_type(width), width,
-                             {Operand::physical(first, bit_count(width) / 32)});
-    std::vector<Instr*>& entry = fn.blocks[BlockId(0)].instrs;
-    entry.insert(entry.begin() + (entry.empty() || entry[0]->op != Op::entry ? 0 : 1), code[0]);
+    const Operand source = Operand::physical(first, bit_count(width) / 32);
+    at_entry([&] { known = e.compute(Op::read_register, integer_type(width), {source}); });
     return known;
 }
 

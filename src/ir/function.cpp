@@ -53,12 +53,12 @@ Operand Function::tuple(std::span<const Operand> elements) {
             .size = static_cast<uint8_t>(elements.size())};
 }
 
-Operand Function::spread(const Operand& run) {
-    Operand result = run;
-    result.kind = OperandKind::tuple;
-    result.bits = reinterpret_cast<uint64_t>(arena.allocate(run.size * sizeof(Operand)));
-    for (unsigned i = 0; i < run.size; ++i) new (&result.elements()[i]) Operand(run.part(i));
-    return result;
+Operand* Function::unshare(Operand& source) {
+    auto* own = static_cast<Operand*>(arena.allocate(source.size * sizeof(Operand)));
+    for (unsigned i = 0; i < source.size; ++i) new (&own[i]) Operand(source.part(i));
+    source.kind = OperandKind::tuple;
+    source.bits = reinterpret_cast<uint64_t>(own);
+    return own;
 }
 
 void Function::add_edge(BlockId from, BlockId to) {

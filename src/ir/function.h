@@ -201,8 +201,21 @@ struct Function {
     Operand tuple(std::span<const Operand> elements);
     Operand tuple(std::initializer_list<Operand> elements) { return tuple({elements.begin(), elements.size()}); }
 
-    // A run of values as a tuple, so that its members can be replaced one by one.
-    Operand spread(const Operand& run);
+    // Gives a source other data in place of some of its values. `choose` takes each value as an Operand, and returns
+    // what replaces it, or none. Modifiers and constraints stay, and no other operand changes.
+    template <typename Choose>
+    void replace_values(Operand& source, Choose choose) {
+        if (!source.has_values()) return;
+        Operand* own = nullptr;
+        for (unsigned i = 0; i < source.size; ++i) {
+            const Operand part = source.part(i);
+            const Operand chosen = part.is_value() ? choose(part) : Operand();
+            if (chosen.is_none()) continue;
+            if (own == nullptr) own = source.size == 1 ? &source : unshare(source);
+            own[i].kind = chosen.kind;
+            own[i].bits = chosen.bits;
+        }
+    }
 
     Operand exec() const { return Operand::physical(reg::exec, target.mask_dwords()); }
     // The register that frame offsets count from, or reg::none in an entry point.
@@ -227,6 +240,10 @@ struct Function {
         LoopId loop = blocks[definer].loop;
         return loop && loops[loop].divergent && !loops[loops[loop].divergent].contains(user);
     }
+
+private:
+    // Makes a run or a tuple into a tuple with elements of its own, and returns them.
+    Operand* unshare(Operand& source);
 };
 
 } // namespace swell

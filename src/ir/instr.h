@@ -180,16 +180,6 @@ struct alignas(8) Instr {
     void for_each_defined_value(Visit visit) const {
         for (const Operand& operand : defs()) operand.for_each_value(visit);
     }
-    // Visits each source, or each element of one that is a tuple, so that it can be replaced.
-    template <typename Visit>
-    void for_each_leaf(Visit visit) {
-        for (Operand& operand : uses()) {
-            if (!operand.is_tuple())
-                visit(operand);
-            else
-                for (Operand& element : operand.elements()) visit(element);
-        }
-    }
 
     // Whether it must stay even if no result is used.
     bool has_effects() const {

@@ -29,6 +29,7 @@ struct Known {
         return known;
     }
 
+    bool operator==(const Known&) const = default;
     uint64_t all_bits() const { return low_bits(width); }
     // The bits that may be set, which is also the greatest unsigned value.
     uint64_t maybe_ones() const { return ~zeros & all_bits(); }

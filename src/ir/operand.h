@@ -104,8 +104,9 @@ struct Operand {
 
     BlockId block() const { return BlockId(bits); }
     SymbolId symbol() const { return SymbolId(bits); }
+    // Copies of a tuple share its elements, so these never change: see Function::replace_values.
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the elements live in the function's arena.
-    std::span<Operand> elements() const { return {reinterpret_cast<Operand*>(bits), size}; }
+    std::span<const Operand> elements() const { return {reinterpret_cast<const Operand*>(bits), size}; }
 
     // The value in position `index`, or none if something else is there.
     ValueId value(unsigned index = 0) const {

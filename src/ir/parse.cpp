@@ -189,10 +189,17 @@ private:
 
     // The text gives a value's width only where it is defined.
     void finish_instr(Instr& instr) const {
-        instr.for_each_leaf([&](Operand& use) {
+        auto finish = [&](Operand& use) {
             if (use.is_value()) use.width = fn->values[use.value()].width;
             if (use.kind == OperandKind::block) check_ids({use.block()});
-        });
+        };
+        for (Operand& use : instr.uses()) {
+            finish(use);
+            if (!use.is_tuple()) continue;
+            std::vector<Operand> elements(use.elements().begin(), use.elements().end());
+            std::ranges::for_each(elements, finish);
+            use.bits = fn->tuple(elements).bits;
+        }
         if (instr.op == Op::inline_asm && instr.aux >= fn->inline_asm.size()) fail_invalid("there is no such assembly");
     }
 

@@ -144,7 +144,10 @@ Operand Emitter::binary(Op op, Operand a, Operand b, uint32_t flags) {
     if (a.is_constant() && b.is_constant()) {
         if (auto folded = fold(op, a.bits, b.bits, bit_count(a.width))) return imm_like(a, *folded);
     }
-    if (a.is_constant() && op_info(op).has(trait::commutative)) std::swap(a, b);
+    if (a.is_constant() && op_info(op).has(trait::commutative)) {
+        std::swap(a, b);
+        flags &= ~flag::in_bounds;
+    }
     if (Operand same = identity(op, a, b); !same.is_none()) return same;
     return compute(op, integer_type(a.width), {a, b}, flags);
 }
@@ -232,6 +235,11 @@ Operand Emitter::read_first_lane(Operand a) {
     if (a.width == Width::b32) return compute(Op::read_first_lane, Type::i32, {a});
     Operand low_half = read_first_lane(low(a));
     return pair(low_half, read_first_lane(high(a)));
+}
+
+Operand Emitter::freeze(Operand a) {
+    make_defined(a);
+    return a.is_value() ? compute(Op::freeze, integer_type(a.width), {a}) : a;
 }
 
 Operand Emitter::fneg(Type type, Operand a) {

@@ -124,6 +124,7 @@ public:
     Operand ballot(Operand condition) {
         return compute(Op::ballot, fn.target.wave_size == 64 ? Type::i64 : Type::i32, {condition});
     }
+    Operand freeze(Operand a);
     Operand read_first_lane(Operand a);
 
     // ---- Floating point.

@@ -24,7 +24,9 @@ unsigned dwords_of(const Operand& result) {
 
 unsigned speculation_cost(const Instr& instr) {
     const OpInfo& info = instr.info();
-    if (instr.op == Op::jump || instr.op == Op::pair || instr.op == Op::low || instr.op == Op::high) return 0;
+    if (instr.op == Op::jump || instr.op == Op::pair || instr.op == Op::low || instr.op == Op::high ||
+        instr.op == Op::freeze)
+        return 0;
     bool computes = info.format == Format::generic || (info.is_valu() && !instr.has(flag::dpp | flag::dpp8));
     constexpr uint32_t special = trait::loads | trait::convergent | trait::divergent;
     if (!computes || instr.has_effects() || info.has(special) || instr.num_defs != 1 || instr.def().size != 1)

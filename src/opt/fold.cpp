@@ -30,6 +30,24 @@ Operand fold_copy(const Instr& copy) {
     return (source.is_value() || source.is_constant()) && source.width == copy.def().width ? source : Operand();
 }
 
+// Whether no flag can have a say in what is known of the value.
+bool is_beyond_doubt(const Rewriter& rw, const Operand& operand, unsigned depth = 0) {
+    constexpr unsigned max_depth = 4, max_sources = 3;
+    if (!operand.is_value()) return operand.is_constant();
+    const Instr* def = rw.def(operand);
+    if (def == nullptr) return false;
+    if (def->op == Op::freeze || def->op == Op::entry || def->info().has(trait::loads)) return true;
+    return depth < max_depth && !def->is_phi() && !def->has(promise_flags) && def->num_uses <= max_sources &&
+           std::ranges::all_of(def->uses(), [&](const Operand& use) { return is_beyond_doubt(rw, use, depth + 1); });
+}
+
+// All that can be known of a boolean is its value, and then that replaces it for every user at once.
+Operand fold_freeze(const Rewriter& rw, const Instr& freeze) {
+    const Operand& source = freeze.use(0);
+    if (source.is_undef()) return Operand::constant(0, source.width);
+    return source.width == Width::b1 || is_beyond_doubt(rw, source) ? source : Operand();
+}
+
 Operand fold_dynamic_index(Rewriter& rw, const Instr& instr) {
     const Operand& vector = instr.use(0);
     const Operand& index = instr.use(1);
@@ -104,6 +122,7 @@ Operand fold_generic(Rewriter& rw, Instr& instr) {
     switch (instr.op) {
     case Op::icmp: return fold_compare(rw, instr);
     case Op::select: return fold_select(rw, instr);
+    case Op::freeze: return fold_freeze(rw, instr);
     case Op::pair: return fold_pair(rw, instr);
     case Op::low:
     case Op::high: return fold_half(rw, instr);

@@ -125,13 +125,14 @@ OffsetSplitter::Split OffsetSplitter::split(const Operand& term, Extension exten
         result.offset = value_of(term, extension);
     } else if (const Instr* def = rw.def(term); def != nullptr && may_hold_constant(term)) {
         bool is_remembered = extension == Extension::none && term.bits < memos.size();
-        if (Memo memo = is_remembered ? memos[term.value()] : Memo(); memo.base) {
+        if (Memo memo = is_remembered ? memos[term.value()] : Memo(); memo.base && memo.epoch == rw.epoch()) {
             Operand base = Operand::of(memo.base, term.width);
             if (is_at_hand(base)) return {base, memo.offset};
         }
+        const uint32_t epoch = rw.epoch();
         if (depth < max_depth) result = split_definition(*def, extension, depth + 1);
         if (!fits_signed(result.offset, max_offset_bits)) return {};
-        if (is_remembered) memos[term.value()] = {result.base.value(), static_cast<int32_t>(result.offset)};
+        if (is_remembered) memos[term.value()] = {result.base.value(), static_cast<int32_t>(result.offset), epoch};
     }
     return fits_signed(result.offset, max_offset_bits) ? result : Split();
 }

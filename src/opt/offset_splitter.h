@@ -26,6 +26,7 @@ private:
     struct Memo {
         ValueId base;
         int32_t offset = 0;
+        uint32_t epoch = 0;
     };
 
     bool may_hold_constant(const Operand& operand) const;

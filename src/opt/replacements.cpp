@@ -3,27 +3,23 @@
 namespace swell {
 
 void Replacements::apply(Instr& instr) {
-    instr.for_each_leaf([&](Operand& source) {
-        if (!source.is_value()) return;
-        if (source.size > 1)
-            apply_to_run(source);
-        else if (is_replaced(source.value()))
-            redirect(source, table[source.value()]);
-    });
+    for (Operand& source : instr.uses()) {
+        if (source.is_value() && source.size == 1) {
+            if (is_replaced(source.value())) redirect(source, table[source.value()]);
+        } else if (source.is_value() && stays_run(source)) {
+            redirect(source, resolve(source.value()));
+        } else {
+            fn.replace_values(
+                source, [&](const Operand& old) { return is_replaced(old.value()) ? table[old.value()] : Operand(); });
+        }
+    }
 }
 
-void Replacements::apply_to_run(Operand& run) {
-    bool changes = false;
-    run.for_each_value([&](ValueId value) { changes |= is_replaced(value); });
-    if (!changes) return;
-    auto element = [&](unsigned i) { return is_replaced(run.value(i)) ? table[run.value(i)] : run.part(i); };
-    bool stays_run = true;
+bool Replacements::stays_run(const Operand& run) const {
+    const uint64_t first = resolve(run.value()).bits;
     for (unsigned i = 0; i < run.size; ++i)
-        stays_run &= element(i).is_value() && element(i).bits == element(0).bits + i;
-    if (stays_run) return redirect(run, element(0));
-    std::vector<Operand> elements(run.size);
-    for (unsigned i = 0; i < run.size; ++i) elements[i] = element(i);
-    redirect(run, fn.tuple(elements));
+        if (const Operand member = resolve(run.value(i)); !member.is_value() || member.bits != first + i) return false;
+    return true;
 }
 
 void Replacements::apply_to_phis() {

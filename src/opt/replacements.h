@@ -26,7 +26,7 @@ public:
 
 private:
     bool is_replaced(ValueId value) const { return value.index < table.size() && !table[value].is_none(); }
-    void apply_to_run(Operand& run);
+    bool stays_run(const Operand& run) const;
 
     Function& fn;
     IdVector<ValueId, Operand> table;

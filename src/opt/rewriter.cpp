@@ -68,17 +68,24 @@ Instr* Rewriter::place(Instr& instr) {
         Instr*& earlier = numbering.entry(instr);
         bool is_at_hand = earlier != nullptr && fn.dominates(earlier->block, current) && is_near(*earlier) &&
                           (earlier->block == current || (!is_convergent(instr) && instr.op != Op::leave_loop));
-        if (is_at_hand) {
-            if (instr.num_uses > 0 && !earlier->use(0).same_source(instr.use(0))) earlier->flags &= ~flag::in_bounds;
-            earlier->flags &= instr.flags;
-            bits.update(*earlier);
-            return earlier;
-        }
+        if (is_at_hand && stand_in(*earlier, instr)) return earlier;
         // An entry that is out of reach now nearly always stays so.
         earlier = &instr;
     }
     fn.blocks[current].instrs.push_back(&instr);
     return &instr;
+}
+
+// Leaves `earlier` only the promises that both make. Known bits that rest on a lost one have spread to other values by
+// now, so then it declines. Any other fact is dated by `lost_promises`.
+bool Rewriter::stand_in(Instr& earlier, const Instr& instr) {
+    uint32_t lost = earlier.flags & ~instr.flags;
+    if (instr.num_uses > 0 && !earlier.use(0).same_source(instr.use(0))) lost |= earlier.flags & flag::in_bounds;
+    if (lost == 0) return true;
+    if ((lost & flag::no_signed_wrap) != 0 && !(known(earlier.def()) == known(instr.def()))) return false;
+    earlier.flags &= ~lost;
+    if ((lost & ~flag::in_bounds) != 0) ++lost_promises;
+    return true;
 }
 
 void Rewriter::replace(const Operand& old, const Operand& replacement) {

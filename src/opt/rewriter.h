@@ -56,6 +56,8 @@ public:
     Operand resolve(ValueId value) const { return replacements.resolve(value); }
     bool is_used(ValueId value) const { return uses[value] != 0; }
     Known known(const Operand& operand) const { return is_planned ? bits.work_out(operand) : bits.of(operand); }
+    // Changes whenever an earlier instruction loses a flag. What a rule remembers from flags holds only until then.
+    uint32_t epoch() const { return lost_promises; }
     bool has_replaced() const { return !replacements.empty(); }
     BlockId block() const { return current; }
 
@@ -67,6 +69,7 @@ private:
     bool prepare(Instr& instr);
     void finish(Instr& instr, const Operand& replacement);
     Instr* place(Instr& instr);
+    bool stand_in(Instr& earlier, const Instr& instr);
     void replace(const Operand& old, const Operand& replacement);
     void release(const Instr& instr);
     bool is_near(const Instr& instr) const;
@@ -78,6 +81,7 @@ private:
     BlockId current;
     uint32_t location = 0;
     unsigned depth = 0;
+    uint32_t lost_promises = 0;
     bool is_planned;
     bool keeps_to_blocks;
     bool sees_only_near;

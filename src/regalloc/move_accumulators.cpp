@@ -164,16 +164,12 @@ private:
     // Copies the members of `use` that are in the other of the two files.
     void convert(const Builder& builder, Operand& use, Bank wanted) {
         const Bank other = wanted == Bank::accum ? Bank::vector : Bank::accum;
-        bool is_needed = false;
-        use.for_each_value([&](ValueId value) { is_needed |= fn.values[value].bank == other; });
-        if (!is_needed) return;
-        if (use.size > 1) use = fn.spread(use);
-        for (Operand& member : use.size > 1 ? use.elements() : std::span(&use, 1)) {
-            if (!member.is_value() || fn.values[member.value()].bank != other) continue;
+        fn.replace_values(use, [&](const Operand& member) {
+            if (fn.values[member.value()].bank != other) return Operand();
             Operand copy = fn.new_value(wanted);
-            builder.emit(Op::copy, {copy}, {member.part(0)});
-            member.bits = copy.bits;
-        }
+            builder.emit(Op::copy, {copy}, {member});
+            return copy;
+        });
     }
 
     Function& fn;

@@ -116,6 +116,7 @@ private:
     Operand select_value(const Instr& instr) {
         switch (instr.op) {
         case Op::whole_quad:
+        case Op::freeze:
         case Op::copy: return s.get(instr.use(0));
         case Op::pair: return s.join(s.get(instr.use(0)), s.get(instr.use(1)));
         case Op::low: return s.low(instr.use(0));

@@ -7,8 +7,17 @@ namespace {
 
 enum class Result : uint8_t { uniform, follows_sources, divergent };
 
-Result classify(const Instr& instr, unsigned index) {
+// Waves have their own lanes and registers, the workgroup's IDs apart, and may read memory at different times.
+bool differs_between_waves(const Instr& instr) {
+    const OpInfo& info = instr.info();
+    if (info.has(trait::loads)) return !instr.memory.has(access::invariant);
+    if (instr.op == Op::read_register) return instr.use(0).reg != reg::ttmp7 && instr.use(0).reg != reg::ttmp9;
+    return instr.op != Op::entry && info.has(trait::side_effects | trait::convergent | trait::uniform);
+}
+
+Result classify(const Instr& instr, unsigned index, Scope among) {
     const Operand& def = instr.def(index);
+    if (among == Scope::workgroup && differs_between_waves(instr)) return Result::divergent;
     if (instr.op == Op::entry || instr.op == Op::call || instr.op == Op::inline_asm) {
         bool is_scalar = def.is_fixed() ? is_scalar_reg(def.reg) : def.has(constraint::in_sgpr);
         return is_scalar && def.width != Width::b1 ? Result::uniform : Result::divergent;
@@ -39,12 +48,13 @@ bool can_be_tainted(const Function& fn, const Instr& instr) {
 
 } // namespace
 
-Divergence::Divergence(Function& fn) : fn(fn), users_outside(fn.loops.size()), tests_after_loop(fn.blocks.size()) {
+Divergence::Divergence(Function& fn, Scope among)
+    : fn(fn), among(among), users_outside(fn.loops.size()), tests_after_loop(fn.blocks.size()) {
     for (Value& value : fn.values) value.divergent = false;
     for (const Block& block : fn.blocks) {
         for (const Instr* instr : block.instrs) {
             for (unsigned i = 0; i < instr->num_defs; ++i) {
-                Result result = classify(*instr, i);
+                Result result = classify(*instr, i, among);
                 if (result == Result::divergent ||
                     (result == Result::follows_sources && has_divergent_source(fn, *instr)))
                     instr->def(i).for_each_value([&](ValueId value) { fn.values[value].divergent = true; });
@@ -102,7 +112,7 @@ void Divergence::lanes_leave_apart(LoopId loop) {
 // One of the instruction's sources is divergent.
 void Divergence::taint(const Instr& instr) {
     for (unsigned i = 0; i < instr.num_defs; ++i) {
-        if (classify(instr, i) == Result::uniform) continue;
+        if (classify(instr, i, among) == Result::uniform) continue;
         instr.def(i).for_each_value([&](ValueId value) {
             if (fn.values[value].divergent) return;
             index_uniform_uses();

@@ -15,7 +15,8 @@ void for_each_loop_left(const Function& fn, BlockId from, BlockId to, Visit visi
 // flow adds.
 class Divergence {
 public:
-    explicit Divergence(Function& fn);
+    // `among` is the wave or the workgroup: the work-items in which a uniform value must be equal.
+    Divergence(Function& fn, Scope among);
 
     bool branches_apart(BlockId block) const;
     void lanes_meet_at(BlockId block);
@@ -33,6 +34,7 @@ private:
     };
 
     Function& fn;
+    Scope among;
     // Only uses of values that one forward sweep left uniform are listed, and only once one of them changes.
     IdVector<ValueId, uint32_t> first_use;
     std::vector<UseLink> links = {{}};

@@ -157,13 +157,12 @@ private:
     }
 
     void rename_uses(Instr& instr) {
-        for (Operand& use : instr.uses())
-            if (use.is_value() && use.size > 1) use = fn.spread(use);
-        instr.for_each_leaf([&](Operand& use) {
-            auto found = std::ranges::find(renames, use.is_value() ? use.value() : ValueId(),
-                                           &std::pair<ValueId, ValueId>::first);
-            if (found != renames.end()) use.bits = found->second.index;
-        });
+        for (Operand& use : instr.uses()) {
+            fn.replace_values(use, [&](const Operand& old) {
+                auto found = std::ranges::find(renames, old.value(), &std::pair<ValueId, ValueId>::first);
+                return found == renames.end() ? Operand() : Operand::of(found->second);
+            });
+        }
     }
 
     Function& fn;

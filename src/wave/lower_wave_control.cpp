@@ -268,7 +268,7 @@ private:
     struct RecordUse {
         Instr* record;
         BlockId block;
-        Operand* leaf;
+        Operand* source;
     };
 
     std::vector<RecordUse> find_record_uses() {
@@ -282,8 +282,8 @@ private:
                 for (unsigned i = 0; i < instr->num_uses; ++i) {
                     Operand& use = instr->use(i);
                     BlockId block = instr->is_phi() ? fn.blocks[id].thread.preds[i] : id;
-                    for (Operand& leaf : use.is_tuple() ? use.elements() : std::span(&use, 1))
-                        if (Instr* record = record_of(leaf.value())) uses.push_back({record, block, &leaf});
+                    for (unsigned part = 0; part < (use.is_tuple() ? use.size : 1U); ++part)
+                        if (Instr* record = record_of(use.value(part))) uses.push_back({record, block, &use});
                 }
             }
         }
@@ -307,10 +307,16 @@ private:
             trace({fn.loops[loop].header - 1, std::max(last, fn.loops[loop].latch), undefined_mask(), {record.block}},
                   [&](const Builder& builder, Operand old) { return merge_masks(builder, old, record.use(0)); });
             for (const RecordUse& use : group) {
-                Operand version = states[use.block].at_end;
-                if (use.leaf->size == 1) version = version.part(use.leaf->value().index - record.def().value().index);
-                use.leaf->kind = version.kind;
-                use.leaf->bits = version.bits;
+                const Operand version = states[use.block].at_end;
+                if (use.source->is_value() && use.source->size == version.size) {
+                    use.source->kind = version.kind;
+                    use.source->bits = version.bits;
+                    continue;
+                }
+                fn.replace_values(*use.source, [&](const Operand& old) {
+                    const uint64_t part = old.bits - record.def().bits;
+                    return part < record.def().size ? version.part(part) : Operand();
+                });
             }
             may_leave_dead_code = true;
         }

@@ -2,6 +2,7 @@
 #include "ir/register_budget.h"
 #include "wave/helper_lanes.h"
 #include "wave/lane_masks.h"
+#include "wave/local_accumulators.h"
 #include "wave/passes.h"
 
 #include <algorithm>
@@ -36,6 +37,13 @@ bool involves_inactive_lanes(const Function& fn) {
     };
     return std::ranges::any_of(fn.blocks, [&](const Block& block) {
         return (may_ask || has_lanes_to_protect(fn, block)) && std::ranges::any_of(block.instrs, has_work);
+    });
+}
+
+bool endangers_waiting_lanes(const Function& fn) {
+    return std::ranges::any_of(fn.blocks, [&](const Block& block) {
+        auto is_matrix = [](const Instr* instr) { return instr->info().has(trait::matrix); };
+        return has_lanes_to_protect(fn, block) && std::ranges::any_of(block.instrs, is_matrix);
     });
 }
 
@@ -149,7 +157,8 @@ private:
 
     bool clobbers_waiting_lanes(const Instr& instr) const {
         if (!instr.info().has(trait::ignores_exec)) return false;
-        return !instr.info().has(trait::matrix) || has_lanes_to_protect(fn, fn.blocks[builder.block]);
+        if (!instr.info().has(trait::matrix)) return true;
+        return !fn.target.has_separate_agprs && has_lanes_to_protect(fn, fn.blocks[builder.block]);
     }
 
     // While the whole wave runs, the scratch pair holds the lanes that were active.
@@ -184,14 +193,10 @@ private:
         bool in_wave_bank = use.has(constraint::tied);
         use.for_each_value([&](ValueId value) { in_wave_bank |= bool(whole_version(value)); });
         if (!in_wave_bank) return;
-        if (use.size > 1) use = fn.spread(use);
-        for (Operand& member : use.size > 1 ? use.elements() : std::span(&use, 1)) {
-            if (!member.is_value()) continue;
-            if (ValueId version = whole_version(member.value()))
-                member.bits = version.index;
-            else if (fn.values[member.value()].bank == Bank::vector)
-                member.bits = copy_to_wave(member.part(0)).bits;
-        }
+        fn.replace_values(use, [&](const Operand& member) {
+            if (ValueId version = whole_version(member.value())) return Operand::of(version);
+            return fn.values[member.value()].bank == Bank::vector ? copy_to_wave(member) : Operand();
+        });
     }
 
     void split_result(Instr& instr, Operand& def) {
@@ -222,6 +227,7 @@ void mark_modes(Function& fn) {
     std::ranges::for_each(fn.blocks, gather_parameter_loads);
     StrictModeMarker(fn).run();
     WaveValueSplitter(fn).run();
+    if (fn.target.has_separate_agprs && endangers_waiting_lanes(fn)) keep_accumulators_to_blocks(fn);
     remove_dead_code(fn);
 }
 

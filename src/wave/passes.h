@@ -15,6 +15,11 @@ void lower_helper_lanes(Function& fn);
 // Guarantees: Stage::planned. Uniform values and booleans leave a divergent loop only through leave_loop or a phi.
 void plan_wave(Function& fn);
 
+// For each block, whether some waves of a workgroup may go elsewhere while others run it.
+// Needs:      Stage::ordered.
+// Guarantees: the function is as it was.
+IdVector<BlockId, bool> find_blocks_where_waves_part(Function& fn);
+
 // Turns each integer atomic on a uniform address into one for the whole wave.
 // Needs:      Stage::planned.
 // Guarantees: Stage::planned. Each lane gets the result that it would have got if the lanes had gone in order.

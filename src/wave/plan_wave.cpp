@@ -12,7 +12,8 @@ namespace {
 // analysis advance together, in sweeps over the blocks.
 class Planner {
 public:
-    explicit Planner(Function& fn) : fn(fn), divergence(fn), loops(fn.loops.size()), waiting(fn.blocks.size()) {}
+    Planner(Function& fn, Scope among)
+        : fn(fn), divergence(fn, among), loops(fn.loops.size()), waiting(fn.blocks.size()) {}
 
     void run() {
         for (Block& block : fn.blocks) block.is_waited_at = false;
@@ -129,24 +130,21 @@ void record_values_leaving_loops(Function& fn) {
     if (std::ranges::none_of(fn.loops, [](const Loop& loop) { return bool(loop.divergent); })) return;
     IdVector<ValueId, ValueId> record(fn.values.size());
     IdVector<BlockId, bool> has_records(fn.blocks.size());
-    auto redirect = [&](Operand& use, BlockId user) {
-        Value value = use.is_value() ? fn.values[use.value()] : Value{};
-        if (!value.def || value.def->op == Op::leave_loop || (value.divergent && value.width != Width::b1)) return;
-        if (!fn.leaves_divergent_loop(value.def->block, user)) return;
-        ValueId& recorded = record[use.value()];
-        if (!recorded) recorded = fn.values.add({.width = value.width, .divergent = true});
+    auto record_for = [&](ValueId id, BlockId user) {
+        const Value value = fn.values[id];
+        const bool is_per_lane = value.divergent && value.width != Width::b1;
+        if (!value.def || value.def->op == Op::leave_loop || is_per_lane) return Operand();
+        if (!fn.leaves_divergent_loop(value.def->block, user)) return Operand();
+        if (!record[id]) record[id] = fn.values.add({.width = value.width, .divergent = true});
         has_records[value.def->block] = true;
-        use.bits = recorded.index;
+        return Operand::of(record[id]);
     };
     for (BlockId id : fn.blocks.ids()) {
         for (Instr* instr : fn.blocks[id].instrs) {
-            if (instr->is_phi()) {
-                for (unsigned i = 0; i < instr->num_uses; ++i) redirect(instr->use(i), fn.blocks[id].thread.preds[i]);
-                continue;
+            for (unsigned i = 0; i < instr->num_uses; ++i) {
+                const BlockId user = instr->is_phi() ? fn.blocks[id].thread.preds[i] : id;
+                fn.replace_values(instr->use(i), [&](const Operand& old) { return record_for(old.value(), user); });
             }
-            for (Operand& use : instr->uses())
-                if (use.is_value() && use.size > 1) use = fn.spread(use);
-            instr->for_each_leaf([&](Operand& use) { redirect(use, id); });
         }
     }
 
@@ -174,8 +172,21 @@ void record_values_leaving_loops(Function& fn) {
 
 } // namespace
 
+// The plan of a wave as large as the workgroup.
+IdVector<BlockId, bool> find_blocks_where_waves_part(Function& fn) {
+    Planner(fn, Scope::workgroup).run();
+    IdVector<BlockId, bool> parts;
+    for (Block& block : fn.blocks) {
+        parts.push_back(bool(std::exchange(block.first_waiting, {})));
+        block.diverges = block.is_waited_at = false;
+    }
+    for (Loop& loop : fn.loops) loop.divergent = {};
+    for (Value& value : fn.values) value.divergent = false;
+    return parts;
+}
+
 void plan_wave(Function& fn) {
-    Planner(fn).run();
+    Planner(fn, Scope::wave).run();
     record_values_leaving_loops(fn);
     fn.stage = Stage::planned;
 }
