@@ -60,10 +60,13 @@ class Corpus:
         return [Module(suite, path.with_name(f"{name}.bc"), features=tuple(record["features"]))
                 for name, record in sorted(manifest["modules"].items())][::every // manifest.get("every", 1)]
 
-    def llvm_tests(self) -> list[Module]:
-        if not (self.directory / "llvm-tests").exists():
-            self._build("llvm-tests", "llvm-tests")
-        return [Module("llvm-tests", path) for path in sorted(self.directory.glob("llvm-tests/*.bc"))]
+    def llvm_tests(self, every: int) -> list[Module]:
+        """Those of every Nth test that llc compiles. The others are not built."""
+        path = self.directory / "llvm-tests" / "manifest.json"
+        if not path.exists() or None in list(json.loads(path.read_text()).values())[::every]:
+            self._build("llvm-tests", "llvm-tests", f"--every={every}")
+        return [Module("llvm-tests", path.with_name(f"{name}.bc"))
+                for name, compiles in list(json.loads(path.read_text()).items())[::every] if compiles]
 
     def _build(self, suite: str, script: str, *arguments: str) -> None:
         packages.require(packages.CORPUS)
@@ -115,8 +118,10 @@ def load(suite: str, corpus: Corpus, every: int = 1) -> list[Module]:
         raise DevError(f"there is no {suite} suite for {target}")
     if suite in ("piglit", "apps"):
         return corpus.packaged_modules(suite, every)
+    if suite == "llvm-tests":
+        return corpus.llvm_tests(every)
     listings = {"wave-cases": wave_case_modules, "pixel-shaders": pixel_shader_modules, "triton": triton_modules}
-    return (corpus.llvm_tests() if suite == "llvm-tests" else listings[suite](target))[::every]
+    return listings[suite](target)[::every]
 
 
 def wave_case_modules(target: Target) -> list[Module]:
