@@ -36,3 +36,8 @@ target_link_libraries(swell_compiler PUBLIC swell_core ${llvm_archives} ${SWELL_
 file(GLOB importer_sources import/*.cpp)
 set_source_files_properties(${importer_sources} PROPERTIES UNITY_GROUP importer)
 set_target_properties(swell_compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+
+file(GLOB front_sources CONFIGURE_DEPENDS hir/*.cpp read/*.cpp support/*.cpp)
+add_library(swell_front STATIC EXCLUDE_FROM_ALL ${front_sources})
+target_include_directories(swell_front PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(swell_front SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
