@@ -20,6 +20,8 @@ public:
     bool operator==(const Ref&) const = default;
 
     const Module& module() const { return *graph->module; }
+    // Null for a constant.
+    const Body* body() const { return is_constant() ? nullptr : static_cast<const Body*>(graph); }
     NodeId id() const { return index; }
     const Node& node() const { return graph->nodes[index]; }
     bool is_constant() const { return graph == &module().constants; }
