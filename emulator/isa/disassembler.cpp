@@ -4,6 +4,7 @@
 
 #include <llvm-c/Target.h>
 #include <llvm/MC/MCAsmInfo.h>
+#include <llvm/MC/MCCodeEmitter.h>
 #include <llvm/MC/MCContext.h>
 #include <llvm/MC/MCDisassembler/MCDisassembler.h>
 #include <llvm/MC/MCInst.h>
@@ -36,6 +37,26 @@ struct WideWindow final : llvm::MCAsmInfo {
     WideWindow() { MaxInstLength = window_bytes; }
 };
 
+struct Decoded {
+    Window bytes;
+    llvm::MCInst inst;
+    u64 size_bytes = 0;
+    std::string objection;
+};
+
+// Negation, absolute value, choices of halves and output scales all lie in these bits of LLVM's operands.
+constexpr u64 modifier_flags = 0x1f;
+
+// As a 16-bit integer, an inline float is the low half of its f32 bits. LLVM prints its f16 bits, like a literal.
+constexpr std::pair<std::string_view, std::string_view> inline_floats[] = {
+    {"0x3800", "0.5"},  {"0xb800", "-0.5"}, {"0x3c00", "1.0"},  {"0xbc00", "-1.0"},      {"0x4000", "2.0"},
+    {"0xc000", "-2.0"}, {"0x4400", "4.0"},  {"0xc400", "-4.0"}, {"0x3118", "0.15915494"}};
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+    for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+        text.replace(at, from.size(), to);
+}
+
 } // namespace
 
 struct Disassembler::Parts {
@@ -43,7 +64,13 @@ struct Disassembler::Parts {
         : subtarget(target.createMCSubtargetInfo(triple, chip.name, format("+wavefrontsize%u", lanes))) {}
 
     Disassembly disassemble(const Window& bytes) const;
-    Disassembly disassemble_exactly(const Window& bytes) const;
+    std::optional<Decoded> decode(const Window& bytes) const;
+    std::string print(const llvm::MCInst& inst) const;
+    Window encode(const llvm::MCInst& inst) const;
+    bool may_have_literal(const Decoded& decoded) const;
+    bool hides_bits(const Decoded& decoded, const std::string& text) const;
+    Disassembly describe(const Decoded& decoded) const;
+    std::optional<Disassembly> describe_with_literal(Window bytes, u64 size_bytes) const;
 
     llvm::Triple triple{"amdgcn-amd-amdhsa"};
     const llvm::Target& target = find_target(triple);
@@ -55,6 +82,7 @@ struct Disassembler::Parts {
     WideWindow window;
     llvm::MCContext context{triple, &window, registers.get(), subtarget.get()};
     std::unique_ptr<llvm::MCDisassembler> decoder{target.createMCDisassembler(*subtarget, context)};
+    std::unique_ptr<llvm::MCCodeEmitter> encoder{target.createMCCodeEmitter(*instructions, context)};
     std::unique_ptr<llvm::MCInstPrinter> printer{
         target.createMCInstPrinter(triple, 0, *assembly, *instructions, *registers)};
 };
@@ -63,49 +91,108 @@ Disassembler::Disassembler(const Chip& chip, unsigned lanes) : parts_(std::make_
 
 Disassembler::~Disassembler() = default;
 
-Disassembly Disassembler::Parts::disassemble(const Window& bytes) const {
-    Disassembly result;
-    llvm::raw_string_ostream objections(result.objection);
-    llvm::MCInst inst;
-    u64 size = 0;
-    if (decoder->getInstruction(inst, size, bytes, 0, objections) != llvm::MCDisassembler::Success) return result;
-    if (size > assembly->getMaxInstLength(subtarget.get())) result.objection = "it may not have a literal";
+std::optional<Decoded> Disassembler::Parts::decode(const Window& bytes) const {
+    Decoded decoded{bytes};
+    llvm::raw_string_ostream objections(decoded.objection);
+    if (decoder->getInstruction(decoded.inst, decoded.size_bytes, bytes, 0, objections) !=
+        llvm::MCDisassembler::Success)
+        return std::nullopt;
+    return decoded;
+}
 
+std::string Disassembler::Parts::print(const llvm::MCInst& inst) const {
     std::string text;
     llvm::raw_string_ostream stream(text);
     printer->printInst(&inst, 0, "", *subtarget, stream);
-    result.size_bytes = static_cast<unsigned>(size);
-    result.text = llvm::StringRef(text).trim().str();
+    return llvm::StringRef(text).trim().str();
+}
+
+Window Disassembler::Parts::encode(const llvm::MCInst& inst) const {
+    llvm::SmallVector<char, window_bytes> code;
+    llvm::SmallVector<llvm::MCFixup, 1> fixups;
+    encoder->encodeInstruction(inst, code, fixups, *subtarget);
+    code.resize(window_bytes);
+    Window bytes;
+    std::ranges::copy(code, bytes.begin());
+    return bytes;
+}
+
+// The decoder skips some bits, and the printer leaves out ALU modifiers that it thinks an operand cannot have. Bits
+// that are clear in the words and set by the encoder belong to operands that the instruction lacks.
+bool Disassembler::Parts::hides_bits(const Decoded& decoded, const std::string& text) const {
+    const Window encoded = encode(decoded.inst);
+    for (size_t index = 0; index < decoded.size_bytes; ++index)
+        if ((decoded.bytes[index] & ~encoded[index]) != 0) return true;
+    if (!text.starts_with("v_")) return false;
+
+    const llvm::ArrayRef<llvm::MCOperandInfo> kinds = instructions->get(decoded.inst.getOpcode()).operands();
+    for (unsigned index = 0; index < std::min<size_t>(kinds.size(), decoded.inst.size()); ++index) {
+        const llvm::MCOperand& operand = decoded.inst.getOperand(index);
+        if (!operand.isImm() || kinds[index].RegClass >= 0) continue;
+        for (const unsigned flag : LanesOf{operand.getImm() & modifier_flags}) {
+            llvm::MCInst plainer = decoded.inst;
+            plainer.getOperand(index).setImm(operand.getImm() ^ i64{1} << flag);
+            const Window bytes = encode(plainer);
+            const std::optional<Decoded> other = bytes != encoded ? decode(bytes) : std::nullopt;
+            if (other && print(other->inst) == text) return true;
+        }
+    }
+    return false;
+}
+
+Disassembly Disassembler::Parts::describe(const Decoded& decoded) const {
+    Disassembly result{static_cast<unsigned>(decoded.size_bytes), print(decoded.inst), decoded.objection};
+    if (decoded.size_bytes > assembly->getMaxInstLength(subtarget.get()))
+        result.objection = "it may not have a literal";
+    if (!result.objection.empty()) return result;
     // The printer has objections of its own.
-    if (const size_t comment = result.text.find("/*"); comment != std::string::npos && result.objection.empty())
+    if (const size_t comment = result.text.find("/*"); comment != std::string::npos)
         result.objection = llvm::StringRef(result.text).substr(comment + 2).split("*/").first.str();
+    else if (hides_bits(decoded, result.text))
+        result.objection = "its words have bits set that mean nothing in this instruction";
+    if (result.text.starts_with("v_") && result.text.find(" 0x") != std::string::npos)
+        for (const auto& [half, spelling] : inline_floats) replace_all(result.text, half, spelling);
     return result;
 }
 
-// LLVM takes a constant from 128 to 255 in v_fmamk, v_fmaak and their kin for the number of an operand: it prints
-// another value, or crashes. So these are disassembled with a stand-in, which is then replaced in the text.
-Disassembly Disassembler::Parts::disassemble_exactly(const Window& bytes) const {
+// LLVM prints only the bits of a literal that it expects the operand to have, and takes some for inline constants. So
+// an instruction is disassembled with a stand-in for its literal, which the real one then replaces in the text.
+std::optional<Disassembly> Disassembler::Parts::describe_with_literal(Window bytes, u64 size_bytes) const {
     constexpr u32 stand_in = 0x7e5d;
-    const std::string stand_in_text = format("%#x", stand_in);
-    for (const size_t size_bytes : {8, 12}) {
-        const u64 last_word = load_bytes(&bytes[size_bytes - 4], 4);
-        if (last_word < 128 || last_word > 255) continue;
-        Window changed = bytes;
-        store_bytes(&changed[size_bytes - 4], 4, stand_in);
-        Disassembly result = disassemble(changed);
-        const llvm::StringRef text = result.text;
-        if (result.size_bytes != size_bytes || !(text.contains("mk_f") || text.contains("ak_f"))) continue;
-        for (size_t at = 0; (at = result.text.find(stand_in_text)) != std::string::npos;)
-            result.text.replace(at, stand_in_text.size(), format("%#x", static_cast<u32>(last_word)));
-        return result;
-    }
-    return disassemble(bytes);
+    static const std::string stand_in_text = format("%#x", stand_in);
+    const auto literal = static_cast<u32>(load_bytes(&bytes[size_bytes - 4], 4));
+    store_bytes(&bytes[size_bytes - 4], 4, stand_in);
+    const std::optional<Decoded> decoded = decode(bytes);
+    if (!decoded || decoded->size_bytes != size_bytes || !may_have_literal(*decoded)) return std::nullopt;
+    Disassembly result = describe(*decoded);
+    if (result.text.find(stand_in_text) == std::string::npos) return std::nullopt;
+    replace_all(result.text, stand_in_text, format("0x%x", literal));
+    return result;
+}
+
+// The size of an opcode leaves out a literal and an image's list of addresses, but not the constant of v_fmamk's kin.
+bool Disassembler::Parts::may_have_literal(const Decoded& decoded) const {
+    const llvm::StringRef name = instructions->getName(decoded.inst.getOpcode());
+    return decoded.size_bytes > instructions->get(decoded.inst.getOpcode()).getSize() || name.contains("MK_F") ||
+           name.contains("AK_F");
+}
+
+Disassembly Disassembler::Parts::disassemble(const Window& bytes) const {
+    // LLVM can crash on a constant of v_fmamk's kin that looks like the number of an operand.
+    for (const u64 size_bytes : {8, 12})
+        if (load_bytes(&bytes[size_bytes - 4], 4) >> 7 == 1)
+            if (std::optional<Disassembly> result = describe_with_literal(bytes, size_bytes)) return *result;
+    const std::optional<Decoded> decoded = decode(bytes);
+    if (!decoded) return {};
+    if (may_have_literal(*decoded))
+        if (std::optional<Disassembly> result = describe_with_literal(bytes, decoded->size_bytes)) return *result;
+    return describe(*decoded);
 }
 
 Disassembly Disassembler::disassemble(std::span<const u8> code) const {
     Window bytes{};
     std::copy_n(code.begin(), std::min(code.size(), bytes.size()), bytes.begin());
-    const Disassembly result = parts_->disassemble_exactly(bytes);
+    const Disassembly result = parts_->disassemble(bytes);
     return result.size_bytes <= code.size() ? result : Disassembly{};
 }
 

@@ -1,4 +1,5 @@
-// LLVM's disassembler, behind a header that does not need LLVM's.
+// LLVM's disassembler, behind a header that does not need LLVM's. The text says all that the words do, or there is an
+// objection.
 #pragma once
 
 #include "base/chip.h"

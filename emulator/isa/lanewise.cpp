@@ -232,6 +232,24 @@ void run_mixed(const Kernel& kernel, Wave& wave, const Instruction& inst) {
     write_results(wave, work, kernel.result, lanes);
 }
 
+// A modifier that the kernel would ignore is a fault, since the hardware may not ignore it.
+Opcode::Preparer modifier_check(const Kernel& kernel) {
+    return [kernel](Instruction& inst, const Syntax&, const Chip&) {
+        const auto refuse = [](bool is_ignored, const char* name) {
+            if (is_ignored) fault(format("the emulator does not have the modifier %s for this instruction", name));
+        };
+        const Type result = kernel.result;
+        const bool clamps = result.kind == Type::floating || result.kind == Type::lane_bit || kernel.saturates;
+        refuse(inst.modifiers.clamp && !clamps, "clamp");
+        refuse(inst.modifiers.output_scale != 1 && result.kind != Type::floating, "omod");
+        refuse(!inst.dst.empty() && inst.dst[0].high_half && result.bits != 16, "op_sel");
+        for (size_t index = 0; index < std::min<size_t>(inst.src.size(), kernel.arity); ++index) {
+            refuse(inst.src[index].high_half && kernel.sources[index].bits != 16, "op_sel");
+            refuse(inst.src[index].sext && !inst.modifiers.sdwa, "sext");
+        }
+    };
+}
+
 Opcode::Handler bind(void (*run)(const Kernel&, Wave&, const Instruction&), const Kernel& kernel) {
     return [run, kernel](Wave& wave, const Instruction& inst) { run(kernel, wave, inst); };
 }
@@ -242,11 +260,14 @@ Opcode lanewise(const Kernel& kernel, u32 traits) {
     const auto is_double = [](Type type) { return type.kind == Type::floating && type.bits == 64; };
     if (is_double(kernel.result) || is_double(kernel.sources[0])) traits |= double_precision;
     if (kernel.sources[kernel.arity - 1].kind == Type::lane_bit) traits |= mask_source;
-    return {.run = bind(run_lanewise, kernel), .results = static_cast<u8>(1 + kernel.has_flag), .traits = traits};
+    return {.run = bind(run_lanewise, kernel),
+            .results = static_cast<u8>(1 + kernel.has_flag),
+            .traits = traits,
+            .prepare = modifier_check(kernel)};
 }
 
 Opcode packed(const Kernel& kernel, u32 traits) {
-    return {.run = bind(run_packed, kernel), .traits = traits | packed_encoding};
+    return {.run = bind(run_packed, kernel), .traits = traits | packed_encoding, .prepare = modifier_check(kernel)};
 }
 
 Opcode mixed_precision(const Kernel& kernel, bool writes_high_half) {

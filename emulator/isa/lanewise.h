@@ -70,6 +70,7 @@ struct Kernel {
     void (*loop)(LaneWork&);
     Type result;
     bool has_flag;
+    bool saturates; // an integer result, when asked to
     u8 arity;
     std::array<Type, 4> sources;
     u32 parameter = 0; // lets one function serve a family of opcodes
@@ -152,6 +153,13 @@ constexpr bool is_flagged = false;
 template <class T>
 constexpr bool is_flagged<Flagged<T>> = true;
 
+template <class T>
+constexpr bool is_clamped = false;
+template <class T>
+constexpr bool is_clamped<Clamped<T>> = true;
+template <class T>
+constexpr bool is_clamped<Flagged<T>> = is_clamped<T>;
+
 template <class T, size_t Index>
 T argument(const LaneWork& work, unsigned lane) {
     if constexpr (std::is_same_v<T, Lane>)
@@ -185,6 +193,7 @@ constexpr Kernel kernel_from(Result (Function::*)(Args...) const) {
     return {.loop = [](LaneWork& work) { loop<Function, Args...>(work, std::index_sequence_for<Args...>{}); },
             .result = Codec<Result>::type,
             .has_flag = is_flagged<Result>,
+            .saturates = is_clamped<Result>,
             .arity = (0 + ... + !std::is_same_v<Args, Lane>),
             .sources = {Codec<Args>::type...}};
 }

@@ -38,7 +38,7 @@ void add_unscaled(OpcodeTable& table, const std::string& name, u32 parameter) {
     const auto add = [&](const std::string& mnemonic, Kernel kernel, u32 traits, Opcode::Preparer prepare = {}) {
         kernel.parameter = parameter;
         Opcode opcode = lanewise(kernel, traits);
-        opcode.prepare = std::move(prepare);
+        if (prepare) opcode.prepare = std::move(prepare);
         table.add(mnemonic, opcode);
     };
     add("v_cvt_f32_" + name, kernel([](u32 a, Lane lane) { return widen_byte(a, lane); }), 0, select_source_byte);

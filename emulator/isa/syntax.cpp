@@ -76,7 +76,7 @@ Operand integer_constant(Operand::Kind kind, u64 value) {
     return {.kind = kind, .as_half = static_cast<u16>(value), .as_32 = static_cast<u32>(value), .as_64 = value};
 }
 
-// LLVM prints literals in hexadecimal and inline constants in decimal.
+// The disassembler gives literals in hexadecimal and inline constants in decimal.
 Operand parse_constant(std::string_view text) {
     if (text.find('.') == std::string_view::npos)
         return integer_constant(text.find('x') == std::string_view::npos ? Operand::inline_constant : Operand::literal,
@@ -126,7 +126,6 @@ std::optional<Operand> parse_operand(std::string_view text) {
     const bool sext = unwrap(text, "sext(");
     const bool neg = unwrap(text, "neg(") || (!is_number() && strip_prefix(text, "-"));
     const bool abs = unwrap(text, "|") || unwrap(text, "abs(");
-    unwrap(text, "lit(");
     std::optional<Operand> operand = is_number() ? parse_constant(text) : parse_register(text);
     if (operand) {
         operand->neg = neg;

@@ -163,8 +163,8 @@ void add_bitwise(OpcodeTable& table) {
     table.add("v_bfe_u32", lanewise([](u32 a, u32 b, u32 c) { return extract_field(a, b, c % 32); }));
     table.add("v_bfe_i32", lanewise([](i32 a, u32 b, u32 c) { return extract_field(a, b, c % 32); }));
     table.add("v_bfrev_b32", lanewise([](u32 a) { return reverse_bits(a); }));
-    table.add("v_alignbit_b32", lanewise([](u32 a, u32 b, u32 c) { return field(join(b, a), c % 32, 32); }));
-    table.add("v_alignbyte_b32", lanewise([](u32 a, u32 b, u32 c) { return field(join(b, a), c % 4 * 8, 32); }));
+    table.add("v_alignbit_b32", lanewise([](u32 a, u32 b, u16 c) { return field(join(b, a), c % 32, 32); }));
+    table.add("v_alignbyte_b32", lanewise([](u32 a, u32 b, u16 c) { return field(join(b, a), c % 4 * 8, 32); }));
     table.add("v_prng_b32", lanewise([](u32 a) { return next_random(a); }));
     table.add("v_perm_b32", lanewise([](u32 a, u32 b, u32 c) { return permute_bytes(join(b, a), c); }));
 }
