@@ -9,8 +9,8 @@ from pathlib import Path
 
 from corpuslib.target import Target
 
-from . import build, packages, paths, report, suites, toolchain
-from .process import Outcome, capture, parallel, quote, say
+from . import build, packages, paths, reassembly, report, suites, toolchain
+from .process import DevError, Outcome, capture, parallel, quote, say
 from .suites import Module
 
 UNSUPPORTED_STATUS = 3
@@ -24,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--flags", default="", help='more options for the compiler, such as "-O0 --verify-each"')
     parser.add_argument("--failed", action="store_true", help="only the modules that failed when last tried")
     parser.add_argument("--compile-only", action="store_true", help="do not run the cases")
+    parser.add_argument("--reassemble", action="store_true",
+                        help="also check that swell's assembly text gives the same bytes through llvm-mc")
     parser.add_argument("-q", "--quiet", action="store_true", help="print only the summary")
     parser.add_argument("-v", "--verbose", action="store_true", help="print each failing command and its output")
 
@@ -34,6 +36,7 @@ class Checker:
     target: Target
     flags: Sequence[str]
     run_cases: bool
+    reassembles: bool
 
     @property
     def directory(self) -> Path:
@@ -58,19 +61,26 @@ class Checker:
         if module.suite == "llvm-tests":  # Many refer to symbols that they do not define.
             output = self.directory / f"{module.name}.o"
             flags += ["-filetype=obj", "--verify-each"]
-            return capture(toolchain.compile_command(self.compiler, self.target, module.source, output, flags), 60)
-        output = self.directory / f"{module.name}.hsaco"
-        outcome = toolchain.make_code_object(self.compiler, self.target, module.source, output, flags)
+            outcome = capture(toolchain.compile_command(self.compiler, self.target, module.source, output, flags), 60)
+        else:
+            output = self.directory / f"{module.name}.hsaco"
+            outcome = toolchain.make_code_object(self.compiler, self.target, module.source, output, flags)
+        if outcome.ok and self.reassembles:
+            unverified = [flag for flag in flags if flag != "--verify-each"]
+            outcome = reassembly.check(self.target, module.source, output, unverified)
         if outcome.ok and self.run_cases and module.cases:
             return toolchain.emulate(output, module.cases, *toolchain.allowances(self.compiler))
         return outcome
 
 
 def main(options: argparse.Namespace) -> int:
+    if options.reassemble and options.compiler != "swell":
+        raise DevError("--reassemble checks only swell's text")
     packages.require(packages.LLVM_TOOLS)
     build.bring_up_to_date(options)
     target = toolchain.chosen_target(options)
-    checker = Checker(options.compiler, target, shlex.split(options.flags), not options.compile_only)
+    checker = Checker(options.compiler, target, shlex.split(options.flags), not options.compile_only,
+                      options.reassemble)
     modules = suites.select(options, target)
     if options.failed:
         modules = [module for module in modules if checker.failure_log(module).exists()]

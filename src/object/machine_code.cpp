@@ -22,6 +22,7 @@
 #include <llvm/Support/TargetSelect.h>
 
 #include <cstring>
+#include <functional>
 
 // After LLVM's headers, whose enumerators these macros would replace.
 #include <elf.h>
@@ -73,10 +74,19 @@ void keep_first_error(const llvm::SMDiagnostic& diagnostic, std::string& message
               std::string(std::max(diagnostic.getColumnNo(), 0), ' ') + "^";
 }
 
+// Returns whether there was no error.
+bool parse(Toolkit& kit, const std::string& text, llvm::MCStreamer& streamer) {
+    kit.sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
+    std::unique_ptr<llvm::MCAsmParser> parser(llvm::createMCAsmParser(kit.sources, kit.context, streamer, *kit.syntax));
+    std::unique_ptr<llvm::MCTargetAsmParser> target_parser(
+        kit.target.createMCAsmParser(*kit.subtarget, *parser, *kit.instructions, kit.options));
+    parser->setTargetParser(*target_parser);
+    return !parser->Run(false);
+}
+
 llvm::SmallString<0> assemble_to_elf(const Target& chip, const std::string& text) {
     Toolkit kit(chip);
     std::string message;
-    kit.sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(text), {});
     kit.sources.setDiagHandler([](const llvm::SMDiagnostic& diagnostic,
                                   void* kept) { keep_first_error(diagnostic, *static_cast<std::string*>(kept)); },
                                &message);
@@ -93,14 +103,107 @@ llvm::SmallString<0> assemble_to_elf(const Target& chip, const std::string& text
     std::unique_ptr<llvm::MCCodeEmitter> encoder(kit.target.createMCCodeEmitter(*kit.instructions, kit.context));
     std::unique_ptr<llvm::MCStreamer> streamer(kit.target.createMCObjectStreamer(
         kit.triple, kit.context, std::move(backend), std::move(writer), std::move(encoder), *kit.subtarget));
-    std::unique_ptr<llvm::MCAsmParser> parser(
-        llvm::createMCAsmParser(kit.sources, kit.context, *streamer, *kit.syntax));
-    std::unique_ptr<llvm::MCTargetAsmParser> target_parser(
-        kit.target.createMCAsmParser(*kit.subtarget, *parser, *kit.instructions, kit.options));
-    parser->setTargetParser(*target_parser);
-    if (parser->Run(false) || !message.empty()) fail_invalid(message);
+    if (!parse(kit, text, *streamer) || !message.empty()) fail_invalid(message);
     return object;
 }
+
+using EncodingVisitor = std::function<void(size_t position, llvm::StringRef code)>;
+
+class EncodingStreamer final : public llvm::MCStreamer {
+public:
+    EncodingStreamer(Toolkit& kit, const char* text, const EncodingVisitor& visit)
+        : MCStreamer(kit.context), encoder(kit.target.createMCCodeEmitter(*kit.instructions, kit.context)), text(text),
+          visit(visit) {}
+
+    void emitInstruction(const llvm::MCInst& inst, const llvm::MCSubtargetInfo& subtarget) override {
+        llvm::SmallString<32> code;
+        llvm::SmallVector<llvm::MCFixup, 1> fixups;
+        encoder->encodeInstruction(inst, code, fixups, subtarget);
+        if (fixups.empty()) visit(inst.getLoc().getPointer() - text, code);
+    }
+    bool emitSymbolAttribute(llvm::MCSymbol*, llvm::MCSymbolAttr) override { return true; }
+    void emitCommonSymbol(llvm::MCSymbol*, uint64_t, llvm::Align) override {}
+
+private:
+    std::unique_ptr<llvm::MCCodeEmitter> encoder;
+    const char* text;
+    const EncodingVisitor& visit;
+};
+
+// A line with an error is visited with no code, perhaps after a visit with some.
+void encode_each_line(const Target& chip, const std::string& text, const EncodingVisitor& visit) {
+    Toolkit kit(chip);
+    auto refuse = [&](const llvm::SMDiagnostic& diagnostic, auto&&...) {
+        if (diagnostic.getLoc().isValid()) visit(diagnostic.getLoc().getPointer() - text.data(), {});
+    };
+    kit.sources.setDiagHandler([](const llvm::SMDiagnostic& diagnostic,
+                                  void* handler) { (*static_cast<decltype(refuse)*>(handler))(diagnostic); },
+                               &refuse);
+    kit.context.setDiagnosticHandler(refuse);
+    std::unique_ptr<llvm::MCObjectFileInfo> file_info(kit.target.createMCObjectFileInfo(kit.context, true));
+    kit.context.setObjectFileInfo(file_info.get());
+    EncodingStreamer streamer(kit, text.data(), visit);
+    kit.target.createNullTargetStreamer(streamer); // which the streamer then owns
+    parse(kit, text, streamer);
+}
+
+std::string as_data(std::span<const uint32_t> words) {
+    std::string text;
+    for (uint32_t word : words) text += (text.empty() ? ".long " : ", ") + hex(word);
+    return text;
+}
+
+class Disassembler {
+public:
+    explicit Disassembler(const Target& target) : kit(target) {}
+
+    // LLVM takes a constant from 128 to 255 in v_fmamk, v_fmaak and their kin for the number of an operand: it prints
+    // another value, or crashes. So it is shown a stand-in.
+    DisassembledInstr first_of(std::span<const uint32_t> words) {
+        constexpr uint32_t stand_in = 0x7e5d;
+        for (uint32_t size = 2; size <= std::min<size_t>(3, words.size()); ++size) {
+            if (words[size - 1] >> 7 != 1) continue;
+            std::vector<uint32_t> changed(words.begin(), words.begin() + size);
+            changed.back() = stand_in;
+            DisassembledInstr instr = decode(changed);
+            llvm::StringRef text = instr.text;
+            if (instr.size_words != size || !(text.contains("mk_f") || text.contains("ak_f"))) continue;
+            for (size_t at = 0; (at = instr.text.find(hex(stand_in))) != std::string::npos;)
+                instr.text.replace(at, hex(stand_in).size(), hex(words[size - 1]));
+            return instr;
+        }
+        return decode(words);
+    }
+
+private:
+    // LLVM crashes on a literal that lies beyond the bytes that it may read.
+    struct WideWindow final : llvm::MCAsmInfo {
+        WideWindow() { MaxInstLength = sizeof(Window); }
+    };
+    using Window = std::array<uint32_t, 8>;
+
+    DisassembledInstr decode(std::span<const uint32_t> words) {
+        Window window{};
+        std::copy_n(words.begin(), std::min(words.size(), window.size()), window.begin());
+        llvm::ArrayRef<uint8_t> bytes(reinterpret_cast<const uint8_t*>(window.data()), sizeof window);
+        llvm::MCInst decoded;
+        uint64_t size_bytes = 0;
+        if (decoder->getInstruction(decoded, size_bytes, bytes, 0, llvm::nulls()) != llvm::MCDisassembler::Success ||
+            size_bytes > words.size_bytes())
+            return {.text = as_data(words.first(1))};
+        std::string text;
+        llvm::raw_string_ostream stream(text);
+        printer->printInst(&decoded, 0, "", *kit.subtarget, stream);
+        return {.size_words = static_cast<uint32_t>(size_bytes / 4), .text = llvm::StringRef(text).trim().str()};
+    }
+
+    Toolkit kit;
+    WideWindow wide_window;
+    llvm::MCContext context{kit.triple, &wide_window, kit.registers.get(), kit.subtarget.get()};
+    std::unique_ptr<llvm::MCDisassembler> decoder{kit.target.createMCDisassembler(*kit.subtarget, context)};
+    std::unique_ptr<llvm::MCInstPrinter> printer{
+        kit.target.createMCInstPrinter(kit.triple, 0, *kit.syntax, *kit.instructions, *kit.registers)};
+};
 
 template <typename Record>
 Record read_record(llvm::StringRef object, size_t offset) {
@@ -140,27 +243,34 @@ std::vector<std::vector<uint32_t>> assemble(const Target& target, std::span<cons
 }
 
 std::vector<DisassembledInstr> disassemble(const Target& target, std::span<const uint32_t> words) {
-    Toolkit kit(target);
-    std::unique_ptr<llvm::MCDisassembler> decoder(kit.target.createMCDisassembler(*kit.subtarget, kit.context));
-    std::unique_ptr<llvm::MCInstPrinter> printer(
-        kit.target.createMCInstPrinter(kit.triple, 0, *kit.syntax, *kit.instructions, *kit.registers));
-    llvm::ArrayRef<uint8_t> bytes(reinterpret_cast<const uint8_t*>(words.data()), words.size_bytes());
+    Disassembler disassembler(target);
     std::vector<DisassembledInstr> instrs;
     for (uint32_t word = 0; word < words.size(); word += instrs.back().size_words) {
-        llvm::MCInst decoded;
-        uint64_t size_bytes = 0;
-        uint64_t address = uint64_t{word} * 4;
-        if (decoder->getInstruction(decoded, size_bytes, bytes.drop_front(address), address, llvm::nulls()) !=
-            llvm::MCDisassembler::Success) {
-            instrs.push_back({word, 1, ".long " + hex(words[word])});
-            continue;
-        }
-        std::string text;
-        llvm::raw_string_ostream stream(text);
-        printer->printInst(&decoded, address, "", *kit.subtarget, stream);
-        instrs.push_back({word, static_cast<uint32_t>(size_bytes / 4), llvm::StringRef(text).trim().str()});
+        instrs.push_back(disassembler.first_of(words.subspan(word)));
+        instrs.back().first_word = word;
     }
     return instrs;
+}
+
+void keep_exact_text(const Target& target, std::span<const uint32_t> words, std::span<DisassembledInstr> instrs) {
+    std::string text;
+    std::vector<size_t> line_starts;
+    for (const DisassembledInstr& instr : instrs) {
+        line_starts.push_back(text.size());
+        text += instr.text + "\n";
+    }
+    std::vector<bool> is_exact(instrs.size());
+    encode_each_line(target, text, [&](size_t position, llvm::StringRef code) {
+        size_t index = std::ranges::upper_bound(line_starts, position) - line_starts.begin() - 1;
+        const DisassembledInstr& instr = instrs[index];
+        is_exact[index] = code == llvm::StringRef(reinterpret_cast<const char*>(&words[instr.first_word]),
+                                                  size_t{instr.size_words} * 4);
+    });
+    for (size_t i = 0; i < instrs.size(); ++i) {
+        DisassembledInstr& instr = instrs[i];
+        if (is_exact[i] || instr.text.starts_with('.')) continue;
+        instr.text = as_data(words.subspan(instr.first_word, instr.size_words)) + " ; nearly: " + instr.text;
+    }
 }
 
 } // namespace swell

@@ -19,4 +19,7 @@ struct DisassembledInstr {
 };
 std::vector<DisassembledInstr> disassemble(const Target& target, std::span<const uint32_t> words);
 
+// Assembles each instruction's text, and puts its words in place of text that does not give them back.
+void keep_exact_text(const Target& target, std::span<const uint32_t> words, std::span<DisassembledInstr> instrs);
+
 } // namespace swell

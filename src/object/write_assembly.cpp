@@ -38,6 +38,7 @@ const char* relocation_suffix(RelocationType type) {
 
 std::optional<int64_t> branch_target(const DisassembledInstr& instr, const Code& code) {
     if (!instr.text.starts_with("s_branch ") && !instr.text.starts_with("s_cbranch_")) return std::nullopt;
+    if (instr.text.starts_with("s_cbranch_g_fork") || instr.text.starts_with("s_cbranch_join")) return std::nullopt;
     return instr.first_word + 1 + sign_extend(code.words[instr.first_word], 16);
 }
 
@@ -110,7 +111,8 @@ private:
                 line(".loc " + to_string(at.file + 1) + " " + to_string(at.line) + " " + to_string(at.column));
             }
             auto replace_last_operand = [&](const std::string& operand) {
-                instr.text = instr.text.substr(0, instr.text.rfind(' ') + 1) + operand;
+                std::string code = instr.text.substr(0, instr.text.find(" ;"));
+                instr.text = code.substr(0, code.rfind(' ') + 1) + operand;
             };
             if (std::string label = label_at(branch_target(instr, function).value_or(-1)); !label.empty())
                 replace_last_operand(label);
@@ -127,6 +129,7 @@ private:
         text += "\n\t.text\n";
         define(fn.symbol, "@function", code_alignment(fn));
         std::vector<DisassembledInstr> instrs = disassemble(module.target, code[index].words);
+        keep_exact_text(module.target, code[index].words, instrs);
         if (has_code_header(fn)) {
             line(".amdgpu_hsa_kernel " + name_of(fn.symbol));
             auto header = code_header(definition, resources[index]);

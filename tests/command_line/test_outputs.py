@@ -7,7 +7,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from corpuslib import wave_cases
-from scripts import code_object, suites, toolchain
+from scripts import code_object, reassembly, suites, toolchain
 from scripts.process import capture
 from support.gpu import succeed
 from support.samples import PROGRAM, with_code_object_version
@@ -68,11 +68,7 @@ def test_assembly_gives_the_same_code(target, source):
     succeed(toolchain.link([compile_to("direct.o", target, source, "obj")], linked[1]))
     assert code_object.read_metadata(linked[0]) == code_object.read_metadata(linked[1])
     assert section(Path("assembled.o"), ".rodata") == section(Path("direct.o"), ".rodata")
-    mnemonics = [{name: [line.split()[0] for line in code] for name, code in code_object.disassemble(path).items()}
-                 for path in linked]
-    assert mnemonics[0] == mnemonics[1]
-    if len(mnemonics[0]) == 1:  # With no call, no address depends on how the linker lays the file out.
-        assert code_object.disassemble(linked[0]) == code_object.disassemble(linked[1])
+    assert reassembly.first_difference(Path("direct.o"), Path("assembled.o")) is None
 
 
 def test_metadata_agrees_with_llc(target, source):
