@@ -92,7 +92,7 @@ bool works_on_this_memory(const Importer& im, const Update& update, const Memory
 bool keeps_needed_denormals(const Function& fn, const Update& update, AddressSpace space) {
     if (update.getOperation() != Update::FAdd || !update.getType()->isFloatTy() || space == AddressSpace::lds)
         return true;
-    return fn.target.has_atomic_f32_denormals || !fn.float_mode.f32_denormals ||
+    return fn.target.has_atomic_f32_denormals || fn.float_mode.denormals(Type::f32).flushes_all() ||
            update.hasMetadata("amdgpu.ignore.denormal.mode");
 }
 

@@ -14,8 +14,16 @@ bool boolean_attribute(const llvm::Function& function, llvm::StringRef name, boo
     return attribute.isValid() ? attribute.getValueAsString() == "true" : otherwise;
 }
 
-bool keeps_denormals(const llvm::Function& function, const llvm::fltSemantics& type) {
-    return !function.getDenormalMode(type).outputsAreZero();
+// The hardware keeps the sign of what it flushes. So for "positive-zero" it keeps results, which is always allowed,
+// and the importer clears the sign of denormal sources.
+DenormalMode denormal_mode(const llvm::Function& function, const llvm::fltSemantics& type) {
+    using Given = llvm::DenormalMode;
+    Given given = function.getDenormalMode(type);
+    if (!given.isValid()) fail_invalid("an unknown denormal mode");
+    auto choose = [](Given::DenormalModeKind kind, bool flushes) {
+        return kind == Given::Dynamic ? Denormals::dynamic : flushes ? Denormals::flushed : Denormals::kept;
+    };
+    return {choose(given.Input, given.inputsAreZero()), choose(given.Output, given.Output == Given::PreserveSign)};
 }
 
 Limits limits_of(const llvm::Function& source, const Function& fn) {
@@ -82,9 +90,13 @@ void import_attributes(const llvm::Function& source, Function& fn) {
     if (is_shader && fn.module->os == OperatingSystem::hsa) fail_unsupported("graphics shaders for amdhsa");
     if (source.hasPrefixData() || source.hasPrologueData()) fail_unsupported("prefix and prologue data");
     fn.limits = limits_of(source, fn);
+    DenormalMode singles = denormal_mode(source, llvm::APFloat::IEEEsingle());
+    DenormalMode others = denormal_mode(source, llvm::APFloat::IEEEdouble());
     fn.float_mode = {
-        .f32_denormals = keeps_denormals(source, llvm::APFloat::IEEEsingle()),
-        .f16_f64_denormals = keeps_denormals(source, llvm::APFloat::IEEEdouble()),
+        .f32_inputs = singles.inputs,
+        .f32_outputs = singles.outputs,
+        .f16_f64_inputs = others.inputs,
+        .f16_f64_outputs = others.outputs,
         // Without these two mode bits, min and max ignore any NaN, and a clamp makes it zero.
         .ieee = fn.target.has_ieee_mode && boolean_attribute(source, "amdgpu-ieee", !is_shader),
         .dx10_clamp = !fn.target.has_ieee_mode || boolean_attribute(source, "amdgpu-dx10-clamp", true),

@@ -15,19 +15,36 @@ struct Sources {
     Operand a, b, c;
 };
 
+llvm::DenormalMode declared_denormals(const Importer& im, Type type) {
+    return type == Type::f32 ? im.f32_denormals : im.other_denormals;
+}
+
+// The hardware flushes only to a zero of the same sign, and a bf16 only as it would an f32.
+bool needs_own_flush(const Importer& im, Type type) {
+    llvm::DenormalMode mode = declared_denormals(im, type);
+    return mode.Input == llvm::DenormalMode::PositiveZero ||
+           (type == Type::bf16 && mode.inputsAreZero() && im.fn.float_mode.f32_inputs != Denormals::flushed);
+}
+
+// One lane of an operation's source, converted.
+Operand input_lane(Importer& im, const llvm::Value* value, unsigned lane, Type from, Type to) {
+    return convert_float(im.e, float_input(im, from, im.lane(value, lane).value), from, to);
+}
+
 // Defines each lane from the same lane of the first `count` operands. bf16 is computed as f32.
 template <typename Compute>
 void map_floats(Importer& im, const llvm::User& user, unsigned count, Compute compute) {
     Shape shape = shape_of(&user);
     Type type = shape.number == Type::bf16 ? Type::f32 : shape.number;
     if (shape.lanes == 1 && type == shape.number) {
-        auto source = [&](unsigned i) { return i < count ? im.scalar(user.getOperand(i)) : Operand(); };
+        auto source = [&](unsigned i) {
+            return i < count ? float_input(im, type, im.scalar(user.getOperand(i))) : Operand();
+        };
         return im.define(&user, compute(Sources{type, source(0), source(1), source(2)}, 0));
     }
     im.define_lanes(&user, [&](unsigned lane) {
         Operand sources[3];
-        for (unsigned i = 0; i < count; ++i)
-            sources[i] = convert_float(im.e, im.lane(user.getOperand(i), lane).value, shape.number, type);
+        for (unsigned i = 0; i < count; ++i) sources[i] = input_lane(im, user.getOperand(i), lane, shape.number, type);
         Operand result = compute(Sources{type, sources[0], sources[1], sources[2]}, lane);
         uint32_t flags = type == shape.number ? 0 : float_rules(im, user).flags;
         return Number{shape.bits, convert_float(im.e, result, type, shape.number, flags)};
@@ -39,7 +56,7 @@ template <typename Compute>
 void map_float_pairs(Importer& im, const llvm::User& user, unsigned count, bool packs_f32, Compute compute) {
     Shape shape = shape_of(&user);
     bool is_f32 = shape.number == Type::f32 && packs_f32 && has_op(im.fn.target, Op::v_pk_fma_f32);
-    if (shape.lanes == 1 || (!is_f32 && shape.number != Type::f16))
+    if (shape.lanes == 1 || (!is_f32 && shape.number != Type::f16) || needs_own_flush(im, shape.number))
         return map_floats(im, user, count, [&](const Sources& sources, unsigned) { return compute(sources); });
     PartsRef operands[3];
     for (unsigned i = 0; i < count; ++i) operands[i] = im.parts(user.getOperand(i));
@@ -72,8 +89,12 @@ void import_sign_change(Importer& im, const llvm::User& user, Op op) {
         PartsRef signs = op == Op::fcopysign ? im.parts(user.getOperand(1)) : PartsRef();
         for (size_t i = 0; i < signs.size(); ++i) result[i] = e.bit_or(result[i], e.bit_and(signs[i], imm(0x80008000)));
         im.define(&user, result);
-    } else if (op == Op::fcopysign) {
-        map_floats(im, user, 2, [&](const Sources& s, unsigned) { return e.compute(op, s.type, {s.a, s.b}); });
+    } else if (op == Op::fcopysign || needs_own_flush(im, shape.number)) {
+        im.define_lanes(&user, [&](unsigned lane) {
+            Operand a = im.lane(user.getOperand(0), lane).value;
+            if (op != Op::fcopysign) return Number{shape.bits, change(shape.number, a)};
+            return Number{shape.bits, e.compute(op, shape.number, {a, im.lane(user.getOperand(1), lane).value})};
+        });
     } else {
         map_float_pairs(im, user, 1, op == Op::fneg, [&](const Sources& s) { return change(s.type, s.a); });
     }
@@ -86,11 +107,20 @@ void import_arithmetic(Importer& im, const llvm::User& user, Op op, bool negates
     });
 }
 
-void import_multiply_add(Importer& im, const llvm::User& user, bool is_fused) {
+enum class Fusion : uint8_t { none, allowed, required };
+
+void import_multiply_add(Importer& im, const llvm::User& user, Fusion fusion) {
+    Emitter& e = im.e;
     uint32_t flags = float_rules(im, user).flags;
+    Type given = shape_of(&user).number;
     map_float_pairs(im, user, 3, true, [&](const Sources& s) {
-        if (is_fused) return im.e.compute(Op::fma, s.type, {s.a, s.b, s.c}, flags);
-        return im.e.compute(Op::fadd, s.type, {im.e.compute(Op::fmul, s.type, {s.a, s.b}, flags), s.c}, flags);
+        // Rounded twice, a bf16 is either the fused or the unfused result.
+        if (fusion == Fusion::required && given == Type::bf16) return bfloat_fma(e, s.a, s.b, s.c);
+        if (fusion != Fusion::none) return e.compute(Op::fma, s.type, {s.a, s.b, s.c}, flags);
+        Operand product = e.compute(Op::fmul, s.type, {s.a, s.b}, flags);
+        if (given == Type::bf16)
+            product = convert_float(e, convert_float(e, product, s.type, given, flags), given, s.type);
+        return e.compute(Op::fadd, s.type, {product, s.c}, flags);
     });
 }
 
@@ -103,7 +133,7 @@ void import_division(Importer& im, const llvm::User& user) {
     map_floats(im, user, 2, [&](const Sources& s, unsigned lane) {
         bool is_one = s.a.is_constant(imm_float(s.type, 1).bits);
         if (root && (is_one || rules.approximate)) {
-            Operand square = im.lane(root->getOperand(0), lane).value;
+            Operand square = float_input(im, s.type, im.lane(root->getOperand(0), lane).value);
             Operand inverse = reciprocal_root(im.e, s.type, square, rules, float_rules(im, *root));
             if (!inverse.is_none())
                 return is_one ? inverse : im.e.compute(Op::fmul, s.type, {s.a, inverse}, rules.flags);
@@ -116,9 +146,7 @@ void import_comparison(Importer& im, const llvm::FCmpInst& compare) {
     Type given = shape_of(compare.getOperand(0)).number, type = given == Type::bf16 ? Type::f32 : given;
     uint32_t flags = float_rules(im, compare).flags;
     im.define_lanes(&compare, [&](unsigned lane) {
-        auto source = [&](unsigned i) {
-            return convert_float(im.e, im.lane(compare.getOperand(i), lane).value, given, type);
-        };
+        auto source = [&](unsigned i) { return input_lane(im, compare.getOperand(i), lane, given, type); };
         Operand left = source(0);
         return Number{1, im.e.fcmp(predicate_of(compare.getPredicate()), type, left, source(1), flags)};
     });
@@ -129,6 +157,35 @@ template <typename Convert>
 void map_conversion(Importer& im, const llvm::User& user, Convert convert) {
     Shape from = shape_of(user.getOperand(0)), to = shape_of(&user);
     im.define_lanes(&user, [&](unsigned i) { return convert(im.lane(user.getOperand(0), i), from.number, to); });
+}
+
+Operand change_precision(Importer& im, Operand a, Type from, Type to, uint32_t flags) {
+    a = float_input(im, from, a);
+    // Between bf16 and f32, integer instructions do the work, and no mode governs those.
+    bool may_flush = !im.fn.float_mode.denormals(from).keeps_all();
+    if (may_flush && (from == Type::bf16 || (from == Type::f32 && to == Type::bf16))) {
+        a = im.e.compute(Op::fcanonicalize, Type::f32, {convert_float(im.e, a, from, Type::f32)});
+        from = Type::f32;
+    }
+    return convert_float(im.e, a, from, to, flags);
+}
+
+void import_canonicalize(Importer& im, const llvm::CallInst& call) {
+    auto canonicalize = [&](const Sources& s) { return im.e.compute(Op::fcanonicalize, s.type, {s.a}); };
+    Type type = shape_of(&call).number;
+    llvm::DenormalMode mode = declared_denormals(im, type);
+    bool keeps_sign = mode.Output != llvm::DenormalMode::PositiveZero;
+    if (!mode.outputsAreZero() || (keeps_sign && type != Type::bf16))
+        return map_float_pairs(im, call, 1, false, canonicalize);
+    map_floats(im, call, 1,
+               [&](const Sources& s, unsigned) { return flush_denormal(im.e, s.type, canonicalize(s), keeps_sign); });
+}
+
+void import_fence(Importer& im, const llvm::CallInst& call) {
+    Parts result(im.parts(call.getOperand(0)));
+    for (Operand& part : result)
+        if (part.is_value()) part = im.e.compute(Op::arithmetic_fence, integer_type(part.width), {part});
+    im.define(&call, result);
 }
 
 void import_to_integer(Importer& im, const llvm::User& user, bool is_signed, bool saturates) {
@@ -154,7 +211,7 @@ void map_to_two(Importer& im, const llvm::CallInst& call, Compute compute) {
     if (second.bits > 64) refuse_intrinsic(call);
     Parts firsts, seconds;
     for (unsigned i = 0; i < first.lanes; ++i) {
-        auto [a, b] = compute(type, convert_float(im.e, im.lane(call.getOperand(0), i).value, first.number, type));
+        auto [a, b] = compute(type, input_lane(im, call.getOperand(0), i, first.number, type));
         firsts.push_back(convert_float(im.e, a, type, first.number));
         seconds.push_back(second.number != Type::none ? convert_float(im.e, b, type, second.number)
                                                       : im.integers.resize({32, b}, second.bits, true).value);
@@ -168,12 +225,12 @@ void import_directed_rounding(Importer& im, const llvm::CallInst& call) {
     const llvm::Metadata* name = llvm::cast<llvm::MetadataAsValue>(call.getOperand(1))->getMetadata();
     llvm::StringRef mode = llvm::cast<llvm::MDString>(name)->getString();
     map_conversion(im, call, [&](const Number& a, Type from, const Shape& to) {
-        if (mode == "round.tonearest") return Number{to.bits, convert_float(im.e, a.value, from, to.number)};
+        if (mode == "round.tonearest") return Number{to.bits, change_precision(im, a.value, from, to.number, 0)};
         if (mode == "round.tonearestaway") refuse_intrinsic(call);
         Direction direction = mode == "round.upward"     ? Direction::up
                               : mode == "round.downward" ? Direction::down
                                                          : Direction::inwards;
-        return Number{to.bits, narrow_float(im.e, a.value, from, to.number, direction)};
+        return Number{to.bits, narrow_float(im.e, float_input(im, from, a.value), from, to.number, direction)};
     });
 }
 
@@ -194,11 +251,12 @@ bool import_elementary(Importer& im, const llvm::CallInst& call, const FloatRule
     case id::log: return log(Base::e);
     case id::log2: return log(Base::two);
     case id::log10: return log(Base::ten);
-    case id::sin: return unary([&](Type type, Operand a) { return sine(im.e, type, a, false); });
-    case id::cos: return unary([&](Type type, Operand a) { return sine(im.e, type, a, true); });
+    case id::sin: return unary([&](Type type, Operand a) { return sine(im.e, type, a, false, rules); });
+    case id::cos: return unary([&](Type type, Operand a) { return sine(im.e, type, a, true, rules); });
     case id::sincos:
-        map_to_two(im, call,
-                   [&](Type t, Operand a) { return std::pair{sine(im.e, t, a, false), sine(im.e, t, a, true)}; });
+        map_to_two(im, call, [&](Type t, Operand a) {
+            return std::pair{sine(im.e, t, a, false, rules), sine(im.e, t, a, true, rules)};
+        });
         return true;
     case id::pow:
         map_floats(im, call, 2, [&](const Sources& s, unsigned) { return power(im.e, s.type, s.a, s.b, rules); });
@@ -222,6 +280,11 @@ FloatRules float_rules(const Importer& im, const llvm::User& user) {
     return rules;
 }
 
+Operand float_input(Importer& im, Type type, Operand a) {
+    if (!needs_own_flush(im, type)) return a;
+    return flush_denormal(im.e, type, a, declared_denormals(im, type).Input != llvm::DenormalMode::PositiveZero);
+}
+
 void import_float_operator(Importer& im, const llvm::Operator& op) {
     unsigned opcode = op.getOpcode();
     switch (opcode) {
@@ -238,7 +301,7 @@ void import_float_operator(Importer& im, const llvm::Operator& op) {
     case Instruction::FPExt:
     case Instruction::FPTrunc:
         return map_conversion(im, op, [&](const Number& a, Type from, const Shape& to) {
-            return Number{to.bits, convert_float(im.e, a.value, from, to.number, float_rules(im, op).flags)};
+            return Number{to.bits, change_precision(im, a.value, from, to.number, float_rules(im, op).flags)};
         });
     case Instruction::SIToFP:
     case Instruction::UIToFP:
@@ -269,8 +332,12 @@ bool import_float_intrinsic(Importer& im, const llvm::CallInst& call) {
         map(2, [&](const Sources& s) { return min_max_propagating(e, op, s.type, s.a, s.b, rules.flags); });
     };
     switch (call.getIntrinsicID()) {
-    case id::fma: import_multiply_add(im, call, true); break;
-    case id::fmuladd: import_multiply_add(im, call, im.module.module.options.contraction != Contraction::off); break;
+    case id::fma: import_multiply_add(im, call, Fusion::required); break;
+    case id::fmuladd:
+        import_multiply_add(im, call,
+                            im.module.module.options.contraction == Contraction::off ? Fusion::none : Fusion::allowed);
+        break;
+    case id::arithmetic_fence: import_fence(im, call); break;
     case id::fabs: import_sign_change(im, call, Op::fabs); break;
     case id::copysign: import_sign_change(im, call, Op::fcopysign); break;
     case id::minnum:
@@ -299,10 +366,7 @@ bool import_float_intrinsic(Importer& im, const llvm::CallInst& call) {
             return integer_power(e, s.type, s.a, exponent, rules);
         });
         break;
-    case id::canonicalize:
-        map_float_pairs(im, call, 1, false,
-                        [&](const Sources& s) { return e.compute(Op::fcanonicalize, s.type, {s.a}); });
-        break;
+    case id::canonicalize: import_canonicalize(im, call); break;
     case id::ldexp:
         map_floats(im, call, 1, [&](const Sources& s, unsigned lane) {
             return scale_by_power_of_two(e, s.type, s.a, im.lane(call.getOperand(1), lane));

@@ -133,6 +133,9 @@ public:
     Operand aperture(AddressSpace space);
     // The flags that the function's attributes and the options add to every floating-point instruction.
     uint32_t float_flags = 0;
+    // The attributes' modes, which say more than the hardware's: for float, and for the other types.
+    llvm::DenormalMode f32_denormals = source.getDenormalMode(llvm::APFloat::IEEEsingle());
+    llvm::DenormalMode other_denormals = source.getDenormalMode(llvm::APFloat::IEEEdouble());
 
 private:
     // A packed vector that is made lane by lane keeps its lanes, and is packed when first needed.
@@ -179,6 +182,8 @@ void import_integer_binary(Importer& im, const llvm::User& user, Op op, uint32_t
 
 // ---- float_operators.cpp
 FloatRules float_rules(const Importer& im, const llvm::User& user);
+// A number as a floating-point operation must read it, where the hardware's denormal mode does not see to that.
+Operand float_input(Importer& im, Type type, Operand a);
 void import_float_operator(Importer& im, const llvm::Operator& op);
 // Each of these returns whether the intrinsic is one of its own.
 bool import_float_intrinsic(Importer& im, const llvm::CallInst& call);

@@ -57,8 +57,8 @@ void import_checked(Importer& im, const llvm::CallInst& call, const IntegerIntri
 Operand reduce_floats(Importer& im, const llvm::CallInst& call, Op op, Operand a, Operand b) {
     Type given = shape_of(&call).number, type = given == Type::bf16 ? Type::f32 : given;
     uint32_t flags = float_rules(im, call).flags;
-    a = convert_float(im.e, a, given, type);
-    b = convert_float(im.e, b, given, type);
+    a = convert_float(im.e, float_input(im, given, a), given, type);
+    b = convert_float(im.e, float_input(im, given, b), given, type);
     id::ID intrinsic = call.getIntrinsicID();
     bool keeps_nans = intrinsic == id::vector_reduce_fminimum || intrinsic == id::vector_reduce_fmaximum;
     Operand result = op == Op::fadd || op == Op::fmul
@@ -197,7 +197,6 @@ bool import_hint(Importer& im, const llvm::CallInst& call) {
     case id::expect_with_probability:
     case id::annotation:
     case id::ptr_annotation:
-    case id::arithmetic_fence:
     case id::launder_invariant_group:
     case id::strip_invariant_group: im.define_alias(&call, call.getOperand(0)); break;
     case id::invariant_start:

@@ -122,11 +122,28 @@ struct InlineAsm {
     RegSet clobbers;
 };
 
+// What the hardware does with denormals. Code for `dynamic` must be right either way.
+enum class Denormals : uint8_t { kept, flushed, dynamic };
+
+struct DenormalMode {
+    Denormals inputs, outputs;
+
+    bool keeps_all() const { return inputs == Denormals::kept && outputs == Denormals::kept; }
+    bool flushes_all() const { return inputs == Denormals::flushed && outputs == Denormals::flushed; }
+    // Whether an instruction may yield a denormal that the next one reads as zero.
+    bool may_flush_late() const { return inputs != Denormals::kept && outputs != Denormals::flushed; }
+};
+
 struct FloatMode {
-    bool f32_denormals = true;
-    bool f16_f64_denormals = true;
+    Denormals f32_inputs = Denormals::kept, f32_outputs = Denormals::kept;
+    Denormals f16_f64_inputs = Denormals::kept, f16_f64_outputs = Denormals::kept;
     bool ieee = true;
     bool dx10_clamp = true;
+
+    DenormalMode denormals(Type type) const {
+        if (type == Type::f32 || type == Type::v2f32) return {f32_inputs, f32_outputs};
+        return {f16_f64_inputs, f16_f64_outputs};
+    }
 };
 
 // What the function's attributes and the command line allow; 0 means no limit.

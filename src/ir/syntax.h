@@ -15,6 +15,7 @@ constexpr std::string_view stages[] = {"generic", "ordered", "planned", "selecte
 constexpr std::string_view conventions[] = {
     "c", "gfx", "kernel", "pixel_shader", "compute_shader", "vertex_shader", "geometry_shader"};
 constexpr std::string_view helper_lanes[] = {"unused", "tracked", "enabled", "returned"};
+constexpr std::string_view denormals[] = {"kept", "flushed", "dynamic"};
 constexpr std::string_view widths[] = {"b1", "b32", "b64"};
 constexpr std::string_view banks[] = {"", "s", "cond", "mask", "v", "a", "wave"};
 constexpr std::string_view types[] = {"",    "i1",  "i16",   "i32",   "i64",    "f16",  "bf16",
@@ -70,6 +71,9 @@ constexpr Names names_of(Convention) {
 constexpr Names names_of(HelperLanes) {
     return helper_lanes;
 }
+constexpr Names names_of(Denormals) {
+    return denormals;
+}
 constexpr Names names_of(Mode) {
     return modes;
 }
@@ -108,8 +112,10 @@ void for_each_field(const Function&, auto visit) {
     FIELD(Function, first_scratch_sgpr);
 }
 void for_each_field(const FloatMode&, auto visit) {
-    FIELD(FloatMode, f32_denormals);
-    FIELD(FloatMode, f16_f64_denormals);
+    FIELD(FloatMode, f32_inputs);
+    FIELD(FloatMode, f32_outputs);
+    FIELD(FloatMode, f16_f64_inputs);
+    FIELD(FloatMode, f16_f64_outputs);
     FIELD(FloatMode, ieee);
     FIELD(FloatMode, dx10_clamp);
 }

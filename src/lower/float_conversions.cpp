@@ -32,8 +32,9 @@ Operand dword_to_float(Emitter& e, Operand a, bool is_signed, Type to) {
     return e.machine(is_signed ? Op::v_cvt_f32_i32 : Op::v_cvt_f32_u32, {a});
 }
 
-// Shifts the significant bits to the high dword, with a sticky bit for those that do not fit.
-Operand qword_to_f32(Emitter& e, Operand a, bool is_signed) {
+// Shifts the significant bits to the high dword, with a sticky bit for those that do not fit. So an f32 is
+// correctly rounded, and an f64 is fit only to be rounded again.
+Operand leading_dword_to_float(Emitter& e, Operand a, bool is_signed, Type to) {
     Operand low = e.low(a), high = e.high(a), shift;
     if (is_signed) {
         Operand most = e.add(e.ashr(e.bit_xor(low, high), 31), imm(32));
@@ -43,17 +44,24 @@ Operand qword_to_f32(Emitter& e, Operand a, bool is_signed) {
     }
     Operand normal = e.binary(Op::shl, a, shift);
     Operand sticky = e.binary(Op::umin, e.low(normal), imm(1));
-    Operand rounded = dword_to_float(e, e.bit_or(e.high(normal), sticky), is_signed, Type::f32);
-    return e.machine(Op::v_ldexp_f32, {rounded, e.sub(imm(32), shift)});
+    Operand rounded = dword_to_float(e, e.bit_or(e.high(normal), sticky), is_signed, to);
+    return e.machine(float_op::ldexp[to], {rounded, e.sub(imm(32), shift)});
 }
 
-Operand wide_to_float(Emitter& e, const Number& a, bool is_signed, Type to) {
+Operand qword_to_float(Emitter& e, Operand a, bool is_signed, Type to, bool is_rounded_again) {
+    if (e.known(a).unsigned_bits() <= 32) return dword_to_float(e, e.low(a), false, to);
+    if (to == Type::f32 || is_rounded_again) return leading_dword_to_float(e, a, is_signed, to);
+    Operand high = e.machine(Op::v_ldexp_f64, {dword_to_float(e, e.high(a), is_signed, to), imm(32)});
+    return e.fadd(to, high, dword_to_float(e, e.low(a), false, to));
+}
+
+Operand wide_to_float(Emitter& e, const Number& a, bool is_signed, Type to, bool is_rounded_again) {
     Integers integers(e);
     Number magnitude = is_signed ? integers.abs(a) : a;
     Operand dropped = e.binary(Op::usub_sat, imm(a.bits - 64), integers.count_bits(Op::leading_zeros, magnitude));
     Number top = integers.shift(Op::lshr, magnitude, dropped);
     Operand sticky = e.to_integer(integers.compare(Predicate::ne, integers.shift(Op::shl, top, dropped), magnitude));
-    Operand rounded = integer_to_float(e, {64, e.bit_or(top.limbs[0], e.widen(sticky))}, false, to);
+    Operand rounded = qword_to_float(e, e.bit_or(top.limbs[0], e.widen(sticky)), false, to, is_rounded_again);
     Operand result = e.machine(float_op::ldexp[to], {rounded, dropped});
     if (!is_signed) return result;
     Operand negated = e.fneg(to, result);
@@ -100,16 +108,20 @@ Operand convert_float(Emitter& e, Operand a, Type from, Type to, uint32_t flags)
     return to == Type::bf16 ? round_to_bfloat(e, a, flags) : a;
 }
 
-// The nearest number is the answer, or one step from it on the wrong side of `a`.
+// Rounds to a whole number of the narrow type's last places, after which the conversion is exact.
 Operand narrow_float(Emitter& e, Operand a, Type from, Type to, Direction direction) {
-    Operand nearest = convert_float(e, a, from, to);
-    Operand magnitude = e.fabs(from, a), rounded = e.fabs(from, convert_float(e, nearest, to, from));
-    Operand outwards = imm_bool(false);
-    if (direction != Direction::inwards)
-        outwards = e.fcmp(direction == Direction::up ? Predicate::ogt : Predicate::olt, from, a, imm_float(from, 0));
-    Operand step_out = e.to_integer(e.fcmp(Predicate::olt, from, rounded, magnitude));
-    Operand step_in = e.select(e.fcmp(Predicate::ogt, from, rounded, magnitude), imm(-1), imm(0));
-    return e.add(nearest, e.select(outwards, step_out, step_in));
+    int precision = to == Type::f32 ? 24 : to == Type::f16 ? 11 : 8, top_exponent = to == Type::f16 ? 16 : 128;
+    Operand place = e.sub(e.binary(Op::smax, float_exponent(e, from, a), imm(3 - top_exponent)), imm(precision));
+    FloatOps round = direction == Direction::up     ? float_op::ceil
+                     : direction == Direction::down ? float_op::floor
+                                                    : float_op::trunc;
+    Operand places = e.machine(round[from], {e.machine(float_op::ldexp[from], {a, e.negate(place)})});
+    Operand result = e.machine(float_op::ldexp[from], {places, place});
+    double largest = std::ldexp(1 - std::ldexp(1.0, -precision), top_exponent);
+    if (direction != Direction::up) result = e.compute(Op::fmin, from, {result, imm_float(from, largest)});
+    if (direction != Direction::down) result = e.compute(Op::fmax, from, {result, imm_float(from, -largest)});
+    result = e.select(e.fcmp(Predicate::olt, from, e.fabs(from, a), imm_float(from, INFINITY)), result, a);
+    return convert_float(e, convert_float(e, result, from, Type::f32), Type::f32, to);
 }
 
 Operand integer_to_float(Emitter& e, const Number& a, bool is_signed, Type to) {
@@ -119,22 +131,25 @@ Operand integer_to_float(Emitter& e, const Number& a, bool is_signed, Type to) {
         Operand source = integers.resize(a, 16, is_signed).value;
         return e.machine(is_signed ? Op::v_cvt_f16_i16 : Op::v_cvt_f16_u16, {source});
     }
-    if (to == Type::f16 || to == Type::bf16) {
-        // An integer that an f32 cannot hold overflows an f16 anyway.
-        Type middle = to == Type::bf16 && a.bits > 24 ? Type::f64 : Type::f32;
-        return convert_float(e, integer_to_float(e, a, is_signed, middle), middle, to, flag::no_nans);
-    }
-    if (a.is_wide()) return wide_to_float(e, a, is_signed, to);
-    Operand value = integers.extended(a, is_signed);
-    if (a.bits <= 32) return dword_to_float(e, value, is_signed, to);
-    if (e.known(value).unsigned_bits() <= 32) return dword_to_float(e, e.low(value), false, to);
-    if (to == Type::f32) return qword_to_f32(e, value, is_signed);
-    Operand high = e.machine(Op::v_ldexp_f64, {dword_to_float(e, e.high(value), is_signed, to), imm(32)});
-    return e.fadd(to, high, dword_to_float(e, e.low(value), false, to));
+    // An integer that an f32 cannot hold overflows an f16 anyway.
+    Type type = to == Type::f64 || (to == Type::bf16 && a.bits > 24) ? Type::f64 : Type::f32;
+    bool is_rounded_again = type != to;
+    Operand result = a.is_wide() ? wide_to_float(e, a, is_signed, type, is_rounded_again)
+                     : a.bits > 32
+                         ? qword_to_float(e, integers.extended(a, is_signed), is_signed, type, is_rounded_again)
+                         : dword_to_float(e, integers.extended(a, is_signed), is_signed, type);
+    return convert_float(e, result, type, to, flag::no_nans);
 }
 
 Number float_to_integer(Emitter& e, Operand a, Type from, unsigned bits, bool is_signed) {
     Integers integers(e);
+    // A number out of range gives poison, but kernels rely on what llc makes of it: a negative one wraps round at any
+    // width that no instruction converts to.
+    if (bits == 1) {
+        Type type = from == Type::bf16 ? Type::f32 : from;
+        return {1, e.fcmp(Predicate::oeq, type, convert_float(e, a, from, type), imm_float(type, is_signed ? -1 : 1))};
+    }
+    is_signed |= bits < 64 && bits != 16 && bits != 32;
     if (from == Type::f16 && bits <= 16)
         return integers.resize({16, e.machine(is_signed ? Op::v_cvt_i16_f16 : Op::v_cvt_u16_f16, {a})}, bits);
     Type type = from == Type::f64 ? from : Type::f32;

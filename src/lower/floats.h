@@ -32,7 +32,16 @@ struct FloatRules {
     bool approximate = false;
     bool use_reciprocal = false;
     float ulps = 0; // the error allowed; 0 for correct rounding
+
+    // The hardware's bare estimates turn some extreme numbers into infinities and NaNs, and lose others.
+    bool allows_estimate() const {
+        return approximate && (flags & flag::no_nans) != 0 && (flags & flag::no_infinities) != 0;
+    }
 };
+
+inline DenormalMode denormal_mode(const Emitter& e, Type type) {
+    return e.fn.float_mode.denormals(type);
+}
 
 enum class Direction : uint8_t { up, down, inwards };
 enum class Base : uint8_t { two, e, ten };
@@ -62,9 +71,13 @@ Operand division_fma(Emitter& e, Type type, Operand a, Operand b, Operand c, Ope
 Operand exponential(Emitter& e, Type type, Base base, Operand a, const FloatRules& rules);
 Operand logarithm(Emitter& e, Type type, Base base, Operand a, const FloatRules& rules);
 Operand power(Emitter& e, Type type, Operand a, Operand b, const FloatRules& rules);
-Operand sine(Emitter& e, Type type, Operand a, bool is_cosine);
+Operand sine(Emitter& e, Type type, Operand a, bool is_cosine, const FloatRules& rules);
 
 // ---- The rest.
+// An f32 that rounds to the same bf16 as the exact a * b + c. The sources are widened bf16s.
+Operand bfloat_fma(Emitter& e, Operand a, Operand b, Operand c);
+// Makes a denormal zero in any mode. Also takes bf16.
+Operand flush_denormal(Emitter& e, Type type, Operand a, bool keeps_sign);
 Operand integer_power(Emitter& e, Type type, Operand a, Operand exponent, const FloatRules& rules);
 // fmin or fmax that ignores a NaN, even a signalling one. Also takes v2f16.
 Operand min_max_number(Emitter& e, Op op, Type type, Operand a, Operand b, uint32_t flags);

@@ -83,8 +83,12 @@ Number Integers::from_dwords(unsigned bits, std::span<const Operand> dwords) {
 
 Number Integers::binary(Op op, const Number& a, const Number& b, uint32_t flags) {
     if (op == Op::shl || op == Op::lshr || op == Op::ashr) {
-        // The hardware reads only the low bits of a count, and a narrow one that is too large gives poison.
-        return shift(op, a, b.bits < 5 ? extended(b) : dword(b, 0), flags);
+        // A count that is too large gives poison, but kernels rely on what llc makes of it: the hardware reads its low
+        // bits, and only four of them in the 16-bit instructions.
+        Operand count = b.bits < 5 ? extended(b) : dword(b, 0);
+        if (a.bits > 16 || !count.is_value() || (e.known(count).zeros & 16) != 0) return shift(op, a, count, flags);
+        Op reversed = op == Op::shl ? Op::v_lshlrev_b16 : op == Op::lshr ? Op::v_lshrrev_b16 : Op::v_ashrrev_i16;
+        return {a.bits, e.machine(reversed, {count, op == Op::shl ? a.value : resize(a, 16, op == Op::ashr).value})};
     }
     if (a.bits == 1 && !is_bitwise(op)) op = op == Op::mul ? Op::bit_and : Op::bit_xor;
     if (!a.is_wide()) return {a.bits, e.binary(op, a.value, b.value, fills_register(a.bits) ? flags : 0)};

@@ -56,7 +56,9 @@ Number Integers::wide_shift(Op op, const Number& a, Operand count) {
     if (left) std::ranges::reverse(limbs);
     auto limb = [&](size_t index) { return index < limbs.size() ? limbs[index] : fill; };
     for (size_t step = 1; step < limbs.size(); step *= 2) {
-        Operand moves = e.icmp(Predicate::ne, e.bit_and(count, imm(step * 64)), imm(0));
+        // The top bit needs no mask, and a count that is too large then does what it does in llc's code.
+        Operand moves = step * 2 >= limbs.size() ? e.icmp(Predicate::uge, count, imm(step * 64))
+                                                 : e.icmp(Predicate::ne, e.bit_and(count, imm(step * 64)), imm(0));
         for (size_t i = 0; i < limbs.size(); ++i) limbs[i] = e.select(moves, limb(i + step), limbs[i]);
     }
     Op near = left ? Op::shl : Op::lshr, far = left ? Op::lshr : Op::shl;

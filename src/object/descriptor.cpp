@@ -70,7 +70,10 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
     const KernelInfo& kernel = definition.kernel;
     const Target& target = fn.target;
     auto has = [&](uint32_t wanted) { return (kernel.inputs & wanted) != 0; };
-    constexpr unsigned keep_denormals = 3;
+    auto denormal_bits = [&](Type type) {
+        DenormalMode mode = fn.float_mode.denormals(type);
+        return (mode.inputs != Denormals::flushed ? 1U : 0U) | (mode.outputs != Denormals::flushed ? 2U : 0U);
+    };
     std::vector<DescriptorField> fields = register_fields(target, resources);
     auto add = [&](std::initializer_list<DescriptorField> more) { fields.insert(fields.end(), more); };
     add({
@@ -92,8 +95,8 @@ std::vector<DescriptorField> descriptor_fields(const Definition& definition, con
          : has(input::workitem_id_y) ? 1U
                                      : 0U,
          rsrc2, 11},
-        {"float_denorm_mode_32", fn.float_mode.f32_denormals ? keep_denormals : 0, rsrc1, 16},
-        {"float_denorm_mode_16_64", fn.float_mode.f16_f64_denormals ? keep_denormals : 0, rsrc1, 18},
+        {"float_denorm_mode_32", denormal_bits(Type::f32), rsrc1, 16},
+        {"float_denorm_mode_16_64", denormal_bits(Type::f64), rsrc1, 18},
     });
     if (target.has_ieee_mode)
         add({{"dx10_clamp", fn.float_mode.dx10_clamp, rsrc1, 21}, {"ieee_mode", fn.float_mode.ieee, rsrc1, 23}});

@@ -1,4 +1,3 @@
-#include "ir/module.h"
 #include "opt/folds.h"
 
 #include <algorithm>
@@ -40,7 +39,8 @@ bool is_ordinary(uint64_t bits, Type type) {
 // These pass a signalling NaN or a denormal on as it is, or may.
 bool may_copy_source(Op op) {
     return op == Op::v_cubema_f32 || op == Op::v_cubesc_f32 || op == Op::v_cubetc_f32 || op == Op::v_med3_f32 ||
-           op == Op::v_med3_f16 || op == Op::v_pack_b32_f16 || op == Op::lds_param_load || op == Op::lds_direct_load;
+           op == Op::v_med3_f16 || op == Op::v_pack_b32_f16 || op == Op::lds_param_load || op == Op::lds_direct_load ||
+           op == Op::v_interp_mov_f32;
 }
 
 // Whether a value is known to be no signalling NaN, nor a denormal that the mode would flush.
@@ -49,6 +49,7 @@ bool is_canonical(const Rewriter& rw, const Operand& operand, Type type, unsigne
     if (!operand.is_value()) return operand.is_undef();
     const Instr* def = rw.fn.def_of(operand);
     if (def == nullptr || depth == max_canonical_depth) return false;
+    if (rw.fn.float_mode.denormals(type).may_flush_late()) return def->op == Op::fcanonicalize && def->type == type;
     auto all_canonical = [&](std::span<const Operand> sources, Type as) {
         return sources.size() <= 4 &&
                std::ranges::all_of(sources, [&](const Operand& each) { return is_canonical(rw, each, as, depth + 1); });
@@ -121,8 +122,7 @@ Product find_product(const Rewriter& rw, const Instr& add, unsigned source) {
     }
     const Instr* multiply = match_float(rw, term, Op::fmul, add.type);
     if (multiply == nullptr || multiply->block != rw.block()) return {};
-    bool everywhere = rw.fn.module != nullptr && rw.fn.module->options.contraction == Contraction::fast;
-    if (everywhere || (add.flags & multiply->flags & flag::contract) != 0) product.multiply = multiply;
+    if ((add.flags & multiply->flags & flag::contract) != 0) product.multiply = multiply;
     return product;
 }
 

@@ -27,6 +27,9 @@ bool has_scalar_form(const Target& target, const Instr& instr) {
     case Op::extract_dynamic:
     case Op::insert_dynamic: return false;
     case Op::buffer_load: return is_scalar_buffer_load(instr);
+    case Op::v_lshlrev_b16:
+    case Op::v_lshrrev_b16:
+    case Op::v_ashrrev_i16:
     case Op::fneg:
     case Op::fabs: return true;
     case Op::load: return allows_scalar_load(target, instr);

@@ -261,7 +261,8 @@ private:
                            def->op != Op::v_cvt_f32_fp8 && def->op != Op::v_cvt_f32_bf8 && !def->has(vector_flags) &&
                            def->num_uses <= 3 && def->op != Op::v_fmaak_f32 && def->op != Op::v_fmamk_f32 &&
                            def->op != Op::v_fmac_f32;
-        if (takes_clamp && replace(instr, def->op, def->uses(), flag::clamp)) return true;
+        bool needs_flush = fn.float_mode.denormals(Type::f32).may_flush_late();
+        if (takes_clamp && !needs_flush && replace(instr, def->op, def->uses(), flag::clamp)) return true;
         return replace(instr, Op::v_max_f32, {number, number}, flag::clamp);
     }
 

@@ -1,6 +1,10 @@
 // Conversions that merge with their neighbours: mixed-precision arithmetic, and bytes to floats.
 #include "select/selector.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
 namespace swell {
 namespace {
 
@@ -15,17 +19,34 @@ const Instr* match_conversion(const Selector& s, const Operand& source, Op op) {
     return def && !def->has(vector_flags) && def->use(0).mods == 0 && def->use(0).is_value() ? def : nullptr;
 }
 
+// How v_fma_mix treats f16 denormals in the other modes is not documented, and it must not move a rounding past a
+// change of mode.
+bool may_mix(const Selector& s) {
+    return s.fn.float_mode.denormals(Type::f16).keeps_all() &&
+           !s.fn.may_have({Op::s_setreg_b32, Op::s_setreg_imm32_b32});
+}
+
+// v_fma_mix may read an inline constant as an f16 that it widens, and the assembler cuts a literal to 16 bits. So the
+// only constants left in it are those that are inline, and the same number, in both types.
+bool is_mixed_constant(uint64_t bits) {
+    float size = std::abs(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+    return bits == 0 || size == 0.5F || size == 1 || size == 2 || size == 4;
+}
+
 Operand half_source(Selector& s, Operand source, uint8_t mods) {
     mods = strip_signs(s, source, Type::f16, mods);
     Half half = find_half(s, source);
-    return with_mods(s.get(half.dword), mods | mod::half | (half.is_high ? mod::high : 0));
+    Operand home = s.get(half.dword);
+    return with_mods(home.is_constant() ? s.to_scalar(home) : home, mods | mod::half | (half.is_high ? mod::high : 0));
 }
 
 // A source of v_fma_mix, which can widen either half of a register.
 Operand mixed_source(Selector& s, Operand source) {
     uint8_t mods = strip_signs(s, source, Type::f32);
     const Instr* widen = match_conversion(s, source, Op::v_cvt_f32_f16);
-    return widen ? half_source(s, widen->use(0), mods) : with_mods(s.get(source), mods);
+    if (widen) return half_source(s, widen->use(0), mods);
+    Operand home = s.get(source);
+    return with_mods(home.is_constant() && !is_mixed_constant(home.bits) ? s.to_scalar(home) : home, mods);
 }
 
 bool is_arithmetic(const Instr& instr) {
@@ -41,18 +62,24 @@ MixedSources mixed_sources(Selector& s, const Instr& instr) {
 }
 
 // Whether a source would need a register that the plain instruction does without.
-bool needs_literal(const Selector& s, const Instr& instr) {
-    for (const Operand& source : instr.uses())
-        if (!s.target.has_vop3_literal && source.is_constant() && !is_inline_constant(source.bits, Type::f32))
-            return true;
-    return false;
+bool needs_register(const Instr& instr) {
+    return std::ranges::any_of(
+        instr.uses(), [](const Operand& source) { return source.is_constant() && !is_mixed_constant(source.bits); });
+}
+
+bool saves_widening(const Selector& s, const Instr& instr) {
+    return std::ranges::any_of(instr.uses(), [&](Operand source) {
+        strip_signs(s, source, Type::f32);
+        return match_conversion(s, source, Op::v_cvt_f32_f16) && (instr.op == Op::fma || s.plan_of(source).uses == 1);
+    });
 }
 
 // The arithmetic whose only use is to be rounded to f16 by this conversion.
 const Instr* match_narrowed(const Selector& s, const Instr& narrow) {
     const Instr* def = s.definition(narrow.use(0));
     if (!def || !is_arithmetic(*def) || narrow.has(vector_flags) || narrow.use(0).mods != 0) return nullptr;
-    return def->block == s.block && s.match_only_use(narrow.use(0), def->op) && !needs_literal(s, *def) ? def : nullptr;
+    if (def->block != s.block || !s.match_only_use(narrow.use(0), def->op)) return nullptr;
+    return !needs_register(*def) || saves_widening(s, *def) ? def : nullptr;
 }
 
 // The conversion to f32 before this one to f16, if its source fits 16 bits and so could go there directly.
@@ -88,14 +115,7 @@ Operand select_paired_narrowing(Selector& s, const Instr& pack) {
 } // namespace
 
 Operand select_widening(Selector& s, const Instr& instr) {
-    if (!is_arithmetic(instr)) return {};
-    bool saves_conversion = false;
-    for (Operand source : instr.uses()) {
-        strip_signs(s, source, Type::f32);
-        if (match_conversion(s, source, Op::v_cvt_f32_f16))
-            saves_conversion |= instr.op == Op::fma || s.plan_of(source).uses == 1;
-    }
-    if (!saves_conversion) return {};
+    if (!is_arithmetic(instr) || !saves_widening(s, instr) || !may_mix(s)) return {};
     auto [a, b, c] = mixed_sources(s, instr);
     return s.op(Op::v_fma_mix_f32, {a, b, c});
 }
@@ -106,14 +126,14 @@ Operand select_conversion(Selector& s, const Instr& instr) {
     case Op::v_cvt_f32_u32:
     case Op::v_cvt_f32_i32: return select_byte_to_float(s, instr.use(0));
     case Op::v_cvt_f32_f16:
-        if (s.target.has_sdwa || !find_half(s, instr.use(0)).is_high) return {};
+        if (s.target.has_sdwa || !may_mix(s) || !find_half(s, instr.use(0)).is_high) return {};
         return s.op(Op::v_fma_mix_f32, {half_source(s, instr.use(0), 0), one, negative_zero});
     case Op::v_cvt_f16_f32: {
         if (const Instr* integer = match_small_integer(s, instr))
             return s.op(integer->op == Op::v_cvt_f32_i32 ? Op::v_cvt_f16_i16 : Op::v_cvt_f16_u16,
                         {low_half_of(s, integer->use(0))});
         const Instr* arithmetic = match_narrowed(s, instr);
-        if (!arithmetic) return {};
+        if (!arithmetic || !may_mix(s)) return {};
         auto [a, b, c] = mixed_sources(s, *arithmetic);
         return s.op(Op::v_fma_mixlo_f16, {a, b, c});
     }
@@ -124,7 +144,7 @@ Operand select_conversion(Selector& s, const Instr& instr) {
 Operand select_narrowing_pack(Selector& s, const Instr& instr) {
     if (Operand both = select_paired_narrowing(s, instr); !both.is_none()) return both;
     const Instr* narrow = match_conversion(s, instr.use(1), Op::v_cvt_f16_f32);
-    if (!narrow || !s.match_only_use(instr.use(1), narrow->op) || match_small_integer(s, *narrow) ||
+    if (!narrow || !may_mix(s) || !s.match_only_use(instr.use(1), narrow->op) || match_small_integer(s, *narrow) ||
         !instr.use(0).is_value() || s.plan_of(instr.use(0)).uses != 1 || find_half(s, instr.use(0)).is_high ||
         !s.is_vector(s.get(instr.use(0))))
         return {};

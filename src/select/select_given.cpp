@@ -79,6 +79,18 @@ void select_write_lane(Selector& s, const Instr& instr) {
         s.set(instr.def(), s.op(instr.op, {data, Operand::physical(reg::m0), old, lane.fixed(reg::m0)}));
 }
 
+// The scalar unit has no 16-bit shifts, so it does a uniform one on 32 bits. Returns none for anything else.
+Operand select_uniform_shift(Selector& s, const Instr& instr) {
+    Op shift = instr.op == Op::v_lshlrev_b16   ? Op::shl
+               : instr.op == Op::v_lshrrev_b16 ? Op::lshr
+               : instr.op == Op::v_ashrrev_i16 ? Op::ashr
+                                               : Op::count;
+    if (shift == Op::count || s.is_divergent(instr.def())) return {};
+    Operand count = s.get(instr.use(0)), source = s.get(instr.use(1));
+    if (!s.is_scalar(count, source)) return {};
+    return emit_int32(s, shift, shift == Op::shl ? source : emit_extract(s, source, 0, 16, shift == Op::ashr), count);
+}
+
 void select_split_barrier(Selector& s) {
     constexpr uint32_t workgroup_barrier = UINT32_MAX;
     s.emit(Op::s_barrier_signal, {}, {imm(workgroup_barrier)});
@@ -122,6 +134,7 @@ void select_machine(Selector& s, const Instr& instr) {
     if (instr.op == Op::v_writelane_b32) return select_write_lane(s, instr);
     if (instr.op == Op::s_barrier && !s.has(instr.op)) return select_split_barrier(s);
     if (Operand scalar = select_scalar_float(s, instr); !scalar.is_none()) return s.set(instr.def(), scalar);
+    if (Operand shifted = select_uniform_shift(s, instr); !shifted.is_none()) return s.set(instr.def(), shifted);
     if (Operand converted = select_conversion(s, instr); !converted.is_none()) return s.set(instr.def(), converted);
     const OpInfo& info = instr.info();
     Instr* machine = clone(s, instr);

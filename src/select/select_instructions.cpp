@@ -115,6 +115,7 @@ private:
 
     Operand select_value(const Instr& instr) {
         switch (instr.op) {
+        case Op::arithmetic_fence:
         case Op::whole_quad:
         case Op::freeze:
         case Op::copy: return s.get(instr.use(0));
