@@ -80,6 +80,15 @@ const char* find_copy_fault(const Function& fn, const Instr& instr) {
     return nullptr;
 }
 
+bool has_unsafe_mixed_constant(const Instr& instr) {
+    if (instr.op != Op::v_fma_mix_f32 && instr.op != Op::v_fma_mixlo_f16 && instr.op != Op::v_fma_mixhi_f16)
+        return false;
+    return std::ranges::any_of(instr.uses(), [](const Operand& use) {
+        bool is_inline_half = (use.mods & mod::half) != 0 && is_inline_constant(use.bits, Type::f16);
+        return use.is_constant() && use.bits != 0 && !is_inline_half;
+    });
+}
+
 // Counts the different scalar registers and literals that a vector instruction reads.
 bool exceeds_constant_bus(const Function& fn, const Instr& instr) {
     const OpInfo& info = instr.info();
@@ -90,7 +99,8 @@ bool exceeds_constant_bus(const Function& fn, const Instr& instr) {
     for (unsigned i = 0; i < std::min<size_t>(instr.num_uses, std::size(info.uses)); ++i) {
         const Operand& use = instr.use(i);
         if (info.uses[i].where == OperandClass::none) continue;
-        bool takes_bus = use.is_constant() ? !is_inline_constant(use.bits, info.uses[i].type)
+        Type type = (use.mods & mod::half) != 0 ? Type::f16 : info.uses[i].type;
+        bool takes_bus = use.is_constant() ? !is_inline_constant(use.bits, type)
                                            : file_of(fn, use) == File::sgpr && use.reg != reg::null;
         count += takes_bus && std::ranges::none_of(instr.uses().first(i),
                                                    [&](const Operand& earlier) { return earlier.same_source(use); })
@@ -142,6 +152,7 @@ const char* find_machine_fault(const Function& fn, const Instr& instr) {
                           ? instr.num_defs > 0 && instr.def().reg == reg::m0
                           : false;
     if (m0_is_data) return "m0 as the data of a lane or scalar memory instruction";
+    if (has_unsafe_mixed_constant(instr)) return "a constant in v_fma_mix that is no inline f16";
     return exceeds_constant_bus(fn, instr) ? "too many scalar sources" : nullptr;
 }
 

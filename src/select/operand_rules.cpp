@@ -50,11 +50,15 @@ Type source_type(const OpInfo& info, unsigned index) {
 
 bool is_literal(const Operand& operand, Type type) {
     if (!operand.is_constant()) return false;
+    if ((operand.mods & mod::half) != 0) type = Type::f16;
     if (type == Type::none) type = operand.size == 2 ? Type::i64 : Type::i32;
     return !is_inline_constant(operand.bits, type);
 }
 
 bool fits_literal(const Operand& operand, Type type) {
+    // In text, a literal for an f64's high dword cannot be told from the inline integer that it equals.
+    if (int64_t high = static_cast<int64_t>(operand.bits) >> 32; type == Type::f64 && high >= -16 && high <= 64)
+        return false;
     return operand.size == 1 ||
            (type != Type::v2f32 && fits_literal(operand.bits, type == Type::f64 ? type : Type::i64));
 }

@@ -2,15 +2,13 @@
 #include "select/selector.h"
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 
 namespace swell {
 namespace {
 
 using MixedSources = std::array<Operand, 3>;
 
-const Operand one = imm(0x3f800000);
+const Operand one = with_mods(imm(0x3c00), mod::half);
 // Adding it changes nothing, not even the sign of a zero.
 const Operand negative_zero = with_mods(imm(0), mod::neg);
 
@@ -26,11 +24,14 @@ bool may_mix(const Selector& s) {
            !s.fn.may_have({Op::s_setreg_b32, Op::s_setreg_imm32_b32});
 }
 
-// v_fma_mix may read an inline constant as an f16 that it widens, and the assembler cuts a literal to 16 bits. So the
-// only constants left in it are those that are inline, and the same number, in both types.
-bool is_mixed_constant(uint64_t bits) {
-    float size = std::abs(std::bit_cast<float>(static_cast<uint32_t>(bits)));
-    return bits == 0 || size == 0.5F || size == 1 || size == 2 || size == 4;
+// Sources differ on how v_fma_mix reads an f32 inline constant, and the assembler cuts a literal to 16 bits. So its
+// only constants are inline f16s: this is the one that equals the f32, or none.
+Operand as_inline_half(uint64_t bits) {
+    constexpr std::pair<uint32_t, uint32_t> sizes[] = {
+        {0x3f000000, 0x3800}, {0x3f800000, 0x3c00}, {0x40000000, 0x4000}, {0x40800000, 0x4400}};
+    for (auto [single, half] : sizes)
+        if ((bits & INT32_MAX) == single) return imm(half | (bits >> 16 & 0x8000));
+    return bits == 0 ? imm(0) : Operand();
 }
 
 Operand half_source(Selector& s, Operand source, uint8_t mods) {
@@ -46,7 +47,9 @@ Operand mixed_source(Selector& s, Operand source) {
     const Instr* widen = match_conversion(s, source, Op::v_cvt_f32_f16);
     if (widen) return half_source(s, widen->use(0), mods);
     Operand home = s.get(source);
-    return with_mods(home.is_constant() && !is_mixed_constant(home.bits) ? s.to_scalar(home) : home, mods);
+    if (!home.is_constant()) return with_mods(home, mods);
+    Operand half = as_inline_half(home.bits);
+    return half.is_none() ? with_mods(s.to_scalar(home), mods) : with_mods(half, mods | mod::half);
 }
 
 bool is_arithmetic(const Instr& instr) {
@@ -63,8 +66,9 @@ MixedSources mixed_sources(Selector& s, const Instr& instr) {
 
 // Whether a source would need a register that the plain instruction does without.
 bool needs_register(const Instr& instr) {
-    return std::ranges::any_of(
-        instr.uses(), [](const Operand& source) { return source.is_constant() && !is_mixed_constant(source.bits); });
+    return std::ranges::any_of(instr.uses(), [](const Operand& source) {
+        return source.is_constant() && as_inline_half(source.bits).is_none();
+    });
 }
 
 bool saves_widening(const Selector& s, const Instr& instr) {

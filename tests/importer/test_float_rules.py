@@ -189,7 +189,7 @@ def test_floats_are_rounded_once(program):
         table(program, form.name, DOUBLE, form, f"%r = fptrunc $ %a to {form.name}", rows,
               lambda a: form.round_exact(Fraction(a)))
     # Each of these products lies halfway between two bfloats.
-    rows = [(sign * 1.5, 1 + odd / 128, c) for sign in (1, -1) for odd in (1, 3) for c in (0.0, 2.0 ** -40, -2.0 ** -90)]
+    rows = [(sign * 1.5, 1 + odd / 128, c) for sign in (1, -1) for odd in (1, 3) for c in (0.0, 2 ** -40, -2 ** -90)]
     rows += [*itertools.product((0.0, 3.0, 2.0 ** -70, 2.0 ** 127, INF), (-1.5, 2.0 ** -64), (-0.0, 1.0, -INF))]
     table(program, "fma", BFLOAT, BFLOAT, "%r = call $ @llvm.fma($ %a, $ %b, $ %c)", rows, BFLOAT.fma)
     program.check()

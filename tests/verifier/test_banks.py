@@ -57,3 +57,11 @@ def test_mask_width(verify, target, dwords, definition):
 def test_m0_is_never_data(verify, instruction):
     assert verify("physical", f"b0:\n{instruction.format('s2')}\ns_endpgm") == ""
     assert "m0 as the data" in verify("physical", f"b0:\n{instruction.format('m0')}\ns_endpgm")
+
+
+@pytest.mark.parametrize("constant", ["0x3dcccccd", "0x3e22f983", "0x3f800000"])
+def test_constant_in_mixed_precision(verify, constant):
+    assert "no inline f16" in verify("selected", f"""b0:
+        %0:v = copy 0
+        %1:v = v_fma_mix_f32 %0, {constant}, %0
+        ret""")
