@@ -12,10 +12,12 @@ BUILD = (*LLVM_TOOLS, "llvm-22-dev", "clang-22", "libstdc++-12-dev", "libzstd-de
 PROFILING = ("libclang-rt-22-dev", "valgrind")
 SANITIZERS = ("libclang-rt-22-dev",)
 OBJECT_READERS = ("python3-msgpack", "python3-pyelftools")
+CSMITH = ("csmith", "libcsmith-dev", "clang-22")
 TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python3-pytest-xdist", "pkgconf",
-        "groff-base", "gcc", "make", "libclang-rt-22-dev", "clang-tools-22", "ccache")
+        "groff-base", "gcc", "make", "libclang-rt-22-dev", "clang-tools-22", "ccache", *CSMITH)
 ROUTES = ("dpkg-dev", "file", "git")
 CORPUS = (*LLVM_TOOLS, "clang-22", "xz-utils")
+FUZZ = (*LLVM_TOOLS, *CSMITH)
 BENCH = (*LLVM_TOOLS, *OBJECT_READERS, "clang-22")
 PLOTS = ("python3-matplotlib",)
 LINT = ("clang-format-22", "clang-tidy-22", "flake8", "mypy", "git")

@@ -30,9 +30,13 @@ def chosen_target(options: argparse.Namespace) -> Target:
     return Target(options.mcpu, options.wave64 and Target(options.mcpu).is_rdna)
 
 
+def target_flags(target: Target) -> list[str]:
+    return [f"-mcpu={target.mcpu}", *(["-mattr=+wavefrontsize64"] if target.wave64 else [])]
+
+
 def compile_command(compiler: str, target: Target, source: Path, output: Path, flags: Sequence[str] = ()) -> Command:
     """By default swell writes a linked code object, and llc a relocatable one."""
-    common = [f"-mcpu={target.mcpu}", *(["-mattr=+wavefrontsize64"] if target.wave64 else []), str(source)]
+    common = [*target_flags(target), str(source)]
     if compiler == "swell":
         return [paths.SWELL, *common, *flags, "-o", output]
     known = [flag for flag in flags if not flag.startswith(_SWELL_ONLY)]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..host.types import I1, I32
-from .interpreter import Frame
-from .model import Body, Definition, Function, Lanes, Operand, Statement, Variable, walk
-from .writer import Join, Writer, argument_list
+from .frame import Frame
+from .model import Body, Definition, Function, Statement, changed_by, run_body, write_body
+from .ssa import Join, Writer
+from .values import Lanes, Operand, Variable
 
 SELECTOR_MASK = 7
 
@@ -53,17 +54,13 @@ class Branch(Statement):
         for start, arm in zip(starts, self.arms):
             if arm:
                 writer.land(start)
-                writer.body(arm)
+                write_body(writer, arm)
                 writer.jump(after)
         writer.land(after)
 
     def run(self, frame: Frame, lanes: Lanes) -> Lanes:
         groups = self.choice.split(frame, lanes)
-        return sorted(lane for arm, group in groups.items() for lane in frame.run(self.arms[arm], group))
-
-
-def _changed_by(statement: Statement) -> list[Variable]:
-    return list(dict.fromkeys(variable for inner in walk([statement]) for variable in inner.assigned()))
+        return sorted(lane for arm, group in groups.items() for lane in run_body(frame, self.arms[arm], group))
 
 
 @dataclass(eq=False)
@@ -80,10 +77,10 @@ class Loop(Definition):
         header, latch, after, counter = writer.join(), writer.join(), writer.join(), Variable(I32)
         limit = writer.value(f"and i32 {writer.use(self.limit)}, 3")
         writer.jump(header)
-        writer.open_cycle(header, [counter, *_changed_by(self)], writer.values)
+        writer.open_cycle(header, [counter, *changed_by(self)], writer.values)
         number = writer.values[self.result] = writer.values.pop(counter)
         writer.labels.update({(self, "continue"): latch, (self, "break"): after})
-        writer.body(self.body)
+        write_body(writer, self.body)
         if latch.edges:
             writer.jump(latch)
             writer.land(latch)
@@ -100,7 +97,7 @@ class Loop(Definition):
             for lane in lanes:
                 frame[self.result][lane] = number
             continuing = frame.labels[self, "continue"] = []
-            lanes = sorted(frame.run(self.body, lanes) + continuing)
+            lanes = sorted(run_body(frame, self.body, lanes) + continuing)
             finished += [lane for lane in lanes if number >= limits[lane] & 3]
             lanes = [lane for lane in lanes if number < limits[lane] & 3]
             number += 1
@@ -143,7 +140,7 @@ class Return(Statement):
         writer.land(rest)
 
     def run(self, frame: Frame, lanes: Lanes) -> Lanes:
-        conditions, values, results = frame[self.condition], frame[self.value], frame[frame.function.result]
+        conditions, values, results = frame[self.condition], frame[self.value], frame[frame.result]
         for lane in lanes:
             if conditions[lane]:
                 results[lane] = values[lane]
@@ -168,12 +165,12 @@ class Gotos(Statement):
     def write(self, writer: Writer) -> None:
         *starts, after = destinations = [writer.join() for _ in range(len(self.blocks) + 1)]
         outside, spent = writer.values, Variable(I32)
-        changing = [spent, *_changed_by(self)]
+        changing = [spent, *changed_by(self)]
         self.entry.write(writer, destinations)
         for start, block, choice in zip(starts, self.blocks, self.exits):
             writer.open_cycle(start, changing, outside)
             count = writer.value(f"add i32 {writer.values.pop(spent)}, 1")
-            writer.body(block)
+            write_body(writer, block)
             onward = writer.join()
             writer.branch(writer.value(f"icmp ult i32 {count}, {self.fuel}"), onward, after)
             writer.land(onward)
@@ -191,10 +188,47 @@ class Gotos(Statement):
             finished += waiting.pop(len(self.blocks), [])
             current, waiting = waiting, {}
             for number, group in current.items():
-                group = frame.run(self.blocks[number], sorted(group))
+                group = run_body(frame, self.blocks[number], sorted(group))
                 for successor, part in self.exits[number].split(frame, group).items():
                     waiting.setdefault(successor, []).extend(part)
         return sorted(finished + [lane for group in waiting.values() for lane in group])
+
+
+@dataclass(eq=False)
+class DeadEnd(Statement):
+    """Code that no lane reaches."""
+
+    ENTRIES = ("constant", "opaque", "none")
+    ENDINGS = ("spin", "unreachable", "trap", "rejoin")
+
+    entry: str
+    body: Body
+    ending: str
+
+    def bodies(self) -> Sequence[Body]:
+        return (self.body,)
+
+    def write(self, writer: Writer) -> None:
+        first, start, after = writer.join(), writer.join(), writer.join()
+        if self.entry == "none":
+            writer.jump(after)
+            writer.open_cycle(first, [], writer.values)
+            writer.jump(start)
+        else:
+            writer.branch("false" if self.entry == "constant" else writer.never(), start, after)
+        writer.open_cycle(start, changed_by(self), writer.values)
+        write_body(writer, self.body)
+        if self.ending in ("spin", "rejoin"):
+            writer.jump(start if self.ending == "spin" else after)
+        else:
+            if self.ending == "trap":
+                writer.line("call void @llvm.trap()")
+            writer.line("unreachable")
+        writer.close_cycle(start)
+        writer.land(after)
+
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
+        return lanes
 
 
 @dataclass(eq=False)
@@ -205,8 +239,10 @@ class Call(Definition):
     selector: Operand
     arguments: Sequence[Operand]
 
+    def called(self) -> Sequence[Function]:
+        return self.callees
+
     def write(self, writer: Writer) -> None:
-        writer.callees += self.callees
         first, *others = self.callees
         pointer = f"@{first.name}"
         if others:
@@ -214,7 +250,7 @@ class Call(Definition):
             for number, callee in enumerate(others, 1):
                 chosen = writer.value(f"icmp eq i32 {index}, {number}")
                 pointer = writer.value(f"select i1 {chosen}, ptr @{callee.name}, ptr {pointer}")
-        arguments = argument_list(first, map(writer.use, self.arguments))
+        arguments = first.argument_list(writer.setting, [writer.use(argument) for argument in self.arguments])
         convergent = " convergent" * any(callee.convergent for callee in self.callees)
         writer.values[self.result] = writer.value(
             f"call {first.convention} {self.result.type} {pointer}({arguments}){convergent}")
@@ -222,11 +258,11 @@ class Call(Definition):
     def run(self, frame: Frame, lanes: Lanes) -> Lanes:
         selectors = list(frame[self.selector])
         for number, callee in enumerate(self.callees):
-            inner = Frame(frame.program, callee, frame.memory)
+            inner = Frame(frame.machine, callee.result)
             for parameter, argument in zip(callee.parameters, self.arguments):
                 inner[parameter][:] = frame[argument]
             group = [lane for lane in lanes if selectors[lane] % len(self.callees) == number]
-            inner.run(callee.body, group)
+            run_body(inner, callee.body, group)
             results, returned = frame[self.result], inner[callee.result]
             for lane in group:
                 results[lane] = returned[lane]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from ..host.operations import operations_on
 from ..host.types import I32
-from .interpreter import Frame
-from .model import Definition, Lanes, Operand
-from .writer import Writer
+from .frame import Frame
+from .model import Definition
+from .ssa import Writer
+from .values import Lanes, Operand
 
 ROW = 16
 ROW_SHIFT_RIGHT = 0x110
@@ -35,7 +36,7 @@ class CrossLane(Definition):
         writer.values[self.result] = self.instructions(writer, writer.use(self.source))
 
     def run(self, frame: Frame, lanes: Lanes) -> Lanes:
-        sources, results, size = frame[self.source], frame[self.result], frame.program.target.wave_size
+        sources, results, size = frame[self.source], frame[self.result], frame.setting.target.wave_size
         for wave in frame.waves(lanes):
             outcome = self.outcome({lane % size: sources[lane] for lane in wave})
             for lane in wave:
@@ -62,7 +63,7 @@ class WholeWave(CrossLane):
             value = writer.apply(combine, value, _shift_row(writer, "0", value, distance))
         if not self.scan:
             rows = [writer.value(f"call i32 @llvm.amdgcn.readlane(i32 {value}, i32 {lane})")
-                    for lane in range(ROW - 1, writer.program.target.wave_size, ROW)]
+                    for lane in range(ROW - 1, writer.setting.target.wave_size, ROW)]
             value = functools.reduce(functools.partial(writer.apply, combine), rows)
         return writer.value(f"call i32 @llvm.amdgcn.strict.wwm(i32 {value})")
 
@@ -91,7 +92,7 @@ class Ballot(CrossLane):
     """The two halves of a boolean's ballot, added."""
 
     def instructions(self, writer: Writer, source: str) -> str:
-        if writer.program.target.wave_size == 32:
+        if writer.setting.target.wave_size == 32:
             return writer.value(f"call i32 @llvm.amdgcn.ballot(i1 {source})")
         mask = writer.value(f"call i64 @llvm.amdgcn.ballot(i1 {source})")
         low, high = (writer.value(f"trunc i64 {half} to i32") for half in (mask, writer.value(f"lshr i64 {mask}, 32")))

@@ -6,41 +6,20 @@ all the shrinker does. Each statement can write itself as IR and run itself on t
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-from corpuslib.target import Target
-
-from ..host.types import Type, Value
-
-if TYPE_CHECKING:
-    from .interpreter import Frame
-    from .writer import Writer
-
-# The work-items that reach a statement, in ascending order.
-Lanes = list[int]
-
-
-@dataclass(frozen=True, eq=False)
-class Variable:
-    type: Type
-    # The generator's aim, not a promise: an assignment under a divergent branch breaks it.
-    uniform: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Constant:
-    type: Type
-    value: Value
-
-
-Operand = Variable | Constant
+from .frame import Frame
+from .ssa import Writer
+from .values import Lanes, Setting, Variable
 
 
 class Statement:
-    def write(self, writer: "Writer") -> None:
+    # The exception to the rule: it gives memory its first contents, so the shrinker keeps it.
+    initialises = False
+
+    def write(self, writer: Writer) -> None:
         raise NotImplementedError
 
-    def run(self, frame: "Frame", lanes: Lanes) -> Lanes:
+    def run(self, frame: Frame, lanes: Lanes) -> Lanes:
         """Return the lanes that go on to the next statement."""
         raise NotImplementedError
 
@@ -48,6 +27,9 @@ class Statement:
         return ()
 
     def assigned(self) -> Sequence[Variable]:
+        return ()
+
+    def called(self) -> Sequence["Function"]:
         return ()
 
 
@@ -71,6 +53,23 @@ def walk(body: Body) -> Iterator[Statement]:
             yield from walk(inner)
 
 
+def changed_by(statement: Statement) -> list[Variable]:
+    return list(dict.fromkeys(variable for inner in walk([statement]) for variable in inner.assigned()))
+
+
+def write_body(writer: Writer, body: Body) -> None:
+    for statement in body:
+        statement.write(writer)
+
+
+def run_body(frame: Frame, body: Body, lanes: Lanes) -> Lanes:
+    for statement in body:
+        if not lanes:
+            break
+        lanes = statement.run(frame, lanes)
+    return lanes
+
+
 @dataclass(eq=False)
 class Function:
     name: str
@@ -79,16 +78,23 @@ class Function:
     result: Variable
     linkage: str = ""
     convention: str = ""
+    attributes: str = ""
     body: Body = field(default_factory=list)
     # Whether its result depends on which lanes run it together.
     convergent: bool = False
 
+    def argument_list(self, setting: Setting, values: Sequence[str]) -> str:
+        """Every function is given the buffer of the global arenas, if there is one."""
+        own = [f"{parameter.type}{' inreg' * parameter.uniform} {value}"
+               for parameter, value in zip(self.parameters, values)]
+        return ", ".join(own + ["ptr addrspace(1) %data"] * bool(setting.data))
+
 
 @dataclass
 class Program:
-    """One workgroup runs the kernel, and each work-item stores the kernel's result."""
+    """Each work-item stores the kernel's result."""
 
-    target: Target
-    items: int
-    inputs: bytes
+    setting: Setting
     kernel: Function
+    # Attributes of the kernel's two buffers: the results, and the arenas.
+    buffer_attributes: tuple[str, str] = ("", "")

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from .control import Call
-from .data import ClearLds
 from .model import Body, Program
 
 
@@ -11,7 +9,7 @@ def shrink(program: Program, still_fails: Callable[[], bool]) -> None:
     """Delete runs of statements, and replace statements by their bodies, for as long as the failure stays."""
     def attempt(body: Body, start: int, stop: int, replacement: Body) -> bool:
         original = list(body)
-        if any(isinstance(statement, ClearLds) for statement in body[start:stop]):
+        if any(statement.initialises for statement in body[start:stop]):
             return False
         body[start:stop] = replacement
         if still_fails():
@@ -38,6 +36,5 @@ def _bodies(body: Body, seen: set[int]) -> Iterator[Body]:
         seen.add(id(body))
         yield body
         for statement in body:
-            called = [callee.body for callee in statement.callees] if isinstance(statement, Call) else []
-            for inner in (*statement.bodies(), *called):
+            for inner in (*statement.bodies(), *(callee.body for callee in statement.called())):
                 yield from _bodies(inner, seen)

@@ -22,26 +22,34 @@ class Format:
     def round(self, value: float) -> float:
         """Rounding a double's sum, product, quotient or root again is exact: it has over twice the precision."""
         if self.name == "bfloat":
-            return self.round_exact(Fraction(value)) if value and math.isfinite(value) else value
+            return self.round_ratio(*value.as_integer_ratio()) if value and math.isfinite(value) else value
         try:
             return float(struct.unpack(self.code, struct.pack(self.code, value))[0])
         except OverflowError:
             return math.copysign(math.inf, value)
 
-    def round_exact(self, value: Fraction) -> float:
+    def round_exact(self, value: Fraction | int) -> float:
+        return self.round_ratio(value.numerator, value.denominator)
+
+    def round_ratio(self, numerator: int, denominator: int) -> float:
         """Round to nearest, ties to even."""
-        size = abs(value)
-        exponent = size.numerator.bit_length() - size.denominator.bit_length()
-        exponent -= size < Fraction(2) ** exponent
-        step = Fraction(2) ** (max(exponent, 1 - self.max_exponent) - self.precision + 1)
-        rounded = round(size / step) * step
-        result = math.inf if rounded >= 2 << self.max_exponent else float(rounded)
-        return -result if value < 0 else result
+        size = abs(numerator)
+        exponent = size.bit_length() - denominator.bit_length()
+        exponent -= size << max(-exponent, 0) < denominator << max(exponent, 0)
+        step = max(exponent, 1 - self.max_exponent) - self.precision + 1
+        divisor = denominator << max(step, 0)
+        steps, rest = divmod(size << max(-step, 0), divisor)
+        steps += 2 * rest + steps % 2 > divisor
+        result = math.inf if steps.bit_length() + step > self.max_exponent + 1 else math.ldexp(steps, step)
+        return -result if numerator < 0 else result
 
     def fma(self, a: float, b: float, c: float) -> float:
         if not (a and b and math.isfinite(a) and math.isfinite(b)):
             return a * b + c
-        return self.round_exact(Fraction(a) * Fraction(b) + Fraction(c)) if math.isfinite(c) else c
+        if not math.isfinite(c):
+            return c
+        (p, q), (r, s), (t, u) = a.as_integer_ratio(), b.as_integer_ratio(), c.as_integer_ratio()
+        return self.round_ratio(p * r * u + t * q * s, q * s * u)
 
     def to_bits(self, value: float) -> int:
         """Every NaN gives the same bits."""
@@ -83,7 +91,8 @@ def minimum_number(a: float, b: float) -> float:
 
 
 def round_half_away(a: float) -> int:
-    return math.floor(abs(Fraction(a)) + Fraction(1, 2))
+    fraction, whole = math.modf(abs(a))
+    return int(whole) + (fraction >= 0.5)
 
 
 def scale(a: float, exponent: int) -> float:

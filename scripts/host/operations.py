@@ -9,7 +9,6 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
 from . import floats
 from .types import I1, I32, Type, Value
@@ -222,7 +221,7 @@ def _float_to_integer(name: str, source: Type, result: Type, low: int, high: int
                        f"$r = call {result} @llvm.{name}.sat({source} $a)",
                        lambda a: 0 if math.isnan(a) else int(max(low, min(a, high))) & result.mask)
     assert source.format
-    below, above = (source.format.round_exact(Fraction(bound)) for bound in (low or -1, high + 1))
+    below, above = (source.format.round_exact(bound) for bound in (low or -1, high + 1))
     flags = source.integer(1)
     template = (f"$r.l = fcmp ogt {source} $a, {source.literal(below)}; "
                 f"$r.h = fcmp olt {source} $a, {source.literal(above)}; $r.k = and {flags} $r.l, $r.h; "
@@ -242,11 +241,9 @@ def conversions(source: Type, result: Type) -> list[Operation]:
         return [*_float_to_integer("fptoui", source, result, 0, result.mask),
                 *_float_to_integer("fptosi", source, result, ~(result.mask >> 1), result.mask >> 1)]
     if form and not source.format:
-        if form == floats.BFLOAT and source.bits > floats.FLOAT.precision:  # LLVM goes through float.
-            return []
         exact = form.round_exact
-        return [_cast("uitofp", source, result, lambda a: exact(Fraction(a))),
-                _cast("sitofp", source, result, lambda a: exact(Fraction(source.signed(a))))]
+        return [_cast("uitofp", source, result, exact),
+                _cast("sitofp", source, result, lambda a: exact(source.signed(a)))]
     if source.bits == result.bits:
         return []
     if form:

@@ -12,8 +12,8 @@ from pathlib import Path
 from corpuslib.target import Target
 
 from .. import build, packages, paths, report, suites, toolchain
-from ..fuzz.command import random_flags
-from ..fuzz.generator import FEATURES, generate
+from ..fuzz.campaign import random_flags
+from ..fuzz.generator import generate
 from ..fuzz.writer import write_module
 from ..process import DevError, capture, parallel, say
 from ..suites import Module
@@ -55,11 +55,12 @@ class Witness:
 
     def random_module(self, seed: int) -> Module:
         rng = random.Random(seed)
-        program, _ = generate(rng, self.target, list(FEATURES))
+        flags = random_flags(rng)
+        program, _ = generate(rng, self.target, flags=flags)
         source = self.directory / "random" / f"{seed}.ll"
         source.parent.mkdir(parents=True, exist_ok=True)
         source.write_text(write_module(program))
-        return Module("random", source, tuple(random_flags(rng)))
+        return Module("random", source, tuple(flags))
 
     def check(self, module: Module) -> Verdict:
         code = self.directory / f"{module.name}.o"
