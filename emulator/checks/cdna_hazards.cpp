@@ -8,26 +8,21 @@
 namespace emu {
 namespace {
 
-bool holds_store_data(const Instruction& inst) {
-    if (!inst.is_vector_memory() || inst.store_data.count <= 2) return false;
-    return !inst.has_descriptor() || !inst.src[2].is_scalar();
-}
-
 class CdnaAuditor final : public HazardAuditor {
 public:
-    CdnaAuditor(const Chip& chip, Allowances allowed) : isa_(chip.isa), allowed_(allowed) {
+    CdnaAuditor(const Chip& chip, Allowances allowed) : isa_(chip.isa) {
         for (const WaitStateRule& rule : wait_state_rules())
-            if (rule.isas.contains(isa_)) rules_[static_cast<unsigned>(rule.cause)].push_back(&rule);
+            if (rule.isas.contains(isa_) && (rule.llvm_keeps_it || !allowed.llvm_hazards))
+                rules_[static_cast<unsigned>(rule.cause)].push_back(&rule);
     }
 
     void issue(const Instruction& inst) override {
         for (const Operand& operand : inst.src) check_read(inst, operand);
         for (const Operand& operand : inst.dst) check_write(inst, operand);
-        if (inst.is_valu()) {
-            check_after_valu(reg::exec, Cause::valu_wrote_exec, inst, {});
-            check(last_dgemm_, Cause::multiplied_double_matrices, inst, {}, false);
-        }
-        if (inst.role == Role::get_register || inst.role == Role::set_register)
+        if (inst.is_valu() || inst.is_vector_memory()) check_after_valu(reg::exec, Cause::valu_wrote_exec, inst, {});
+        if (inst.is_valu()) check(last_dgemm_, Cause::multiplied_double_matrices, inst, {}, false);
+        if (inst.role == Role::get_register || inst.role == Role::set_register || inst.is_valu() ||
+            inst.is_vector_memory() || inst.unit == Unit::lds)
             check(last_set_register_, Cause::set_hardware_register, inst, {}, false);
         clock_ += inst.wait_states();
         record(inst);
@@ -62,6 +57,7 @@ private:
         const Event& write = writes_[id];
         if (!is_recent(write)) return;
         if (write.inst->unit == Unit::matrix) check(write, Cause::matrix_wrote_vector, inst, operand, writes);
+        if (!write.inst->is_valu()) check(write, Cause::load_wrote_vector, inst, operand, writes);
         if (write.inst->unit == Unit::valu && clock_ - write.clock < 3)
             check(write, Cause::valu_wrote_vector, inst, operand, writes);
     }
@@ -94,14 +90,13 @@ private:
         };
         for (const Operand& operand : inst.dst) mark(writes_, operand);
         if (inst.pipe == MatrixPipe::xdl) mark(late_reads_, inst.src.back());
-        if (holds_store_data(inst)) mark(late_reads_, inst.store_data);
+        if (inst.is_vector_memory() && inst.store_data.count > 2) mark(late_reads_, inst.store_data);
         if (inst.role == Role::set_register) last_set_register_ = {&inst, clock_};
         if (inst.pipe == MatrixPipe::dgemm) last_dgemm_ = {&inst, clock_};
         previous_ = &inst;
     }
 
     Isa isa_;
-    Allowances allowed_;
     std::array<std::vector<const WaitStateRule*>, cause_count> rules_;
     u64 clock_ = longest_wait; // in wait states
     std::array<Event, reg::count> writes_{};

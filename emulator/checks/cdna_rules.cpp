@@ -43,6 +43,29 @@ bool continues_sum(D d) {
     return d.first.dst[0].same_registers(d.operand) && d.first.passes == d.second.passes;
 }
 
+// Nor, it is reported, between different opcodes: those wait as if their registers only overlapped.
+unsigned wait_to_change_opcode(D d) {
+    if (!is_addend(d) || !continues_sum(d) || d.first.opcode == d.second.opcode) return 0;
+    if (d.isa == Isa::cdna1) return 2;
+    if (d.first.pipe == MatrixPipe::dgemm) return 0;
+    if (d.isa == Isa::cdna2 || d.first.pipe == MatrixPipe::sgemm) return d.first.passes;
+    return d.first.passes + 1 + (d.isa == Isa::cdna4);
+}
+
+bool has_offset_register(const Instruction& inst) {
+    return inst.has_descriptor() && inst.src[2].is_scalar();
+}
+
+bool sets_vskip(const Instruction& inst) {
+    constexpr u32 mode_register = 1, vskip_bit = 28;
+    const u32 first = field(inst.immediate(), 6, 5), last = first + field(inst.immediate(), 11, 5);
+    return field(inst.immediate(), 0, 6) == mode_register && first <= vskip_bit && vskip_bit <= last;
+}
+
+bool is_vector_operation(const Instruction& inst) {
+    return inst.is_valu() || inst.is_vector_memory() || inst.unit == Unit::lds;
+}
+
 unsigned after_cdna1_matrix(D d) {
     if (d.second.unit != Unit::matrix) return d.second_writes ? d.first.passes - 1 : d.first.passes + 2;
     if (d.second_writes) return 0;
@@ -73,6 +96,8 @@ unsigned after_matrix(D d) {
     return goes_to_memory(d) ? 18 : first.passes + 3;
 }
 
+constexpr bool not_in_llvm_22 = false;
+
 constexpr WaitStateRule rules[] = {
     {valu_wrote_sgpr, all, "a VALU result in an SGPR is used by vector memory",
      [](D d) { return d.second.is_vector_memory() ? 5U : 0; }},
@@ -84,6 +109,8 @@ constexpr WaitStateRule rules[] = {
      [](D d) { return d.second.is_valu() && !(d.second.has(carry_source) && d.second_reads_last()) ? 2U : 0; }},
 
     {valu_wrote_exec, all, "a VALU write to EXEC comes before DPP", [](D d) { return d.second.dpp.enabled ? 5U : 0; }},
+    {valu_wrote_exec, all, "a VALU write to EXEC comes before vector memory",
+     [](D d) { return d.second.is_vector_memory() && !d.second.src.empty() ? 5U : 0; }},
     {valu_wrote_exec, since_cdna3, "a VALU write to EXEC comes before a lane access",
      [](D d) { return d.second.has(reads_one_lane | selects_lane | permutes_lanes) ? 4U : 0; }},
     {valu_wrote_exec, all, "a VALU write to EXEC comes before a matrix instruction",
@@ -107,6 +134,13 @@ constexpr WaitStateRule rules[] = {
          const bool merges = d.second.modifiers.dst_unused == Modifiers::Unused::preserve || d.operand.high_half;
          return moves_result(d.first) && d.second.is_valu() && (!d.second_writes || merges) ? 1U : 0;
      }},
+    {valu_wrote_vector, since_cdna3, "half a register written by v_fma_mix is touched by the VALU",
+     [](D d) {
+         return d.second.is_valu() && d.first.mnemonic.starts_with("v_fma_mix") && d.first.mnemonic.ends_with("_f16")
+                    ? 1U
+                    : 0;
+     },
+     not_in_llvm_22},
     {valu_wrote_vector, since_cdna2, "a VALU result is used by a matrix instruction",
      [](D d) { return d.second.unit == Unit::matrix && !d.second_writes && !d.first.has(dot_product) ? 2U : 0; }},
     {valu_wrote_vector, since_cdna2,
@@ -136,24 +170,41 @@ constexpr WaitStateRule rules[] = {
 
     {matrix_wrote_vector, Isa::cdna1, "the result of a matrix instruction is touched", after_cdna1_matrix},
     {matrix_wrote_vector, since_cdna2, "the result of a matrix instruction is touched", after_matrix},
+    {matrix_wrote_vector, all, "another kind of matrix instruction continues a sum", wait_to_change_opcode,
+     not_in_llvm_22},
+    {load_wrote_vector, all, "a loaded value is used with DPP",
+     [](D d) { return d.second.dpp.enabled && !d.second_writes ? 2U : 0; }},
     // An erratum.
     {multiplied_double_matrices, since_cdna2, "v_fma_f64 follows a double matrix instruction",
      [](D d) { return d.second.has(fused_double) ? 2U : 0; }},
 
     {still_reading_vector, all, "the addend of a matrix instruction is overwritten",
      [](D d) {
-         if (d.first.unit != Unit::matrix || d.second.unit != Unit::valu) return 0U;
+         if (d.first.unit != Unit::matrix || d.second.unit == Unit::matrix) return 0U;
          return d.isa == Isa::cdna1 ? std::max<unsigned>(d.first.passes, 3) - 3 : d.first.passes - 1U;
      }},
     {still_reading_vector, all, "the data of a wide store is overwritten",
-     [](D d) { return d.first.unit == Unit::matrix || !d.second.is_valu() ? 0
-                      : d.isa >= Isa::cdna3                               ? 2U
-                                                                          : 1U; }},
+     [](D d) {
+         if (d.first.unit == Unit::matrix || !d.second.is_valu() || has_offset_register(d.first)) return 0U;
+         return d.isa >= Isa::cdna3 ? 2U : 1U;
+     }},
+    {still_reading_vector, all, "the data of a wide store is overwritten",
+     [](D d) {
+         if (d.first.unit == Unit::matrix) return 0U;
+         return !has_offset_register(d.first) || (d.isa >= Isa::cdna3 && d.second.is_valu()) ? 1U : 0;
+     },
+     not_in_llvm_22},
 
     {salu_wrote_m0, all, "a SALU write to M0 comes before its implicit use",
      [](D d) { return d.operand.implicit ? 1U : 0; }},
     {set_hardware_register, all, "a hardware register is touched after s_setreg",
-     [](D d) { return field(d.first.immediate(), 0, 6) == field(d.second.immediate(), 0, 6) ? 2U : 0; }},
+     [](D d) {
+         return !is_vector_operation(d.second) && field(d.first.immediate(), 0, 6) == field(d.second.immediate(), 0, 6)
+                    ? 2U
+                    : 0;
+     }},
+    {set_hardware_register, all, "a vector instruction follows a write to VSKIP",
+     [](D d) { return is_vector_operation(d.second) && sets_vskip(d.first) ? 2U : 0; }, not_in_llvm_22},
 };
 
 } // namespace

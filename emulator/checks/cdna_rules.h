@@ -15,12 +15,13 @@ enum class Cause : u8 {
     valu_wrote_condition, // VCC or EXEC, which the second reads as VCCZ or EXECZ
     valu_wrote_vector,
     matrix_wrote_vector,
+    load_wrote_vector,
     salu_wrote_m0,
     still_reading_vector, // it goes on reading a register after it has issued
     set_hardware_register,
     multiplied_double_matrices,
 };
-constexpr unsigned cause_count = 9;
+constexpr unsigned cause_count = 10;
 
 // For most causes, the two instructions touch the same register.
 struct Dependency {
@@ -40,6 +41,7 @@ struct WaitStateRule {
     IsaRange isas;
     const char* description;
     unsigned (*wait_states)(const Dependency&);
+    bool llvm_keeps_it = true;
 };
 
 std::span<const WaitStateRule> wait_state_rules();

@@ -1,5 +1,5 @@
 // The errata of RDNA1, and the one that RDNA2 keeps. The manuals have none of them: they are known from the workarounds
-// in LLVM and in Mesa's README-ISA.md. Neither looks beyond a function, so calls and returns are taken to end them.
+// in LLVM and in Mesa's README-ISA.md. LLVM does not look beyond a function.
 #include "base/error.h"
 #include "checks/hazards.h"
 
@@ -28,7 +28,7 @@ bool has_address_list(I inst) {
 }
 
 bool overwrites_scalar_source(I memory, I inst) {
-    if (inst.unit != Unit::salu && inst.unit != Unit::smem) return false;
+    if (inst.unit != Unit::salu && inst.unit != Unit::smem && inst.role != Role::call) return false;
     return std::ranges::any_of(inst.dst, [&](const Operand& result) {
         return !result.implicit && (memory.reads(result) || (touches_exec(result) && !is_plain_nop(memory)));
     });
@@ -49,7 +49,10 @@ struct Erratum {
     bool (*strikes)(I first, I inst);
     bool (*closes)(I);
     u32 wait_states = ~0U; // that also close it
+    bool llvm_keeps_it = true;
 };
+
+constexpr bool not_in_llvm_22 = false;
 
 constexpr Erratum errata[] = {
     {Isa::rdna1, "v_permlane follows v_cmpx", "a VALU instruction other than v_nop",
@@ -58,6 +61,21 @@ constexpr Erratum errata[] = {
     {Isa::rdna1, "a scalar instruction overwrites a source of a memory instruction", "s_waitcnt_depctr vm_vsrc(0)",
      is_memory, overwrites_scalar_source,
      [](I inst) { return inst.is_valu() || waits_for_everything(inst) || AluWait(inst).vm_vsrc(); }},
+    {Isa::rdna1, "a scalar instruction overwrites a source of a store", "s_waitcnt_depctr vm_vsrc(0)",
+     [](I inst) { return inst.is_vector_memory() && inst.has(stores) && inst.dst.empty(); }, overwrites_scalar_source,
+     [](I inst) { return inst.is_valu() || inst.modifiers.wait_for(Counter::vs) == 0 || AluWait(inst).vm_vsrc(); }, ~0U,
+     not_in_llvm_22},
+    {Isa::rdna1, "an image instruction with a list of addresses follows v_writelane", "s_nop",
+     [](I inst) { return inst.has(selects_lane) && inst.dst[0].is_vector(); },
+     [](I, I inst) { return has_address_list(inst); }, [](I) { return true; }, ~0U, not_in_llvm_22},
+    {{Isa::rdna1, Isa::rdna2},
+     "a long image instruction follows a scalar write to EXEC",
+     "s_nop",
+     [](I inst) { return inst.unit == Unit::salu && std::ranges::any_of(inst.dst, touches_exec); },
+     [](I, I inst) { return has_address_list(inst) && inst.size_bytes >= 16; },
+     [](I) { return true; },
+     ~0U,
+     not_in_llvm_22},
     {Isa::rdna1, "the VALU overwrites a source of a scalar load", "a SALU instruction",
      [](I inst) { return inst.unit == Unit::smem; },
      [](I load, I inst) {
@@ -84,13 +102,13 @@ constexpr Erratum errata[] = {
 
 class Gfx10Auditor final : public HazardAuditor {
 public:
-    explicit Gfx10Auditor(const Chip& chip) : isa_(chip.isa) {
+    Gfx10Auditor(const Chip& chip, Allowances allowed) : isa_(chip.isa), is_lenient_(allowed.llvm_hazards) {
         for (const Erratum& erratum : errata)
-            if (erratum.isas.contains(isa_)) watches_.push_back({erratum});
+            if (erratum.isas.contains(isa_) && (erratum.llvm_keeps_it || !is_lenient_)) watches_.push_back({erratum});
     }
 
     void issue(const Instruction& inst) override {
-        if (inst.role == Role::call || inst.role == Role::jump) return reset();
+        if (is_lenient_ && (inst.role == Role::call || inst.role == Role::jump)) return reset();
         for (Watch& watch : watches_) watch.issue(inst);
         if (isa_ != Isa::rdna1) return;
         track_memory_across_branches(inst);
@@ -99,7 +117,7 @@ public:
 
     void reset() override {
         for (Watch& watch : watches_) watch.open.clear();
-        last_memory_ = nullptr;
+        lds_ = memory_ = {};
         clause_left_ = 0;
     }
 
@@ -120,15 +138,27 @@ private:
         u32 passed = 0; // wait states since the last of them
     };
 
+    struct Access {
+        const Instruction* inst = nullptr;
+        bool is_before_branch = false;
+    };
+
     // LDS on one side of a branch and vector memory on the other may overtake each other.
     void track_memory_across_branches(const Instruction& inst) {
-        if (inst.role == Role::branch) has_branched_ = true;
-        if (inst.modifiers.wait_for(Counter::vs) == 0) last_memory_ = nullptr;
-        if (inst.unit != Unit::lds && inst.unit != Unit::vmem) return;
-        if (last_memory_ && has_branched_ && last_memory_->unit != inst.unit)
-            report_hazard("a branch separates LDS and vector memory", *last_memory_, "s_waitcnt_vscnt null, 0");
-        last_memory_ = &inst;
-        has_branched_ = false;
+        if (inst.role == Role::branch || inst.role == Role::call || inst.role == Role::jump ||
+            (!is_lenient_ && inst.mnemonic == "s_getpc_b64"))
+            lds_.is_before_branch = memory_.is_before_branch = true;
+        if (inst.modifiers.wait_for(Counter::vs) == 0) lds_ = memory_ = {};
+        const bool uses_lds = inst.unit == Unit::lds || (!is_lenient_ && inst.has(loads_to_lds));
+        const bool uses_memory = inst.is_vector_memory();
+        for (const Access& earlier : {uses_lds ? memory_ : Access(), uses_memory ? lds_ : Access()})
+            if (earlier.inst && earlier.is_before_branch)
+                report_hazard("a branch separates LDS and vector memory", *earlier.inst, "s_waitcnt_vscnt null, 0");
+        if (!uses_lds && !uses_memory) return;
+        // LLVM lets a flat access stand for those before it, but Mesa does not.
+        if (inst.unit != Unit::flat || is_lenient_) lds_ = memory_ = {};
+        if (uses_lds) lds_ = {&inst};
+        if (uses_memory && !(memory_.inst && memory_.is_before_branch)) memory_ = {&inst};
     }
 
     void track_clause(const Instruction& inst) {
@@ -139,16 +169,16 @@ private:
     }
 
     Isa isa_;
+    bool is_lenient_;
     std::vector<Watch> watches_;
-    const Instruction* last_memory_ = nullptr;
-    bool has_branched_ = false; // since then
+    Access lds_, memory_;
     u32 clause_left_ = 0;
 };
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip, Allowances) {
-    return std::make_unique<Gfx10Auditor>(chip);
+std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip, Allowances allowed) {
+    return std::make_unique<Gfx10Auditor>(chip, allowed);
 }
 
 } // namespace emu

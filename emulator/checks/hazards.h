@@ -33,7 +33,12 @@ std::unique_ptr<HazardAuditor> make_cdna_auditor(const Chip& chip, Allowances al
 std::unique_ptr<HazardAuditor> make_replay_auditor(const Chip& chip, Allowances allowed);
 std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip, Allowances allowed);
 std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes, Allowances allowed);
+std::unique_ptr<HazardAuditor> make_mask_auditor(Allowances allowed);
+std::unique_ptr<HazardAuditor> make_access_auditor(const Chip& chip);
 std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes, Allowances allowed);
+
+// Faults if a flat instruction is an atomic on scratch that this chip is not known to perform.
+void check_flat_atomic(Wave& wave, const Instruction& inst, Allowances allowed);
 
 [[noreturn]] void report_hazard(const char* description, const Instruction& first, const char* remedy);
 

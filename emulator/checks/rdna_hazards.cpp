@@ -3,6 +3,7 @@
 #include "checks/hazards.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace emu {
 namespace {
@@ -11,10 +12,16 @@ bool reads_vgpr_file(const Instruction& inst) {
     return inst.is_vector_memory() || inst.unit == Unit::lds || inst.unit == Unit::pixel_export;
 }
 
+template <class Visitor>
+void for_each_vgpr_read(const Instruction& inst, Visitor visit) {
+    for (const Operand& operand : inst.src)
+        for (unsigned id = operand.first; operand.is_vector() && id < operand.end(); ++id) visit(id);
+}
+
 class RdnaAuditor final : public HazardAuditor {
 public:
-    RdnaAuditor(const Chip& chip, unsigned lanes)
-        : chip_(chip), has_wave64_errata_(lanes == 64 && chip.isa == Isa::rdna3) {}
+    RdnaAuditor(const Chip& chip, unsigned lanes, Allowances allowed)
+        : chip_(chip), has_wave64_errata_(lanes == 64 && chip.isa == Isa::rdna3), is_lenient_(allowed.llvm_hazards) {}
 
     void issue(const Instruction& inst) override {
         if (inst.is_valu()) {
@@ -23,17 +30,15 @@ public:
             if (has_wave64_errata_) check_partial_forwarding(inst);
         }
         if (inst.unit == Unit::lds_param) check_parameter_load(inst);
-        if (has_wave64_errata_) track_mask_writes(inst);
+        if (chip_.isa == Isa::rdna4 && !is_lenient_) track_priority(inst);
         if (chip_.has(Feature::export_erratum)) track_exports(inst);
         record(inst);
     }
 
     void reset() override {
         drained_ = valu_count_;
-        previous_valu_ = nullptr;
-        last_export_ = nullptr;
+        previous_valu_ = compare_to_exec_ = last_export_ = priority_change_ = nullptr;
         memory_reads_.clear();
-        masks_.fill({});
     }
 
 private:
@@ -45,19 +50,14 @@ private:
         u64 exec_write_count = 0;
     };
 
-    struct MaskUse {
-        const Instruction* reader = nullptr;
-        const Instruction* overwriter = nullptr;
-    };
-
     bool in_flight(const Event& event) const { return event.valu_count > drained_; }
     u64 valus_since(const Event& event) const { return valu_count_ - event.valu_count; }
 
     void check_previous_valu(const Instruction& inst) const {
         if (!previous_valu_) return;
         const Instruction& previous = *previous_valu_;
-        if (inst.has(permutes_lanes) && previous.has(writes_exec))
-            report_hazard("v_permlane follows v_cmpx", previous, "another VALU instruction");
+        if (inst.has(permutes_lanes) && compare_to_exec_)
+            report_hazard("v_permlane follows v_cmpx", *compare_to_exec_, "a VALU instruction other than v_nop");
         if (inst.unit != Unit::matrix || previous.unit != Unit::matrix) return;
         // All sources but the last, which is the addend.
         for (const Operand& source : std::span(inst.src).first(inst.src.size() - 1))
@@ -65,40 +65,53 @@ private:
                 report_hazard("the result of a WMMA is a factor of the next", previous, "another VALU instruction");
     }
 
+    // After a run of exports, the wave must lower its priority, and then wait for them or end.
     void track_exports(const Instruction& inst) {
-        const bool lowers_priority = inst.role == Role::set_priority && inst.immediate() == 0;
-        if (last_export_ && inst.unit != Unit::pixel_export && !lowers_priority)
-            report_hazard("a wave keeps its priority after exporting", *last_export_, "s_setprio 0");
-        last_export_ = inst.unit == Unit::pixel_export ? &inst : nullptr;
+        if (inst.unit == Unit::pixel_export) {
+            last_export_ = &inst;
+            has_lowered_priority_ = false;
+        } else if (!last_export_) {
+            return;
+        } else if (!std::exchange(has_lowered_priority_, true)) {
+            if (inst.role != Role::set_priority || inst.immediate() != 0)
+                report_hazard("a wave keeps its priority after exporting", *last_export_, "s_setprio 0");
+        } else if (inst.modifiers.wait_for(Counter::exp) == 0) {
+            last_export_ = nullptr;
+        } else if (inst.role != Role::nop && inst.role != Role::end) {
+            report_hazard("a wave goes on before its exports have left", *last_export_, "s_waitcnt_expcnt null, 0");
+        }
+    }
+
+    // RDNA4's manual, 5.7.2.
+    void track_priority(const Instruction& inst) {
+        constexpr u32 state_register = 4;
+        if (priority_change_ && inst.role == Role::get_register && field(inst.immediate(), 0, 6) == state_register)
+            report_hazard("the priority is read as soon as it is set", *priority_change_, "s_nop");
+        priority_change_ = inst.role == Role::set_priority ? &inst : nullptr;
     }
 
     void check_transcendental_use(const Instruction& inst) const {
-        for (const Operand& operand : inst.src) {
-            if (!operand.is_vector()) continue;
-            for (unsigned id = operand.first; id < operand.end(); ++id) {
-                const Event& write = writes_[id];
-                if (in_flight(write) && write.inst->has(transcendental) && valus_since(write) <= 5 &&
-                    transcendental_count_ - write.transcendental_count <= 1)
-                    report_hazard("a transcendental result is used too soon", *write.inst,
-                                  "s_waitcnt_depctr va_vdst(0)");
-            }
-        }
+        for_each_vgpr_read(inst, [&](unsigned id) {
+            const Event& write = writes_[id];
+            if (in_flight(write) && write.inst->has(transcendental) && valus_since(write) <= 5 &&
+                transcendental_count_ - write.transcendental_count <= 1)
+                report_hazard("a transcendental result is used too soon", *write.inst, "s_waitcnt_depctr va_vdst(0)");
+        });
     }
 
     // Two sources, one written shortly before a SALU write to EXEC and one shortly after it.
     void check_partial_forwarding(const Instruction& inst) const {
-        for (const Operand& late : inst.src) {
-            if (!late.is_vector()) continue;
-            const Event& after = writes_[late.first];
-            if (!in_flight(after) || valus_since(after) > 4) continue;
-            for (const Operand& early : inst.src) {
-                const Event& before = writes_[early.first];
-                if (early.is_vector() && in_flight(before) && before.exec_write_count < after.exec_write_count &&
-                    after.exec_write_count == exec_write_count_ && after.valu_count - before.valu_count <= 3)
+        for_each_vgpr_read(inst, [&](unsigned late) {
+            const Event& after = writes_[late];
+            if (!in_flight(after) || valus_since(after) > 4) return;
+            for_each_vgpr_read(inst, [&](unsigned early) {
+                const Event& before = writes_[early];
+                if (in_flight(before) && before.exec_write_count < after.exec_write_count &&
+                    after.valu_count - before.valu_count <= 3)
                     report_hazard("two sources were written on either side of a change of EXEC", *after.inst,
                                   "s_waitcnt_depctr va_vdst(0)");
-            }
-        }
+            });
+        });
     }
 
     void check_parameter_load(const Instruction& inst) {
@@ -119,31 +132,11 @@ private:
                               "s_waitcnt_depctr vm_vsrc(0)");
     }
 
-    // In wave64, an SGPR that the VALU read as a lane mask and the SALU then wrote may read back stale.
-    void track_mask_writes(const Instruction& inst) {
-        bool valu_reads_scalar = false;
-        for (const Operand& operand : inst.src) {
-            valu_reads_scalar |= inst.is_valu() && (operand.is_scalar() || operand.kind == Operand::literal);
-            if (!operand.is_scalar() || (inst.unit != Unit::salu && !inst.is_valu())) continue;
-            for (unsigned id = operand.first; id < operand.end(); ++id)
-                if (masks_[id].overwriter)
-                    report_hazard("a lane mask is read after the SALU overwrote it", *masks_[id].overwriter,
-                                  "s_waitcnt_depctr sa_sdst(0)");
-        }
-        const bool waits = AluWait(inst).sa_sdst();
-        if (valu_reads_scalar || waits)
-            for (MaskUse& mask : masks_) mask = {waits ? mask.reader : nullptr, waits ? nullptr : mask.overwriter};
-        if (inst.has(mask_source) && inst.src.back().first < reg::m0)
-            for (unsigned id = inst.src.back().first; id < inst.src.back().end(); ++id) masks_[id].reader = &inst;
-        for (const Operand& operand : inst.dst)
-            for (unsigned id = operand.first; operand.is_scalar() && id < operand.end(); ++id)
-                masks_[id] = {.overwriter = inst.unit == Unit::salu && masks_[id].reader ? &inst : nullptr};
-    }
-
     void record_valu(const Instruction& inst) {
         ++valu_count_;
         transcendental_count_ += inst.has(transcendental);
         previous_valu_ = &inst;
+        if (!inst.dst.empty()) compare_to_exec_ = inst.has(writes_exec) ? &inst : nullptr;
         memory_reads_.clear();
         const Event event{&inst, valu_count_, transcendental_count_, exec_write_count_};
         for (const Operand& operand : inst.src) std::fill_n(&valu_uses_[operand.first], operand.count, event);
@@ -168,22 +161,25 @@ private:
 
     const Chip& chip_;
     bool has_wave64_errata_;
+    bool is_lenient_;
     u64 valu_count_ = 0;
     u64 transcendental_count_ = 0;
     u64 exec_write_count_ = 0;
     u64 drained_ = 0; // so many VALU instructions have certainly finished
     const Instruction* previous_valu_ = nullptr;
-    const Instruction* last_export_ = nullptr; // if it was the last instruction
+    const Instruction* compare_to_exec_ = nullptr; // with no VALU instruction but v_nop since
+    const Instruction* priority_change_ = nullptr; // if it was the last instruction
+    const Instruction* last_export_ = nullptr;     // that has not been waited for
+    bool has_lowered_priority_ = false;
     std::array<Event, reg::count> writes_{};
     std::array<Event, reg::count> valu_uses_{};
     std::vector<const Instruction*> memory_reads_; // since the last VALU instruction
-    std::array<MaskUse, reg::v0> masks_{};
 };
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes, Allowances) {
-    return std::make_unique<RdnaAuditor>(chip, lanes);
+std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes, Allowances allowed) {
+    return std::make_unique<RdnaAuditor>(chip, lanes, allowed);
 }
 
 } // namespace emu

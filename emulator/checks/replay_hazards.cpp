@@ -1,12 +1,12 @@
 // With XNACK, a whole run of memory instructions is replayed after a page fault, so none may overwrite the source of
-// any (CDNA3, 8.2.1.1). On RDNA, only scalar loads form such runs by themselves.
+// any (CDNA3, 8.2.1.1). On RDNA, only scalar loads form such runs without s_clause.
 #include "base/error.h"
 #include "checks/hazards.h"
 
 namespace emu {
 namespace {
 
-// The manual sets no limit on how far back a replay starts; llc's code is safe only for this many instructions.
+// The manual sets no limit on how far back a replay starts. LLVM looks back only so far, and not past the first load.
 constexpr size_t llvm_window = 5;
 
 void check_replay(const Instruction& writer, const Instruction& reader) {
@@ -18,15 +18,17 @@ void check_replay(const Instruction& writer, const Instruction& reader) {
 
 class ReplayAuditor final : public HazardAuditor {
 public:
-    ReplayAuditor(const Chip& chip, Allowances allowed)
-        : replays_vector_memory_(chip.is_cdna()), window_(allowed.llvm_hazards ? llvm_window : SIZE_MAX) {}
+    ReplayAuditor(const Chip& chip, Allowances allowed) : is_cdna_(chip.is_cdna()), is_lenient_(allowed.llvm_hazards) {}
 
     void issue(const Instruction& inst) override {
-        const bool is_memory = inst.unit == Unit::smem || (replays_vector_memory_ && inst.is_vector_memory());
+        const bool is_announced = announced_ > 0 && !is_lenient_;
+        announced_ = inst.role == Role::clause ? field(inst.immediate(), 0, 6) + 1 : announced_ - (announced_ > 0);
+        const bool is_memory = inst.unit == Unit::smem || ((is_cdna_ || is_announced) && inst.is_vector_memory());
         if (!clause_.empty() && (!is_memory || clause_[0]->is_vector_memory() != inst.is_vector_memory()))
             clause_.clear();
-        if (!is_memory || (clause_.empty() && inst.dst.empty())) return;
-        if (clause_.size() > window_) clause_.erase(clause_.begin());
+        if (!is_memory || (is_lenient_ && clause_.empty() && inst.dst.empty())) return;
+        if (is_lenient_ && clause_.size() > llvm_window) clause_.erase(clause_.begin());
+        if (!is_lenient_ && inst.has(stores)) check_store();
         clause_.push_back(&inst);
         if (clause_.size() == 1) return;
         for (const Instruction* other : clause_) {
@@ -36,11 +38,22 @@ public:
         check_replay(*clause_[0], *clause_[0]);
     }
 
-    void reset() override { clause_.clear(); }
+    void reset() override {
+        clause_.clear();
+        announced_ = 0;
+    }
 
 private:
-    bool replays_vector_memory_;
-    size_t window_;
+    // A load that is replayed would see what the store wrote.
+    void check_store() const {
+        for (const Instruction* other : clause_)
+            if (!other->dst.empty())
+                report_hazard("XNACK may replay this clause, in which a store follows a load", *other, "s_nop");
+    }
+
+    bool is_cdna_;
+    bool is_lenient_;
+    u32 announced_ = 0; // instructions left of an s_clause
     std::vector<const Instruction*> clause_;
 };
 

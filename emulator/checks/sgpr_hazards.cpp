@@ -42,7 +42,7 @@ void for_each_sgpr(const std::vector<Operand>& operands, Visitor visit) {
 
 class SgprAuditor final : public HazardAuditor {
 public:
-    explicit SgprAuditor(unsigned lanes) : nops_to_forget_(lanes / 8) {}
+    SgprAuditor(unsigned lanes, Allowances allowed) : nops_to_forget_(lanes / 8), allowed_(allowed) {}
 
     void issue(const Instruction& inst) override {
         const bool is_lds_nop = inst.unit == Unit::lds && inst.src.empty();
@@ -86,7 +86,8 @@ private:
             by_salu_.check(id);
             valu_writes(id).clear();
         });
-        if (inst.role == Role::call) return; // llc's functions use their return address without a wait
+        if (inst.role == Role::call && allowed_.llvm_hazards)
+            return; // its functions do not wait for the return address
         for_each_sgpr(inst.dst, [&](unsigned id) {
             vcc_by_valu_.remove(id);
             if (read_pairs_[id / 2]) by_salu_.add(id, inst);
@@ -94,6 +95,7 @@ private:
     }
 
     unsigned nops_to_forget_; // so many ds_nop in a row make the VALU forget what it has read
+    Allowances allowed_;
     unsigned lds_nops_ = 0;
     std::bitset<reg::m0 / 2> read_pairs_;
     PendingWrites by_salu_{"s_wait_alu sa_sdst(0)"};
@@ -103,8 +105,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes, Allowances) {
-    return std::make_unique<SgprAuditor>(lanes);
+std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes, Allowances allowed) {
+    return std::make_unique<SgprAuditor>(lanes, allowed);
 }
 
 } // namespace emu

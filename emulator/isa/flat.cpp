@@ -32,6 +32,9 @@ Location in_global_memory(Wave& wave, const Instruction& inst, unsigned lane) {
 
 Location in_scratch(Wave& wave, const Instruction& inst, unsigned lane) {
     const u64 sum = sum_of_parts(wave, inst, lane);
+    if (wave.chip().isa == Isa::rdna3 && inst.src[0].is_vector() && scalar_address(inst).is_scalar() &&
+        sum % 4 < vector_address(wave, inst, lane) % 4)
+        lane_fault(lane, "hazard: this chip loses the carry out of the low two bits of a scratch address");
     return {Location::scratch, wave.chip().has(Feature::signed_scratch_offsets) ? sign_extend(sum, 32) : sum};
 }
 
@@ -110,7 +113,8 @@ Opcode atomic_update(Segment segment, const Atomic& atomic) {
     const auto run = [locate = segment.locate, &atomic](Wave& wave, const Instruction& inst) {
         for (unsigned lane : LanesOf{wave.exec()}) {
             const Location location = locate(wave, inst, lane);
-            if (location.space == Location::scratch) lane_fault(lane, "atomic operations do not work on scratch");
+            if (location.space == Location::scratch && atomic.bytes > 4)
+                lane_fault(lane, "64-bit atomic operations do not work on scratch");
             apply_atomic(wave, inst, atomic, lane, location.address, writable(wave, location, atomic.bytes, lane),
                          atomic_operands(wave, inst, atomic, lane));
         }

@@ -48,7 +48,7 @@ void check_dual_issue(const Instruction& inst, const Chip& chip, unsigned lanes)
         const Operand* y = on_port(inst.halves[1], port);
         if (!x || !y) continue;
         if (may_share && port < 2 && x->first == y->first) {
-            // The manual (7.8) always forbids this; LLVM's authors say that it matters only here, where Y issues later.
+            // Y issues later here, so this is wrong even by LLVM's reading of the manual (7.8).
             require(!inst.halves[1].reads(inst.halves[0].dst[0]),
                     "the first half of a dual instruction overwrites a source of the second, and they share a VGPR");
             continue;
@@ -92,6 +92,11 @@ constexpr Restriction restrictions[] = {
     {Isa::rdna1, "a branch by 0x3f dwords goes wrong on this chip",
      [](I inst) { return inst.role == Role::branch && inst.immediate() == 0x3f; }},
     {Isa::rdna1, "s_inst_prefetch can hang this chip", [](I inst) { return inst.mnemonic == "s_inst_prefetch"; }},
+    {Isa::rdna4, "a scalar transcendental of an f16 may not read an inline constant",
+     [](I inst) {
+         return inst.mnemonic.starts_with("v_s_") && inst.mnemonic.ends_with("_f16") &&
+                inst.src[0].kind == Operand::inline_constant;
+     }},
     {Isa::rdna4, "a scalar transcendental may not write VCC",
      [](I inst) {
          return inst.is_valu() && inst.has(ignores_lanes) &&

@@ -62,6 +62,7 @@ void Executor::step(CheckedWave& checked, const Instruction& inst) {
     check_register_limits(inst, wave);
     wave.counters.issue(inst);
     for (const auto& auditor : checked.hazards) auditor->issue(inst);
+    if (inst.unit == Unit::flat) check_flat_atomic(wave, inst, options_.allowed);
 
     const u64 exec_before = wave.exec();
     const bool scc_before = wave.scc;

@@ -2,6 +2,7 @@
 #include "finalize/passes.h"
 #include "finalize/physical.h"
 #include "finalize/replayed_clause.h"
+#include "target/hazards.h"
 #include "target/occupancy.h"
 
 #include <algorithm>
@@ -126,6 +127,10 @@ uint32_t clause_length(const Function& fn, std::span<Instr* const> instrs) {
 // A wave whose stores are still on their way can hand its VGPRs on, unless a store is to its own scratch memory.
 bool should_free_vgprs(const Function& fn) {
     if (fn.frame.size_bytes != 0 || fn.frame.moves_stack_pointer()) return false;
+    // Exports just before the end are not waited for, and these chips may still be reading their registers.
+    if (has_hazard(fn.target, hazard::export_priority) && fn.convention != Convention::kernel &&
+        fn.may_have({Op::exp, Op::inline_asm}))
+        return false;
     return waves_per_simd(fn.target, fn.usage.vgprs, 0) < fn.target.max_waves_per_simd;
 }
 

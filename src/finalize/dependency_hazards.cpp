@@ -1,5 +1,6 @@
 // The faults that LLVM knows as VALUTransUse, VALUPartialForwarding, VALUMaskWrite, VcmpxPermlane and LdsDirectVMEM,
 // and the manual's rule for consecutive WMMA instructions.
+#include "finalize/assembly_contents.h"
 #include "finalize/hazard_passes.h"
 #include "finalize/physical.h"
 #include "target/hazards.h"
@@ -7,6 +8,7 @@
 #include "target/waits.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace swell {
@@ -14,22 +16,24 @@ namespace {
 
 // How many vector instructions may come between a result and its use for the hazard to remain.
 constexpr unsigned transcendental_reach = 5, forwarding_reach = 7;
+constexpr unsigned most_exec_changes = forwarding_reach + 1; // beyond which they are not told apart
 
 // A vector instruction whose result may not have been written yet.
 struct InFlight {
     const Instr* instr = nullptr;
     uint8_t later_vectors = 0;
     uint8_t later_transcendentals = 0;
-    bool exec_has_changed = false;
+    uint8_t later_exec_changes = 0; // those with no result between them count as one
 
     bool operator==(const InFlight&) const = default;
 };
 
 struct State {
     std::vector<InFlight> in_flight;
-    std::vector<const Instr*> last_vectors; // only WMMA and v_cmpx; one for each path
-    RegSet masks;                           // SGPRs that vector instructions have read as masks
+    std::vector<const Instr*> last_products; // WMMAs with no vector instruction after them
+    RegSet masks;                            // SGPRs that vector instructions have read as masks
     bool memory_may_be_reading = false;
+    bool may_follow_cmpx = false;
 
     template <typename T>
     static bool add_missing(std::vector<T>& list, const std::vector<T>& more) {
@@ -40,11 +44,13 @@ struct State {
     }
 
     bool merge(const State& other) {
-        bool changed = (masks | other.masks) != masks || (other.memory_may_be_reading && !memory_may_be_reading);
+        bool changed = (masks | other.masks) != masks || (other.memory_may_be_reading && !memory_may_be_reading) ||
+                       (other.may_follow_cmpx && !may_follow_cmpx);
+        may_follow_cmpx |= other.may_follow_cmpx;
         masks |= other.masks;
         memory_may_be_reading |= other.memory_may_be_reading;
         changed |= add_missing(in_flight, other.in_flight);
-        return add_missing(last_vectors, other.last_vectors) || changed;
+        return add_missing(last_products, other.last_products) || changed;
     }
 };
 
@@ -68,7 +74,7 @@ public:
     void run() {
         State initial;
         if (is_wave64 && !is_entry_point(fn.convention)) initial.masks = any_masks;
-        initial.memory_may_be_reading = !is_entry_point(fn.convention);
+        initial.memory_may_be_reading = initial.may_follow_cmpx = !is_entry_point(fn.convention);
         solve_forward(fn, initial,
                       [&](BlockId block, const State& on_entry) -> auto& { return visit(block, on_entry); });
         for (BlockId id : fn.blocks.ids()) insert_all(fn, fn.blocks[id], insertions[id]);
@@ -82,6 +88,9 @@ private:
         std::vector<Insertion>& list = insertions[id];
         list.clear();
         state = on_entry;
+        // The call wrote the return address, perhaps over a mask, and could not wait after that.
+        if (is_wave64 && id == BlockId(0) && !is_entry_point(fn.convention))
+            list.push_back({0, Op::s_waitcnt_depctr, dependency::scalar_results});
         for (uint32_t i = 0; i < block.instrs.size(); ++i) {
             const Instr& instr = *block.instrs[i];
             if (needs_vector_results(instr)) {
@@ -89,9 +98,12 @@ private:
                 state.in_flight.clear();
             }
             separate(instr, i, list);
-            if (instr.info().format == Format::ldsdir && std::exchange(state.memory_may_be_reading, false))
+            const bool loads_parameter =
+                instr.info().format == Format::ldsdir || assembly_has(fn, instr, content::parameter_load);
+            if (loads_parameter && std::exchange(state.memory_may_be_reading, false))
                 list.push_back({i, Op::s_waitcnt_depctr, dependency::memory_sources});
             int32_t after = is_wave64 ? wait_after_mask_write(instr) : dependency::none;
+            if (hides_exec_change(instr)) after &= dependency::vector_results;
             if (after != dependency::none) list.push_back({i + 1, Op::s_waitcnt_depctr, after});
             record(instr);
         }
@@ -100,7 +112,19 @@ private:
 
     bool reads_result(const Instr& instr, const Instr& earlier) const {
         return std::ranges::any_of(earlier.defs(),
-                                   [&](const Operand& def) { return is_vgpr(def.reg) && reads(fn, instr, def); });
+                                   [&](const Operand& def) { return is_vgpr(def.reg) && reads(fn, instr, def); }) ||
+               share_clobbered_vgprs(instr, earlier);
+    }
+
+    // Statements of assembly can pass values in the registers that they name.
+    bool share_clobbered_vgprs(const Instr& a, const Instr& b) const {
+        return a.op == Op::inline_asm && b.op == Op::inline_asm &&
+               !(fn.inline_asm[a.aux].clobbers & fn.inline_asm[b.aux].clobbers & all_vgprs).empty();
+    }
+
+    // Whether its own results and sources may lie on either side of one.
+    bool hides_exec_change(const Instr& instr) const {
+        return is_wave64 && instr.op == Op::inline_asm && writes(fn, instr, fn.exec());
     }
 
     bool may_be_read_too_soon(const Instr& instr) const {
@@ -109,38 +133,57 @@ private:
     }
 
     bool needs_vector_results(const Instr& instr) const {
-        bool leaves = leaves_function(instr);
+        if (assembly_has(fn, instr, content::parameter_load)) return true;
+        bool leaves = leaves_function(instr) || hides_exec_change(instr);
         if (!leaves && !is_vector(instr)) return false;
-        bool reads_old_lanes = false, reads_new_lanes = false;
+        unsigned execs = 0; // one bit for each value of exec under which a source was written
         for (const InFlight& entry : state.in_flight) {
             if (!leaves && !reads_result(instr, *entry.instr)) continue;
             if (may_be_read_too_soon(*entry.instr) && entry.later_vectors <= transcendental_reach &&
                 entry.later_transcendentals <= 1)
                 return true;
-            (entry.exec_has_changed ? reads_old_lanes : reads_new_lanes) = true;
+            execs |= 1U << entry.later_exec_changes;
         }
         // The function that runs next cannot see these results, and may change exec before it reads them.
-        return is_wave64 && (leaves ? reads_old_lanes || reads_new_lanes : reads_old_lanes && reads_new_lanes);
+        return is_wave64 && (leaves ? execs != 0 : std::popcount(execs) > 1 || execs >> most_exec_changes != 0);
     }
 
-    static bool depends_on_product(const Instr& next, const Instr& last) {
+    bool is_product(const Instr& instr) const {
+        return instr.info().has(trait::matrix) || assembly_has(fn, instr, content::matrix);
+    }
+
+    bool depends_on_product(const Instr& next, const Instr& last) const {
+        if (next.op == Op::inline_asm || last.op == Op::inline_asm) return reads_result(next, last);
         bool is_sparse = next.num_uses > 3;
         bool accumulates = (last.op == next.op && !is_sparse) || !overlap(last.def(), next.use(2));
         return !accumulates || overlap(last.def(), next.use(0)) || overlap(last.def(), next.use(1));
     }
 
+    // A VGPR that the instruction names, so that no load into it is unfinished.
+    Operand named_vgpr(const Instr& instr) const {
+        if (instr.op != Op::inline_asm) return Operand::physical(instr.use(0).reg);
+        Reg found = vgpr(0);
+        auto note = [&](Reg first, unsigned) { found = is_vgpr(first) ? first : found; };
+        for_each_write(fn, instr, note);
+        for_each_read(fn, instr, note);
+        return Operand::physical(found);
+    }
+
     // Adds the vector instruction that must come before this one, if any must.
     void separate(const Instr& instr, uint32_t position, std::vector<Insertion>& list) {
-        for (const Instr* last : state.last_vectors) {
-            if (last->info().has(trait::matrix)) {
-                if (instr.info().has(trait::matrix) && depends_on_product(instr, *last))
-                    return list.push_back({position, Op::v_nop});
-            } else if (permutes_rows(instr.op) || instr.op == Op::v_permlane64_b32) {
-                // The hardware drops a v_nop too early for it to help here, so the source is copied to itself.
-                Operand source = Operand::physical(instr.use(0).reg);
-                return list.push_back(
-                    {.position = position, .whole = fn.create(Op::v_mov_b32, {&source, 1}, {&source, 1})});
-            }
+        auto may_depend = [&](const Instr* last) {
+            return leaves_function(instr) || (is_product(instr) && depends_on_product(instr, *last));
+        };
+        if (state.may_follow_cmpx && (permutes_rows(instr.op) || instr.op == Op::v_permlane64_b32 ||
+                                      assembly_has(fn, instr, content::permlane))) {
+            // The hardware drops a v_nop too early for it to help here, so a register is copied to itself.
+            const Operand copied = named_vgpr(instr);
+            list.push_back({.position = position, .whole = fn.create(Op::v_mov_b32, {&copied, 1}, {&copied, 1})});
+            state.may_follow_cmpx = false;
+            state.last_products.clear();
+        } else if (std::ranges::any_of(state.last_products, may_depend)) {
+            list.push_back({position, Op::v_nop});
+            state.last_products.clear();
         }
     }
 
@@ -151,6 +194,9 @@ private:
             state.masks = any_masks;
             return wait;
         }
+        if (instr.info().format == Format::smem) return wait;
+        // Assembly may itself have read as a mask whatever it writes.
+        if (assembly_has(fn, instr, content::vector)) add_written_masks(instr);
         for_each_write(fn, instr, [&](Reg first, unsigned size) {
             for (Reg r = first; r < first + size; ++r) {
                 if (!state.masks.contains(r)) continue;
@@ -163,19 +209,18 @@ private:
         return wait;
     }
 
-    // A vector instruction that reads any other scalar source ends the hazard of earlier masks.
+    void add_written_masks(const Instr& instr) {
+        for_each_write(fn, instr,
+                       [&](Reg first, unsigned size) { state.masks |= RegSet::range(first, size) & any_masks; });
+    }
+
     void record_masks(const Instr& instr) {
-        const OpInfo& info = instr.info();
-        RegSet read_as_masks;
-        bool reads_scalar = false;
         for (unsigned i = 0; i < instr.num_uses; ++i) {
             const Operand& use = instr.use(i);
-            if (!use.is_reg() || !any_masks.contains(use.reg)) continue;
-            bool is_mask = i >= 3 || info.uses[i].where == OperandClass::mask || instr.op == Op::inline_asm;
-            if (is_mask) read_as_masks.insert(use.reg, use.size);
-            reads_scalar |= !is_mask && !state.masks.contains(use.reg);
+            bool is_mask = i >= 3 || instr.info().uses[i].where == OperandClass::mask || instr.op == Op::inline_asm;
+            if (is_mask && use.is_reg() && any_masks.contains(use.reg)) state.masks.insert(use.reg, use.size);
         }
-        state.masks = reads_scalar ? read_as_masks : state.masks | read_as_masks;
+        if (assembly_has(fn, instr, content::vector)) add_written_masks(instr);
     }
 
     void record_vector(const Instr& instr) {
@@ -186,15 +231,22 @@ private:
                 entry.later_transcendentals += is_transcendental(instr) ? 1 : 0;
             }
             std::erase_if(state.in_flight, [&](const InFlight& entry) { return entry.later_vectors > reach; });
-            state.last_vectors.clear();
+            state.last_products.clear();
+            state.may_follow_cmpx &= instr.op == Op::v_nop;
             state.memory_may_be_reading = false;
         }
         bool may_be_late = is_wave64 || may_be_read_too_soon(instr);
         if (may_be_late && std::ranges::find(state.in_flight, InFlight{&instr}) == state.in_flight.end())
             state.in_flight.push_back({&instr});
-        if (instr.info().has(trait::matrix) || (instr.num_defs != 0 && instr.def().reg == reg::exec))
-            state.last_vectors.push_back(&instr);
+        if (is_product(instr)) State::add_missing(state.last_products, {&instr});
+        state.may_follow_cmpx |= writes(fn, instr, fn.exec());
         if (is_wave64) record_masks(instr);
+    }
+
+    void record_exec_change() {
+        if (std::ranges::count(state.in_flight, 0, &InFlight::later_exec_changes) == 0) return;
+        for (InFlight& entry : state.in_flight)
+            entry.later_exec_changes += entry.later_exec_changes < most_exec_changes ? 1 : 0;
     }
 
     void record(const Instr& instr) {
@@ -205,9 +257,11 @@ private:
             // These wait for all vector results by themselves.
             state.in_flight.clear();
         } else if (is_wave64 && writes(fn, instr, fn.exec())) {
-            for (InFlight& entry : state.in_flight) entry.exec_has_changed = true;
+            record_exec_change();
         }
-        state.memory_may_be_reading |= is_memory(info) || instr.op == Op::s_swappc_b64;
+        state.memory_may_be_reading |=
+            is_memory(info) || instr.op == Op::s_swappc_b64 || assembly_has(fn, instr, content::memory);
+        state.may_follow_cmpx |= instr.op == Op::s_swappc_b64;
     }
 
     Function& fn;

@@ -1,5 +1,6 @@
 // A wave runs at a raised priority, and drops it after each run of exports until they have left. LLVM knows this as
 // RequiredExportPriority.
+#include "finalize/assembly_contents.h"
 #include "finalize/hazard_passes.h"
 #include "finalize/physical.h"
 
@@ -17,7 +18,7 @@ bool drop_priority(Function& fn, Block& block) {
         Instr& instr = *block.instrs[i];
         if (instr.op == Op::s_setprio) instr.offset = std::min(instr.offset + usual_priority, highest_priority);
         const Op next = i + 1 < block.instrs.size() ? block.instrs[i + 1]->op : Op::count;
-        if (instr.op != Op::exp || next == Op::exp) continue;
+        if ((instr.op != Op::exp && !assembly_has(fn, instr, content::exports)) || next == Op::exp) continue;
         const bool goes_on = next != Op::s_endpgm;
         list.push_back({i + 1, Op::s_setprio, export_priority});
         if (goes_on) list.push_back({i + 1, Op::s_waitcnt_expcnt});

@@ -1,3 +1,4 @@
+#include "finalize/assembly_contents.h"
 #include "finalize/buffer_scratch.h"
 #include "finalize/expand_selected.h"
 #include "finalize/frame.h"
@@ -292,7 +293,9 @@ private:
 void finalize(Function& fn) {
     Finalizer(fn).run();
     count_registers(fn);
+    declare_hidden_writes(fn);
     if (has_hazard(fn.target, hazard::shift64_last_vgpr)) move_shift_counts(fn);
+    if (has_hazard(fn.target, hazard::plain_float8_unpack)) select_float8_bytes(fn);
     fn.stage = Stage::physical;
 }
 

@@ -1,3 +1,4 @@
+#include "finalize/assembly_contents.h"
 #include "finalize/passes.h"
 #include "finalize/physical.h"
 #include "finalize/scoreboard.h"
@@ -22,6 +23,20 @@ Wait wait_for_all_results() {
     Wait wait;
     require_all_results(wait);
     return wait;
+}
+
+// An unfinished load could bring a stale line back into a cache, or outlast the end of a geometry shader.
+bool must_follow_loads(const Target& target, const Instr& instr) {
+    constexpr int32_t geometry_done = 3;
+    switch (instr.op) {
+    case Op::buffer_wbinvl1:
+    case Op::buffer_wbinvl1_vol:
+    case Op::buffer_gl0_inv:
+    case Op::buffer_gl1_inv: return true;
+    case Op::s_sendmsg:
+    case Op::s_sendmsghalt: return target.family <= Family::gfx10 && (instr.offset & 15) == geometry_done;
+    default: return false;
+    }
 }
 
 uint8_t load_kind(const OpInfo& info) {
@@ -170,6 +185,7 @@ private:
         if (instr.aux == 0) return board.apply(asked);
         for (Counter counter : counters) wait.limit(counter, asked.counts[counter]);
         if ((instr.aux & wait_kind::lds_writes) != 0) board.require(wait, vector_counter, lds_contents, 1);
+        board.require(wait, scalar_loads, scalar_loaded_memory, 1);
     }
 
     void use_own_wait_field(Instr& instr, Wait& wait) {
@@ -184,6 +200,16 @@ private:
         return info.is_vector_memory() && info.format != Format::flat && !target.has_split_counters &&
                load_kind(info) == activity::other_loads &&
                (board.activity_of(vector_counter) & ~(activity::any | activity::other_loads)) == 0;
+    }
+
+    // By this wave, or by one that is waiting for it.
+    bool may_lead_to_store(const Instr& instr) const {
+        const OpInfo& info = instr.info();
+        if (info.is_vector_memory())
+            return info.has(trait::stores) && info.format != Format::scratch &&
+                   instr.memory.space != AddressSpace::scratch;
+        return instr.op == Op::s_barrier || instr.op == Op::s_barrier_signal ||
+               instr.op == Op::s_barrier_signal_isfirst || assembly_has(fn, instr, content::store);
     }
 
     void require_operands(const Instr& instr, Wait& wait) const {
@@ -201,9 +227,8 @@ private:
         });
         if ((info.format == Format::ds || info.format == Format::flat) && info.has(trait::loads | trait::stores))
             board.require(wait, vector_counter, lds_contents, 1);
-        if (info.is_vector_memory() && info.has(trait::stores) && info.format != Format::scratch &&
-            instr.memory.space != AddressSpace::scratch)
-            board.require(wait, scalar_loads, scalar_loaded_memory, 1);
+        if (may_lead_to_store(instr)) board.require(wait, scalar_loads, scalar_loaded_memory, 1);
+        if (must_follow_loads(target, instr)) wait.limit(vector_counter, 0);
         if (instr.op == Op::s_setpc_b64 ||
             (instr.op == Op::s_barrier && has_hazard(target, hazard::barrier_needs_waits)))
             require_all_results(wait);

@@ -1,5 +1,6 @@
 #include "finalize/replayed_clause.h"
 
+#include "finalize/assembly_contents.h"
 #include "finalize/physical.h"
 #include "target/hazards.h"
 
@@ -8,25 +9,29 @@
 namespace swell {
 namespace {
 
-Format clause_format(const OpInfo& info) {
-    return info.is_vector_memory() ? Format::global : info.format == Format::smem ? Format::smem : Format::generic;
+uint32_t memory_kinds(const Function& fn, const Instr& instr) {
+    if (instr.op == Op::inline_asm) return contents_of(fn, instr) & (content::scalar_memory | content::vector_memory);
+    if (instr.info().is_vector_memory()) return content::vector_memory;
+    return instr.info().format == Format::smem ? uint32_t{content::scalar_memory} : 0;
 }
 
 } // namespace
 
 bool ReplayedClause::must_end_before(const Instr& instr) const {
-    if (format == Format::generic || clause_format(instr.info()) != format || written.empty()) return false;
+    if (kinds == 0 || (memory_kinds(fn, instr) & kinds) == 0) return false;
+    if (!written.empty() && (instr.info().has(trait::stores) || assembly_has(fn, instr, content::store))) return true;
     ReplayedClause longer = *this;
     longer.add(instr, false);
-    return instr.info().has(trait::stores) || !(longer.read & longer.written).empty();
+    return !(longer.read & longer.written).empty();
 }
 
 void ReplayedClause::add(const Instr& instr, bool follows_gap) {
     if (!may_replay(fn.target)) return;
-    if (!instr.info().is_machine() && instr.op != Op::symbol_address) return;
-    Format previous = std::exchange(format, clause_format(instr.info()));
-    if (format == Format::generic) return;
-    if (follows_gap || format != previous) read = written = {};
+    const uint32_t own = memory_kinds(fn, instr);
+    if (own == 0 && !instr.info().is_machine() && instr.op != Op::symbol_address) return;
+    const uint32_t previous = std::exchange(kinds, own);
+    if (own == 0) return;
+    if (follows_gap || (own & previous) == 0) read = written = {};
     for_each_read(fn, instr, [&](Reg first, unsigned size) { read.insert(first, size); });
     for_each_write(fn, instr, [&](Reg first, unsigned size) { written.insert(first, size); });
 }

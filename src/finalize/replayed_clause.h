@@ -15,7 +15,7 @@ public:
 
 private:
     const Function& fn;
-    Format format = Format::generic; // generic outside a clause
+    uint32_t kinds = 0; // scalar or vector memory, as in assembly_contents.h; none outside a clause
     RegSet read, written;
 };
 

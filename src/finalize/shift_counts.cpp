@@ -1,4 +1,4 @@
-// A 64-bit shift whose count may be in the wave's last VGPR has it swapped into a lower one for the while.
+// A 64-bit shift whose count may be in the wave's last VGPR reads it from another.
 #include "finalize/hazard_passes.h"
 #include "finalize/physical.h"
 #include "target/op_groups.h"
@@ -27,6 +27,14 @@ void swap_count(Function& fn, Instr& shift, uint32_t index, std::vector<Insertio
         if (in_vgpr(*operand) && operand->reg >= high_pair) operand->reg -= high_pair - low_pair;
 }
 
+// The result's registers are free until the shift writes them, unless they hold the value.
+void move_count(Function& fn, Instr& shift, uint32_t index, std::vector<Insertion>& list) {
+    if (overlap(shift.def(), shift.use(1))) return swap_count(fn, shift, index, list);
+    const Operand count = Operand::physical(shift.use(0).reg), low = shift.def().part(0);
+    list.push_back({.position = index, .whole = fn.create(Op::v_mov_b32, {&low, 1}, {&count, 1})});
+    shift.use(0).reg = low.reg;
+}
+
 } // namespace
 
 void move_shift_counts(Function& fn) {
@@ -37,7 +45,7 @@ void move_shift_counts(Function& fn) {
         list.clear();
         for (uint32_t i = 0; i < block.instrs.size(); ++i)
             if (Instr& instr = *block.instrs[i]; is_wide_shift(instr.op) && instr.use(0).same_source(last))
-                swap_count(fn, instr, i, list);
+                move_count(fn, instr, i, list);
         insert_all(fn, block, list);
     }
 }

@@ -49,6 +49,8 @@ struct StaleSgprs {
         Sgprs read = 0, written = 0;
         for_each_read(fn, instr, [&](Reg first, unsigned size) { read |= sgprs_in(first, size); });
         for_each_write(fn, instr, [&](Reg first, unsigned size) { written |= sgprs_in(first, size); });
+        // Assembly may also read what it writes.
+        if (instr.op == Op::inline_asm) read |= written;
         // The code on the other side of a call or return cannot see what is outstanding.
         const bool leaves = leaves_function(instr);
         if (!is_vector && !leaves) note_scalar_read(read & tracked);
@@ -97,7 +99,9 @@ struct StaleSgprs {
 } // namespace
 
 void resolve_stale_sgprs(Function& fn) {
-    insert_remedies(fn, StaleSgprs{.tracked = is_entry_point(fn.convention) ? 0 : every_sgpr});
+    // The caller settles every write but that of the call itself.
+    const StaleSgprs in_callee = {.tracked = every_sgpr, .from_scalar = sgprs_in(reg::return_address, 2)};
+    insert_remedies(fn, is_entry_point(fn.convention) ? StaleSgprs() : in_callee);
 }
 
 } // namespace swell

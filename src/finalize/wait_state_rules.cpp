@@ -1,5 +1,6 @@
 #include "finalize/wait_state_rules.h"
 
+#include "finalize/assembly_contents.h"
 #include "finalize/physical.h"
 #include "finalize/wait_state_table.h"
 #include "support/bits.h"
@@ -59,9 +60,30 @@ const Operand& store_data_of(const Instr& instr) {
     return instr.use(instr.info().format >= Format::mubuf ? 0 : 1);
 }
 
+// Any register that assembly names may play any part, but only a tied source is known to be an addend.
+template <typename Test>
+bool any_in_assembly(const RuleSubject& subject, Part part, Test test) {
+    const Instr& instr = *subject.instr;
+    const bool only_results = part == vector_results || part == scalar_results;
+    const bool accumulates =
+        std::ranges::any_of(instr.uses(), [](const Operand& use) { return use.has(constraint::tied); });
+    auto test_written = [&](const Operand& operand) {
+        return (!only_results || is_scalar_reg(operand.reg) == (part == scalar_results)) && test(operand);
+    };
+    for (Reg r : subject.assembly->clobbers)
+        if (test_written(Operand::physical(r))) return true;
+    if ((only_results || part == operands) && std::ranges::any_of(instr.defs(), test_written)) return true;
+    return !only_results && std::ranges::any_of(instr.uses(), [&](const Operand& use) {
+        const bool is_tied = use.has(constraint::tied);
+        return (part == factors ? !is_tied : part != addend || is_tied || !accumulates) && test(use);
+    });
+}
+
 // Whether `test` holds for any operand in the part.
 template <typename Test>
-bool any_in(const Instr& instr, Part part, Test test) {
+bool any_in(const RuleSubject& subject, Part part, Test test) {
+    if (subject.assembly && part != always && part < exec) return any_in_assembly(subject, part, test);
+    const Instr& instr = *subject.instr;
     auto any_of = [&](std::span<const Operand> list) { return std::ranges::any_of(list, test); };
     switch (part) {
     case always: return true;
@@ -83,12 +105,26 @@ bool any_in(const Instr& instr, Part part, Test test) {
     return false;
 }
 
+// Whether both are the same assembly of one product, with the same result.
+bool continues_sum(const RuleSubject& earlier, const RuleSubject& later) {
+    if (!earlier.assembly || !later.assembly || earlier.instr->num_defs != 1 || later.instr->num_defs != 1)
+        return false;
+    const std::string& text = earlier.assembly->text;
+    return text == later.assembly->text && text.find("v_") == text.rfind("v_") &&
+           earlier.instr->def().same_source(later.instr->def());
+}
+
 unsigned apply_rule(const Rule& rule, const RuleSubject& earlier, const RuleSubject& later) {
     const Instr &first = *earlier.instr, &second = *later.instr;
-    bool is_dependent = any_in(first, rule.first_part, [&](const Operand& a) {
-        return any_in(second, rule.second_part, [&](const Operand& b) { return overlap(a, b); });
+    bool is_dependent = any_in(earlier, rule.first_part, [&](const Operand& a) {
+        return any_in(later, rule.second_part, [&](const Operand& b) { return overlap(a, b); });
     });
-    if (!is_dependent || (rule.unless == same_opcode && first.op == second.op)) return 0;
+    if (!is_dependent) return 0;
+    if (earlier.assembly || later.assembly) {
+        if (rule.unless == none || !continues_sum(earlier, later)) return wait_states_of(rule, earlier);
+        return rule.unless == accumulating ? 2 : 0; // the shortest products need two
+    }
+    if (rule.unless == same_opcode && first.op == second.op) return 0;
     // The manuals ask only for equal passes, but forwarding is reported to fail between different opcodes.
     const bool is_alike = first.op == second.op && earlier.passes == later.passes;
     if (rule.unless == accumulating && is_alike && addend_of(second).same_source(first.def()))
@@ -107,6 +143,8 @@ unsigned wait_states_between(const RuleSubject& first, const RuleSubject& second
 }
 
 unsigned passes_of(const Target& target, const Instr& instr) {
+    constexpr unsigned most_passes = 16;
+    if (instr.op == Op::inline_asm) return most_passes;
     // Where the formats are chosen, cbsz and blgp are 0 or 1 for those of eight bits.
     constexpr uint32_t narrow_formats = 6;
     bool is_narrow = instr.info().uses[0].dwords == 0 && (instr.aux & narrow_formats) != 0 &&
@@ -139,6 +177,7 @@ uint32_t valu_kinds(const Instr& instr) {
     case Op::v_accvgpr_write_b32: return kinds | agpr_write;
     case Op::v_fma_f64:
     case Op::v_fmac_f64: return kinds | fma_f64;
+    case Op::v_fma_mixlo_f16:
     case Op::v_fma_mixhi_f16:
     case Op::v_cvt_sr_fp8_f32:
     case Op::v_cvt_sr_bf8_f32: return kinds | partial_write;
@@ -153,12 +192,40 @@ uint32_t vector_memory_kinds(const Instr& instr) {
     return vector_memory | (has_offset_register ? wide_offset_store : wide_store);
 }
 
-// Assembly may hold any vector instruction. Those that need longer than others are the author's to look after.
-uint32_t assembly_kinds(const std::string& text) {
-    uint32_t kinds = valu | trans | not_trans | partial_write | vector_memory | lane_read | reads_m0_early;
-    for (const char* control : {"row_", "quad_perm", "wave_"})
-        if (text.find(control) != std::string::npos) kinds |= dpp;
-    return text.empty() ? 0 : kinds;
+struct AssemblyKinds {
+    uint32_t contents, kinds;
+};
+constexpr AssemblyKinds kinds_of_contents[] = {
+    {content::dot_product, dot},
+    {content::dpp, dpp},
+    {content::permlane, lane_swap},
+    {content::lane_access, lane_access},
+    {content::div_fmas, div_fmas},
+    {content::agpr_move, agpr_read | agpr_write},
+    {content::vector, lane_read},
+    {content::vector_memory, vector_memory},
+    {content::store, wide_store},
+    {content::lds, lds},
+    {content::hardware_register, set_register | get_register | skips_vectors},
+    {content::scalar, salu},
+    {content::scalar | content::memory, reads_m0_early},
+};
+
+uint32_t assembly_kinds(const Function& fn, const Instr& instr) {
+    if (fn.inline_asm[instr.aux].text.empty()) return 0;
+    const uint32_t contents = contents_of(fn, instr);
+    const bool has_doubles = (contents & content::doubles) != 0;
+    uint32_t kinds = (contents & content::matrix) == 0 ? 0 : has_doubles ? matrix : single;
+    for (const AssemblyKinds& row : kinds_of_contents)
+        if ((contents & row.contents) != 0) kinds |= row.kinds;
+    if ((contents & (content::matrix | content::vector)) == content::matrix) return kinds;
+    return kinds | valu | trans | not_trans | partial_write | (has_doubles ? uint32_t{fma_f64} : 0);
+}
+
+bool sets_vskip(const Instr& instr) {
+    constexpr int32_t mode_register = 1, vskip_bit = 28;
+    const int32_t first = instr.offset >> 6 & 31, last = first + (instr.offset >> 11 & 31);
+    return (instr.offset & 63) == mode_register && first <= vskip_bit && vskip_bit <= last;
 }
 
 uint32_t kinds_of(const Function& fn, const Instr& instr) {
@@ -167,9 +234,9 @@ uint32_t kinds_of(const Function& fn, const Instr& instr) {
     if (info.is_vector_memory()) return vector_memory_kinds(instr);
     if (info.format == Format::ds) return lds;
     switch (instr.op) {
-    case Op::inline_asm: return assembly_kinds(fn.inline_asm[instr.aux].text);
+    case Op::inline_asm: return assembly_kinds(fn, instr);
     case Op::s_setreg_b32:
-    case Op::s_setreg_imm32_b32: return set_register;
+    case Op::s_setreg_imm32_b32: return sets_vskip(instr) ? set_register | skips_vectors : set_register;
     case Op::s_getreg_b32: return get_register;
     case Op::s_sendmsg:
     case Op::s_sendmsghalt:
@@ -222,22 +289,31 @@ RuleSubject Classifier::classify(const Instr& instr) {
         sort.has_scalar_result |= is_scalar_reg(def.reg);
     }
     for (const Operand& use : instr.uses()) sources |= register_bits(use);
+    const InlineAsm* assembly = instr.op == Op::inline_asm ? &fn.inline_asm[instr.aux] : nullptr;
+    if (assembly && !assembly->clobbers.empty()) {
+        results = UINT64_MAX;
+        sort.has_scalar_result = true;
+    }
 
     RuleSubject subject = rules_for(sort);
     subject.instr = &instr;
+    subject.assembly = assembly;
     subject.first_registers |= (subject.rules_as_first & rule_index.on_sources) != 0 ? results | sources : results;
     subject.second_registers = std::max<uint64_t>(results | sources, 1);
     return subject;
 }
 
 unsigned RecentInstrs::shortfall(const RuleSubject& next) const {
-    // The code on the other side of a call or return may be anything, and starts one wait state later.
+    // The code on the other side of a call or return may be anything, and starts one wait state later, unless the
+    // return has no address and only stands in for the next part of a shader.
     bool leaves = leaves_function(*next.instr);
     if (next.rules_as_second == 0 && !leaves) return owed;
+    const unsigned own_wait_states = next.instr->num_uses != 0 ? 1 : 0;
     unsigned most = owed;
     for (const Entry& entry : entries) {
         if (!leaves && (entry.subject.first_registers & next.second_registers) == 0) continue;
-        unsigned needed = leaves ? entry.subject.reach - 1 : wait_states_between(entry.subject, next, entry.age);
+        unsigned needed =
+            leaves ? entry.subject.reach - own_wait_states : wait_states_between(entry.subject, next, entry.age);
         if (needed > entry.age) most = std::max(most, needed - entry.age);
     }
     return most;

@@ -10,6 +10,7 @@ bool has_wait_state_rules(const Target& target);
 // An instruction, with what the rules ask of it worked out once.
 struct RuleSubject {
     const Instr* instr = nullptr;
+    const InlineAsm* assembly = nullptr;              // if it is that
     uint64_t rules_as_first = 0, rules_as_second = 0; // one bit per row of the table
     uint8_t passes = 0;
     uint8_t reach = 0; // the most wait states that any rule wants after it

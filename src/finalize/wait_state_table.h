@@ -34,6 +34,7 @@ enum Kind : uint32_t {
     lane_swap = 1U << 22,
     fma_f64 = 1U << 23,
     wide_offset_store = 1U << 24, // to a buffer, with an SGPR offset
+    skips_vectors = 1U << 25,     // writes MODE's VSKIP bit
 
     memory = vector_memory | lds,
     dgemm = small_dgemm | large_dgemm,
@@ -77,13 +78,14 @@ struct Rule {
 constexpr bool plus_passes = true;
 constexpr Rule rules[] = {
     {from_cdna1, set_register, always, set_register | get_register, always, 2},
+    {from_cdna1, skips_vectors, always, valu | matrix | memory, always, 2},
     {from_cdna1, salu, scalar_results, reads_m0_early, m0, 1},
     {from_cdna1, wide_store, store_data, valu | matrix | memory, vector_results, 1},
     {from_cdna3, wide_store, store_data, valu | matrix, vector_results, 2},
     // The manuals ask for none, but AMD has reported corrupt data (LLVM pull request 197267).
     {from_cdna3, wide_offset_store, store_data, valu | matrix, vector_results, 1},
 
-    {from_cdna3, valu, scalar_results, valu, sources, 2},
+    {from_cdna3, valu, scalar_results, valu | matrix, sources, 2},
     {from_cdna1, valu, scalar_results, vector_memory, sources, 5},
     {from_cdna1, valu, scalar_results, lane_access, lane_select, 4},
     {from_cdna1, valu, scalar_results, div_fmas, vcc, 4},
@@ -91,6 +93,7 @@ constexpr Rule rules[] = {
     {from_cdna1, valu, scalar_results, lane_read | lane_access | lane_swap | matrix, exec, 4},
 
     {from_cdna1, valu, vector_results, dpp | lane_swap | matrix, sources, 2},
+    {from_cdna1, memory, vector_results, dpp, sources, 2},
     {from_cdna3, valu, vector_results, lane_read, sources, 1},
     {from_cdna3, partial_write, vector_results, valu, operands, 1},
     {from_cdna3, trans, vector_results, not_trans, sources, 1},

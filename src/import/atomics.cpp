@@ -1,6 +1,7 @@
 // Atomic updates and fences. An update that no instruction performs becomes a compare-and-exchange loop.
 
 #include "import/importer.h"
+#include "target/hazards.h"
 
 #include <llvm/IR/ConstantRange.h>
 
@@ -248,18 +249,25 @@ private:
     }
 
     bool may_be_private() const {
+        // The pointer comes first in atomicrmw and cmpxchg.
+        const llvm::Value* base = instruction.getOperand(0)->stripInBoundsOffsets();
+        const unsigned space = base->getType()->getPointerAddressSpace();
+        if (space != static_cast<unsigned>(AddressSpace::flat) && space != static_cast<unsigned>(AddressSpace::scratch))
+            return false;
+        if (llvm::isa<llvm::Argument>(base) && im.fn.convention == Convention::kernel) return false;
         const llvm::MDNode* excluded = instruction.getMetadata(llvm::LLVMContext::MD_noalias_addrspace);
         return !excluded || !llvm::getConstantRangeFromMetadata(*excluded).contains(llvm::APInt(32, 5)) ||
                excluded->getNumOperands() != 2;
     }
 
-    // A 64-bit flat atomic is dropped if its address turns out to be in scratch.
+    // A 64-bit flat atomic fails if its address turns out to be in scratch, and a smaller one may.
     template <typename Change, typename Shared>
     Operand in_any_memory(Change change, Shared shared) {
         if (pointer.access.space == AddressSpace::scratch) return update_plainly(pointer, change);
-        if (pointer.access.space != AddressSpace::flat || bytes < 8 || !may_be_private()) return shared();
+        const bool works_in_scratch = bytes < 8 && !has_hazard(im.fn.target, hazard::scratch_atomics);
+        if (pointer.access.space != AddressSpace::flat || works_in_scratch || !may_be_private()) return shared();
         auto in_scratch = [&] {
-            return Emitter::Values{update_plainly(scratch_pointer(e.low(pointer.address), llvm::Align(8)), change)};
+            return Emitter::Values{update_plainly(scratch_pointer(e.low(pointer.address), llvm::Align(bytes)), change)};
         };
         Operand is_private = points_into(im, pointer.address, AddressSpace::scratch);
         return e.choose(is_private, in_scratch, [&] { return Emitter::Values{shared()}; })[0];

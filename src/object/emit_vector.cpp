@@ -1,6 +1,7 @@
 // Encodes vector ALU instructions, each in the shortest form that holds its operands.
 #include "object/emitter.h"
 #include "target/commute.h"
+#include "target/hazards.h"
 #include "target/op_groups.h"
 
 #include <algorithm>
@@ -247,6 +248,8 @@ void InstrEncoder::emit_vop3p(const Instr& instr, uint32_t opcode) {
     uint32_t op_sel = is_sparse ? instr.aux & 3 : form.bits(mod::high);
     uint32_t neg_high = form.bits(is_mix ? mod::abs : mod::neg_high);
     SWELL_CHECK(is_mix || form.bits(mod::abs) == 0);
+    SWELL_CHECK(instr.op < Op::v_pk_add_f32 || instr.op > Op::v_pk_fma_f32 ||
+                !misreads_packed_f32(target, instr.op == Op::v_pk_fma_f32, op_sel));
     SWELL_CHECK(in_agprs(*form.result) == (instr.op == Op::v_accvgpr_write_b32));
 
     uint32_t first = family.vop3p_prefix | opcode << 16 | bit(instr.has(flag::clamp), 15) | op_sel_high >> 2 << 14 |

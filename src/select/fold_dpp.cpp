@@ -2,6 +2,8 @@
 #include "select/clean.h"
 #include "select/operand_rules.h"
 #include "target/commute.h"
+#include "target/hazards.h"
+#include "target/op_groups.h"
 
 #include <algorithm>
 #include <utility>
@@ -43,6 +45,7 @@ bool takes_dpp(const Function& fn, const Instr& instr) {
     Format format = encoding_of(fn.target, instr.op).format;
     if ((format != Format::vop1 && format != Format::vop2) || instr.num_defs != 1 || instr.num_uses > 2) return false;
     if (instr.has(vector_flags) || instr.info().has(trait::convergent) || instr.def().size != 1) return false;
+    if (unpacks_float8(instr.op) && has_hazard(fn.target, hazard::plain_float8_unpack)) return false;
     for (const Operand& use : instr.uses())
         if (use.size != 1 || use.constraints != 0 || !is_vector_operand(fn, use)) return false;
     return true;

@@ -1,6 +1,9 @@
 // Arithmetic on two f32 at once. Each source is an aligned pair of registers, of which either lane can read either
 // one. Forming a pair can cost moves, and then two plain instructions are better.
 #include "select/selector.h"
+#include "target/hazards.h"
+
+#include <utility>
 
 namespace swell {
 namespace {
@@ -107,6 +110,12 @@ private:
     unsigned moves = 0;
 };
 
+bool is_misread(const Target& target, const Instr& instr, const Operand (&packed)[3]) {
+    uint32_t op_sel = 0;
+    for (unsigned i = 0; i < instr.num_uses; ++i) op_sel |= (packed[i].mods & mod::high) != 0 ? 1U << i : 0;
+    return misreads_packed_f32(target, instr.op == Op::fma, op_sel);
+}
+
 } // namespace
 
 Operand select_float_pair(Selector& s, const Instr& instr) {
@@ -118,7 +127,7 @@ Operand select_float_pair(Selector& s, const Instr& instr) {
         sources[i] = PairSource(s, instr.use(i));
         if (sources[i].cost() != 0) cost += sources[i].cost() * whole_move / s.plan_of(instr.use(i)).uses;
     }
-    if (cost >= whole_move) {
+    auto lane_by_lane = [&] {
         auto lane = [&](unsigned i) {
             if (instr.op == Op::fma)
                 return s.op(Op::v_fma_f32, {sources[0].lane(i), sources[1].lane(i), sources[2].lane(i)});
@@ -126,13 +135,16 @@ Operand select_float_pair(Selector& s, const Instr& instr) {
         };
         Operand low = lane(0);
         return s.join(low, lane(1));
-    }
+    };
+    if (cost >= whole_move) return lane_by_lane();
     Operand packed[3];
     for (unsigned i = 0; i < instr.num_uses; ++i) {
         // An earlier source may just have put these values in a pair.
         if (i > 0 && !sources[i].is_formed()) sources[i] = PairSource(s, instr.use(i));
         packed[i] = sources[i].emit(s);
     }
+    if (is_misread(s.target, instr, packed)) std::swap(packed[0], packed[1]);
+    if (is_misread(s.target, instr, packed)) return lane_by_lane();
     if (instr.op == Op::fma) return s.op(Op::v_pk_fma_f32, {packed[0], packed[1], packed[2]});
     return s.op(instr.op == Op::fmul ? Op::v_pk_mul_f32 : Op::v_pk_add_f32, {packed[0], packed[1]});
 }

@@ -18,7 +18,7 @@ constexpr Target cdna1() {
     target.has_sdwa = target.has_dpp_broadcast = target.zeroes_high_half = target.has_wave_wide_permute = true;
     target.has_buffer_scratch = true;
     target.has_float_atomic_results = target.has_packed_workitem_ids = false;
-    target.hazards = hazard::barrier_needs_waits;
+    target.hazards = hazard::barrier_needs_waits | hazard::scratch_atomics;
     return target;
 }
 
@@ -32,7 +32,7 @@ constexpr Target cdna2() {
     target.aligned_vgpr_tuples = target.has_dpp_row_broadcast = true;
     target.has_float_atomic_results = target.has_packed_workitem_ids = target.has_kernarg_preload = true;
     target.cache_policy_bit3 = 16;
-    target.hazards = hazard::shift64_last_vgpr;
+    target.hazards = hazard::shift64_last_vgpr | hazard::scratch_atomics;
     return target;
 }
 
@@ -41,7 +41,8 @@ constexpr Target cdna3(Architectures architecture = arch::cdna3) {
     target.architecture = architecture;
     target.has_buffer_scratch = false;
     target.has_fine_grained_agent_atomics = target.has_atomic_f32_denormals = true;
-    target.hazards = 0;
+    if (architecture != arch::cdna4) target.hazards |= hazard::plain_float8_unpack;
+    if (architecture != arch::cdna3) target.hazards |= hazard::packed_f32_op_sel;
     return target;
 }
 
@@ -70,9 +71,8 @@ constexpr Target rdna1() {
     target.has_buffer_scratch = target.has_lds_alignment_bug = true;
     target.cache_policy_bit3 = 4;
     target.has_packed_workitem_ids = false;
-    target.hazards = hazard::memory_to_scalar_write | hazard::scalar_load_to_vector_write |
-                     hazard::exec_write_after_read | hazard::lds_branch_memory | hazard::branch_offset_3f |
-                     hazard::compare_to_permlane;
+    target.hazards = hazard::late_reads | hazard::branch_offset_3f | hazard::compare_to_permlane |
+                     hazard::atomic_to_denormal_mode | hazard::image_address_list | hazard::scratch_atomics;
     return target;
 }
 
@@ -84,7 +84,7 @@ constexpr Target rdna2() {
     target.vgpr_granule = 16;
     target.flat_offset_bits = 11;
     target.has_lds_alignment_bug = false;
-    target.hazards = 0;
+    target.hazards = hazard::atomic_to_denormal_mode | hazard::image_address_list | hazard::scratch_atomics;
     return target;
 }
 
@@ -119,7 +119,8 @@ constexpr Target rdna4() {
     target.flat_offset_bits = target.buffer_offset_bits = 23;
     target.has_cache_scopes = target.has_split_counters = target.has_fine_grained_agent_atomics = true;
     target.has_workgroup_id_registers = true;
-    target.hazards = hazard::sgpr_read | hazard::dual_write_before_read | hazard::compare_to_permlane;
+    target.hazards = hazard::sgpr_read | hazard::dual_write_before_read | hazard::state_to_get_register |
+                     hazard::compare_to_permlane;
     return target;
 }
 

@@ -123,6 +123,7 @@ def test_pixel_shaders_need_their_helper_lanes(rdna, rdna64, program, wave64):
     ("gfx1030", r" vm$", "", "no export was marked vm"),
     ("gfx1030", r"s_mov_b32 m0, .*", "", "out-of-bounds|elements differ"),
     ("gfx1151", r"s_setprio 0", "", "hazard: a wave keeps its priority"),
+    ("gfx1151", r"s_endpgm", "s_sendmsg 3\ns_endpgm", "hazard: a wave goes on before its exports"),
     ("gfx1201", r"s_wait_samplecnt.*", "", "missing wait"),
 ])
 def test_pixel_shaders_on_other_chips(on, name, pattern, replacement, message):

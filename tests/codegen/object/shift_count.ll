@@ -1,5 +1,6 @@
-; gfx90a misreads a 64-bit shift's count from the wave's last VGPR.
+; From gfx90a on, CDNA misreads a 64-bit shift's count from the wave's last VGPR.
 ; RUN: swell %s -mcpu=gfx90a -filetype=asm -o - | FileCheck %s
+; RUN: swell %s -mcpu=gfx9-4-generic -filetype=asm -o - | FileCheck %s
 target triple = "amdgcn-amd-amdhsa"
 
 ; CHECK:      v_swap_b32 [[LOW:v[0-5]]], v7
