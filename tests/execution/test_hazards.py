@@ -30,7 +30,8 @@ def test_packed_f32_with_every_choice_of_halves(gpu):
     pairs = [(2, 3), (5, 7), (11, 13)]
     body = [f"%p{k} = getelementptr <2 x float>, ptr addrspace(1) %mine, i32 {k}\n"
             f"%s{k} = load <2 x float>, ptr addrspace(1) %p{k}" for k in range(3)]
-    body += [f"%s{k}.{low}{high} = shufflevector <2 x float> %s{k}, <2 x float> poison, <2 x i32> <i32 {low}, i32 {high}>"
+    body += [f"%s{k}.{low}{high} = shufflevector <2 x float> %s{k}, <2 x float> poison, "
+             f"<2 x i32> <i32 {low}, i32 {high}>"
              for k in range(3) for low, high in picks]
     expected = []
 
@@ -55,7 +56,8 @@ def test_packed_f32_with_every_choice_of_halves(gpu):
         {lines}
         ret void
     }}""", [launch.case("test", "main", [1], [1], [
-        launch.output_buffer("u32", expected), launch.input_buffer("u32", [single(x) for pair in pairs for x in pair])])])
+        launch.output_buffer("u32", expected),
+        launch.input_buffer("u32", [single(x) for pair in pairs for x in pair])])])
 
 
 @only("gfx90a", "gfx942", "gfx950")

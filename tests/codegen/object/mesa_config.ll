@@ -1,9 +1,11 @@
-; The registers that Mesa programs, the header, and where arguments arrive are llc's.
+; The registers that Mesa programs, the header, and where arguments arrive are llc's. Only swell leaves wait states
+; for a shader's next part.
 ; RUN: for chip in gfx1100 gfx942 gfx90a gfx950 gfx1030 gfx1201; do
 ; RUN:   swell %s -mcpu=$chip -o %t.ours && llc %s -mcpu=$chip -filetype=obj -o %t.theirs
 ; RUN:   describe() { llvm-readelf -h -n -x .AMDGPU.config $1 | grep -v -i 'section headers\|string table'; }
 ; RUN:   diff <(describe %t.ours) <(describe %t.theirs)
-; RUN:   diff <(llvm-objdump -d - < %t.ours) <(llvm-objdump -d - < %t.theirs)
+; RUN:   code() { llvm-objdump -d - < $1 | grep -v s_nop; }
+; RUN:   diff <(code %t.ours) <(code %t.theirs)
 ; RUN: done
 
 target triple = "amdgcn-mesa-mesa3d"
