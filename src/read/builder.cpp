@@ -37,6 +37,15 @@ const Type* member_at(const Type* type, const Indices& indices) {
 
 } // namespace
 
+void fail_unsupported_in(std::string_view function, const std::string& construct) {
+    try {
+        fail_unsupported(construct);
+    } catch (Error& error) {
+        error.function = function;
+        throw;
+    }
+}
+
 uint16_t possible_flags(Op op) {
     switch (op) {
     case Op::add:
@@ -138,6 +147,11 @@ Value Builder::splat(const Type* type, Value element) {
     if (lane.is_zero()) return module.zero(type);
     if (lane.is_undefined()) return module.undefined(type, lane.op());
     return module.constant({.type = type, .op = Op::splat}, {&element, 1});
+}
+
+Value Builder::inline_assembly(const InlineAssembly& assembly) {
+    const InlineAssembly* kept = module.storage.make(assembly);
+    return module.constant({.type = types.pointer(0), .op = Op::assembly, .payload = kept});
 }
 
 // Only what is no more than another way to write a constant. Typed pointers leave many such expressions.
@@ -270,13 +284,13 @@ std::vector<MetadataId>& Builder::named_metadata(std::string_view name) {
 }
 
 void Builder::add_assembly(std::string_view lines) {
-    assembly += lines;
-    if (!assembly.empty() && assembly.back() != '\n') assembly += '\n';
+    module_assembly += lines;
+    if (!module_assembly.empty() && module_assembly.back() != '\n') module_assembly += '\n';
 }
 
 void Builder::finish_module() {
     types.lay_out_all();
-    if (!assembly.empty()) module.assembly = module.storage.keep(std::string_view(assembly));
+    if (!module_assembly.empty()) module.assembly = module.storage.keep(std::string_view(module_assembly));
     for (NamedMetadata& named : module.named_metadata) named.operands = module.storage.keep(named_operands[named.name]);
     settle_debug_information(module);
 }

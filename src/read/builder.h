@@ -22,6 +22,9 @@ inline bool is_value_type(const Type* type) {
     return !type->is_void() && (type->kind < TypeKind::function || type->kind > TypeKind::metadata);
 }
 
+// For a function whose body is not being read.
+[[noreturn]] void fail_unsupported_in(std::string_view function, const std::string& construct);
+
 // The flags that the operation can have in LLVM 22.
 uint16_t possible_flags(Op op);
 
@@ -69,6 +72,7 @@ protected:
     Value aggregate(const Type* type, std::span<const Value> elements);
     Value splat(const Type* type, Value element);
     Value data(const Type* type, Bytes bytes);
+    Value inline_assembly(const InlineAssembly& assembly);
     static bool can_be_data(const Type* type);
     // `node.type` is the type that it must have, if that is known.
     Value expression(Node node, std::span<const Value> operands);
@@ -122,7 +126,7 @@ private:
     RecentInteger recent_integers[256];
     InternTable<AttributeListId> attribute_lists;
     std::map<std::string_view, std::vector<MetadataId>> named_operands;
-    std::string assembly;
+    std::string module_assembly;
 };
 
 } // namespace swell::read

@@ -7,8 +7,9 @@ namespace swell {
 
 // Fills an empty module, which may then point into `bytes`. Text and bitcode are told apart by content, and what older
 // and newer LLVMs spell differently comes out as LLVM 22 has it. The module is not verified yet.
+// A `triple` that is not empty replaces the module's.
 // Fails with Status::invalid_input, or with Status::unsupported for a valid construct that hir has no place for.
-void read_module(std::string_view bytes, hir::Module& module);
+void read_module(std::string_view bytes, hir::Module& module, std::string_view triple = {});
 
 // The steps of that. Each reader meets the needs of hir::verify.
 void read_text(std::string_view bytes, hir::Module& module);

@@ -172,8 +172,7 @@ Value TextReader::parse_assembly() {
     assembly.text = expect_string();
     expect(',');
     assembly.constraints = expect_string();
-    const InlineAssembly* kept = module.storage.make(assembly);
-    return module.constant({.type = types.pointer(0), .op = Op::assembly, .payload = kept});
+    return inline_assembly(assembly);
 }
 
 } // namespace swell::read

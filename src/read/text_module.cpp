@@ -13,7 +13,7 @@ constexpr WordTable selections(selection_words);
 // Properties of globals that mean nothing in a code object. The second kind has a string.
 constexpr std::string_view skipped_words[] = {"no_sanitize_address", "no_sanitize_hwaddress", "sanitize_memtag",
                                               "sanitize_address_dyninit"};
-constexpr std::string_view skipped_string_words[] = {"partition", "code_model", "gc"};
+constexpr std::string_view skipped_string_words[] = {"partition", "code_model"};
 constexpr WordTable skipped_properties(skipped_words);
 constexpr WordTable skipped_strings(skipped_string_words);
 
@@ -154,6 +154,7 @@ void TextReader::parse_variable_or_alias() {
 }
 
 bool TextReader::parse_function_property(Global& global) {
+    if (is("gc")) fail_unsupported_in(global.name, "garbage collection");
     if (accept("prefix"))
         global.prefix = parse_typed_constant();
     else if (accept("prologue"))
