@@ -76,13 +76,14 @@ Instr* Rewriter::place(Instr& instr) {
     return &instr;
 }
 
-// Leaves `earlier` only the promises that both make. Known bits that rest on a lost one have spread to other values by
-// now, so then it declines. Any other fact is dated by `lost_promises`.
+// Leaves `earlier` only the promises that both make. It declines if more is known of its bits: that may rest on a flag,
+// even one that a rule has since dropped, and has spread to other values. Any other fact is dated by `lost_promises`.
 bool Rewriter::stand_in(Instr& earlier, const Instr& instr) {
+    const Known theirs = known(earlier.def()), own = known(instr.def());
+    if ((theirs.zeros & ~own.zeros) != 0 || (theirs.ones & ~own.ones) != 0 || theirs.sign_bits > own.sign_bits)
+        return false;
     uint32_t lost = earlier.flags & ~instr.flags;
     if (instr.num_uses > 0 && !earlier.use(0).same_source(instr.use(0))) lost |= earlier.flags & flag::in_bounds;
-    if (lost == 0) return true;
-    if ((lost & flag::no_signed_wrap) != 0 && !(known(earlier.def()) == known(instr.def()))) return false;
     earlier.flags &= ~lost;
     if ((lost & ~flag::in_bounds) != 0) ++lost_promises;
     return true;

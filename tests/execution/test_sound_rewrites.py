@@ -113,6 +113,18 @@ def test_no_promise_holds_beyond_a_freeze(gpu, doubling, use, result):
         %r = {use}""", lambda item: result(item.x & ~1), settings=PLAIN)
 
 
+def test_bits_known_from_a_dropped_flag_stay_with_their_instruction(gpu):
+    """Both shifts lose their mask, and the first its flag with it. They are then alike, but one may be negative."""
+    gpu.check("""
+        %byte = and i32 %x, 255
+        %poison = shl nsw i32 %byte, 26
+        %wrapped = shl i32 %byte, 26
+        %never = icmp eq i32 %u, 0
+        %unused = lshr i32 %poison, 28
+        %top = lshr i32 %wrapped, 28
+        %r = select i1 %never, i32 %unused, i32 %top""", lambda item: item.x >> 2 & 15)
+
+
 def test_frozen_index_is_not_split(gpu):
     """The sum wraps to a small number."""
     gpu.check("""
