@@ -147,7 +147,8 @@ Number float_to_integer(Emitter& e, Operand a, Type from, unsigned bits, bool is
     // width that no instruction converts to.
     if (bits == 1) {
         Type type = from == Type::bf16 ? Type::f32 : from;
-        return {1, e.fcmp(Predicate::oeq, type, convert_float(e, a, from, type), imm_float(type, is_signed ? -1 : 1))};
+        Operand whole = e.machine(float_op::trunc[type], {convert_float(e, a, from, type)});
+        return {1, e.fcmp(Predicate::oeq, type, whole, imm_float(type, is_signed ? -1 : 1))};
     }
     is_signed |= bits < 64 && bits != 16 && bits != 32;
     if (from == Type::f16 && bits <= 16)
