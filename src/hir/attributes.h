@@ -65,6 +65,8 @@ public:
     std::string_view text(std::string_view key) const;
 
     std::span<const Attribute> all() const { return list; }
+    // A bit for each Attr that it has.
+    uint64_t kind_bits() const { return kinds; }
 
 private:
     static_assert(static_cast<unsigned>(Attr::text) < 64);

@@ -118,6 +118,7 @@ struct Module {
     Storage storage;
     Types types{storage};
     std::string_view source_name, triple, data_layout, assembly;
+    std::string_view default_chip; // that a newer LLVM's triple named; for a family, the generic one
 
     IdVector<GlobalId, Global> globals; // in the order of first mention
     // In the order of their definitions. A global that an upgrade has made needless is in none.

@@ -81,6 +81,11 @@ struct Type {
     // A vector's element, or else the type itself.
     const Type* scalar() const { return is_vector() ? members[0] : this; }
     uint64_t lanes() const { return is_vector() ? count : 1; }
+    // Whether neither is a vector, or both have the same number of elements.
+    bool has_lanes_of(const Type& other) const {
+        return is_vector() ? other.is_vector() && count == other.count && is_scalable == other.is_scalable
+                           : !other.is_vector();
+    }
     // Of a vector, an array or a structure.
     const Type* member(uint64_t index) const { return members[is_structure() ? index : 0]; }
     uint64_t offset_of(uint64_t index) const {

@@ -16,5 +16,7 @@ void read_text(std::string_view bytes, hir::Module& module);
 void read_bitcode(std::string_view bytes, hir::Module& module);
 // Sets Global::intrinsic, and replaces the intrinsics, constant expressions and triples that LLVM 22 does not have.
 void upgrade(hir::Module& module);
+// The part of that which turns amdgpu9.42 into amdgcn and Module::default_chip.
+void upgrade_triple(hir::Module& module);
 
 } // namespace swell

@@ -1,0 +1,100 @@
+// What the files of `upgrade` share. They work on IR that is not verified, and leave what is malformed to the verifier.
+#pragma once
+
+#include "hir/ref.h"
+
+#include <unordered_map>
+
+namespace swell::upgrades {
+
+using namespace hir;
+
+// ---- upgrade_settings.cpp: the triple, module flags and function attributes.
+void upgrade_module_flags(Module& module);
+// Returns the definitions that had "amdgpu-unsafe-fp-atomics" set.
+std::vector<GlobalId> upgrade_functions(Module& module);
+
+// ---- upgrade_constants.cpp
+// Without the casts that typed pointers needed, and with the expressions marked that must become instructions.
+class Constants {
+public:
+    // Also renews those that globals and metadata hold.
+    explicit Constants(Module& module);
+
+    bool are_all_current() const { return entries.empty(); }
+    // These two take any operand.
+    Value renewed(Value value) const { return has_entry(value) ? entries[value.node()].value : value; }
+    bool needs_instructions(Value value) const { return has_entry(value) && entries[value.node()].needs_instructions; }
+
+private:
+    struct Entry {
+        Value value;
+        bool needs_instructions = false;
+    };
+
+    bool has_entry(Value value) const { return value.is_constant() && value.node().index < entries.size(); }
+    Entry renew(Module& module, NodeId id) const;
+    void renew_holders(Module& module) const;
+
+    IdVector<NodeId, Entry> entries;
+};
+
+// ---- upgrade_intrinsics.cpp
+struct Replacement;
+class Rewriter;
+
+// Null if the function needs none.
+const Replacement* find_replacement(const Global& function);
+// The call has the arguments that its callee declares. Returns its result, if it has one.
+Value replace_call(Rewriter& out, const Replacement& replacement, Ref call);
+
+// ---- upgrade_bodies.cpp
+// Writes functions anew.
+class Rewriter {
+public:
+    using Replacements = IdVector<GlobalId, const Replacement*>;
+
+    Rewriter(Module& module, const Constants& constants, const Replacements& replacements)
+        : module(module), constants(constants), replacements(replacements) {}
+
+    bool is_outdated(const Body& body) const;
+    void rewrite(Body& body, bool has_unsafe_atomics);
+
+    // ---- For replacements. Operands are those of the old body, or results of these.
+    Value emit(Node node, std::span<const Value> sources);
+    Value emit(Op op, const Type* type, std::initializer_list<Value> sources) {
+        return emit({.type = type, .op = op}, sources);
+    }
+    // The name has no suffix. `model` is the old call.
+    Value call(std::string_view name, const Type* result, std::vector<Value> arguments, Ref model,
+               AttributeListId attributes = no_attribute_list);
+    // To the last instruction.
+    void attach(std::string_view kind, MetadataId node) { fresh.attach({kind, node}); }
+    const Type* type_of(Value value) const;
+    MetadataId tuple_of(std::initializer_list<int32_t> numbers);
+
+    Module& module;
+
+private:
+    const Replacement* replacement_for(Ref instruction) const;
+    void copy(Ref instruction, bool has_unsafe_atomics);
+    void copy_attachments(Ref instruction);
+    void expand(Value constant);
+    Value assemble(const Node& node, std::span<const Value> parts);
+    Value current(Value operand) const;
+    Value declare(std::string_view base, const Type* signature);
+
+    const Constants& constants;
+    const Replacements& replacements;
+    std::unordered_map<std::string_view, GlobalId> intrinsics; // filled when the first is declared
+    size_t expansion_size = 0;
+
+    // Until the new body is complete, an operand names a node of the old one, or else counts on into the new one.
+    const Body* old = nullptr;
+    Body fresh;
+    IdVector<NodeId, Value> results;                // by old node
+    std::unordered_map<uint32_t, Value> expansions; // by constant
+    MetadataId location;
+};
+
+} // namespace swell::upgrades
