@@ -147,6 +147,12 @@ const char* find_machine_fault(const Function& fn, const Instr& instr) {
     if (const char* fault = is_positional ? check(instr.defs(), info.defs) : nullptr) return fault;
     if (const char* fault = is_positional ? check(instr.uses(), info.uses) : nullptr) return fault;
 
+    // The vector unit would read only the low half of exec there, and any constant as zero.
+    if (info.is_valu() && info.uses[2].where == OperandClass::mask && instr.num_uses > 2) {
+        const Operand& mask = instr.use(2);
+        if (mask.reg == reg::exec || (mask.is_constant() && mask.bits != 0)) return "exec or a constant as a lane mask";
+    }
+
     bool m0_is_data = instr.op == Op::v_writelane_b32 ? instr.use(0).reg == reg::m0
                       : instr.op == Op::v_readlane_b32 || info.format == Format::smem
                           ? instr.num_defs > 0 && instr.def().reg == reg::m0

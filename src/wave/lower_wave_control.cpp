@@ -202,8 +202,9 @@ private:
             for (BlockId succ : fn.blocks[builder.block].thread.successors()) {
                 if (!parks_by_number(succ)) continue;
                 Operand number = copy_of(builder, Bank::vector, Operand::immediate(succ.index));
-                assign(Op::v_cndmask_b32,
-                       {current, number, lanes_bound_for(builder, succ), current.with(constraint::tied)});
+                Operand lanes = lanes_bound_for(builder, succ);
+                if (!lanes.has_values()) lanes = compute_mask(builder, mask_op::both, lanes, fn.exec());
+                assign(Op::v_cndmask_b32, {current, number, lanes, current.with(constraint::tied)});
             }
             return current;
         });
