@@ -8,7 +8,10 @@
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
+#include <map>
+#include <optional>
 #include <sys/stat.h>
+#include <tuple>
 #include <unistd.h>
 
 namespace swell {
@@ -69,7 +72,40 @@ void replace_file(const std::string& path, std::string_view bytes) {
     fail_io("write", path, code);
 }
 
+// A file's device and inode or, if it is yet to be made, those of its folder and its name there.
+using Identity = std::tuple<dev_t, ino_t, std::string>;
+
+// Nothing for a pipe or a device, where one write does not undo another.
+std::optional<Identity> identify(std::string path, int standard_stream) {
+    constexpr unsigned most_links = 40;
+    struct stat status = {};
+    if ((path == "-" ? fstat(standard_stream, &status) : stat(path.c_str(), &status)) == 0)
+        return S_ISREG(status.st_mode) ? std::optional(Identity{status.st_dev, status.st_ino, ""}) : std::nullopt;
+    auto folder = [&] { return path.substr(0, path.rfind('/') + 1); };
+    char target[PATH_MAX];
+    for (unsigned links = 0; links < most_links; ++links) {
+        const ssize_t size = readlink(path.c_str(), target, sizeof target);
+        if (size <= 0) break;
+        path = (target[0] == '/' ? "" : folder()) + std::string(target, size);
+    }
+    if (path == "-" || stat((folder() + ".").c_str(), &status) != 0) return std::nullopt;
+    return Identity{status.st_dev, status.st_ino, path.substr(folder().size())};
+}
+
 } // namespace
+
+void check_outputs(std::span<const std::string> inputs, std::span<const std::string> outputs) {
+    auto named = [](const std::string& role, const std::string& path) {
+        return path == "-" ? "standard " + role : "the " + role + " '" + path + "'";
+    };
+    std::map<Identity, std::string> taken;
+    for (const std::string& path : inputs)
+        if (auto identity = identify(path, STDIN_FILENO)) taken.emplace(*identity, named("input", path));
+    for (const std::string& path : outputs)
+        if (auto identity = identify(path, STDOUT_FILENO))
+            if (auto [other, is_new] = taken.emplace(*identity, named("output", path)); !is_new)
+                throw Error{Status::usage, named("output", path) + " would overwrite " + other->second};
+}
 
 std::string read_file(const std::string& path) {
     int file = path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY);
@@ -93,6 +129,10 @@ void write_file(const std::string& path, std::string_view bytes) {
     } else if (!write_and_close(open(path.c_str(), O_WRONLY | O_CREAT, 0666), bytes)) {
         fail_io("write", path);
     }
+}
+
+void write_to_error_stream(std::string_view text) {
+    if (!write_all(STDERR_FILENO, text)) fail_io("write", "standard error");
 }
 
 void print_message(std::string_view text) {

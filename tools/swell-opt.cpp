@@ -35,7 +35,9 @@ std::string run_passes(Module& module, CommandLine command) {
 
 void run(CommandLine command) {
     if (command.wants_help || command.wants_version) return write_file("-", usage);
-    command.settings.debugging.print = print_message;
+    if (command.output.empty()) command.output = "-";
+    check_outputs(command.inputs, {&command.output, 1});
+    command.settings.debugging.print = write_to_error_stream;
     std::string output;
     for (const std::string& input : command.inputs) {
         report_crashes(input.c_str());
@@ -46,7 +48,7 @@ void run(CommandLine command) {
         parse_module(text, module);
         output += run_passes(module, command);
     }
-    write_file(command.output.empty() ? "-" : command.output, output);
+    write_file(command.output, output);
 }
 
 } // namespace

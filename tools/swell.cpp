@@ -23,19 +23,36 @@ std::string output_path(const CommandLine& command, std::string input) {
     return input + extensions[static_cast<int>(command.settings.file_type)];
 }
 
-void print_times(const Result& result) {
-    auto print_row = [&](std::string_view name, uint64_t nanoseconds) {
-        double microseconds = static_cast<double>(nanoseconds) / 1e3;
-        std::fprintf(stderr, "%-24s %10.3f ms %8.3f us/instruction\n", std::string(name).c_str(), microseconds / 1e3,
-                     microseconds / static_cast<double>(std::max<uint64_t>(result.input_instructions, 1)));
+// Whether any of the code goes there.
+bool uses_standard_output(const CommandLine& command) {
+    return command.output.empty() ? std::ranges::count(command.inputs, "-") != 0 : command.output == "-";
+}
+
+std::string describe_times(const Result& result) {
+    std::string text = "CPU time for " + std::to_string(result.input_instructions) + " IR instructions\n";
+    auto add_row = [&](std::string_view name, uint64_t nanoseconds) {
+        const double microseconds = static_cast<double>(nanoseconds) / 1e3;
+        char row[128];
+        std::snprintf(row, sizeof row, "%-24s %10.3f ms %8.3f us/instruction\n", std::string(name).c_str(),
+                      microseconds / 1e3,
+                      microseconds / static_cast<double>(std::max<uint64_t>(result.input_instructions, 1)));
+        text += row;
     };
-    print_message("CPU time for " + std::to_string(result.input_instructions) + " IR instructions\n");
     uint64_t total = 0;
     for (const PassTime& time : result.times) {
-        print_row(time.pass, time.nanoseconds);
+        add_row(time.pass, time.nanoseconds);
         total += time.nanoseconds;
     }
-    print_row("total", total);
+    add_row("total", total);
+    return text;
+}
+
+void check_paths(const CommandLine& command) {
+    if (std::ranges::count(command.inputs, "-") > 1) throw Error{Status::usage, "standard input is named twice"};
+    std::vector<std::string> outputs;
+    for (const std::string& input : command.inputs) outputs.push_back(output_path(command, input));
+    if (command.settings.report != ReportFormat::none && !uses_standard_output(command)) outputs.emplace_back("-");
+    check_outputs(command.inputs, outputs);
 }
 
 Status compile_file(const CommandLine& command, const std::string& input) {
@@ -46,10 +63,10 @@ Status compile_file(const CommandLine& command, const std::string& input) {
         limit_resources(bytes.size(), command.settings.threads);
         Result result = compile(bytes, command.settings);
         if (!result.succeeded()) throw Error(result.error);
-        const std::string output = output_path(command, input);
-        write_file(output, result.output);
-        if (!result.report.empty()) output == "-" ? print_message(result.report) : write_file("-", result.report);
-        if (command.settings.debugging.time_passes) print_times(result);
+        write_file(output_path(command, input), result.output);
+        if (!result.report.empty())
+            uses_standard_output(command) ? write_to_error_stream(result.report) : write_file("-", result.report);
+        if (command.settings.debugging.time_passes) write_to_error_stream(describe_times(result));
         return Status::ok;
     } catch (const Error& error) {
         print_message(describe_error(error, name));
@@ -67,7 +84,8 @@ Status run(CommandLine command) {
         return Status::ok;
     }
     if (!command.passes.empty()) throw Error{Status::usage, "-passes is a flag of swell-opt"};
-    command.settings.debugging.print = print_message;
+    check_paths(command);
+    command.settings.debugging.print = write_to_error_stream;
     command.settings.on_new_thread = watch_stack;
     Status first_failure = Status::ok;
     for (const std::string& input : command.inputs) {

@@ -64,7 +64,11 @@ constexpr std::string_view file_types = "hsaco|obj|asm";
 constexpr std::string_view contractions = "off|on|fast";
 
 constexpr Flag flags[] = {
-    {"o", "FILE", "the output; - is standard output", [](const Given& f) { f.command.output = f.value; }},
+    {"o", "FILE", "the output; - is standard output",
+     [](const Given& f) {
+         if (f.value.empty()) f.reject("a file's name");
+         f.command.output = f.value;
+     }},
     {"mcpu", "CHIP[:SETTING]", "as in gfx942:xnack-; default: the IR's target-cpu",
      [](const Given& f) { f.settings.chip = f.value; }},
     {"mattr", "FEATURES", "as in +wavefrontsize64,+cumode",
