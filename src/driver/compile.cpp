@@ -1,6 +1,7 @@
 #include "driver/compile.h"
 
 #include "driver/call_order.h"
+#include "driver/choose_target.h"
 #include "driver/pipeline.h"
 #include "driver/read_input.h"
 #include "import/import.h"
@@ -51,9 +52,11 @@ void read_module(std::string_view bytes, const Settings& settings, Compilation& 
     });
     runner.step("import", nullptr, [&] {
         module.options = settings.options;
-        module.os = input->operating_system();
-        module.target = input->target(settings);
-        import_module(input->module(), module);
+        module.os = operating_system(input->module());
+        const Targets targets(input->module(), settings, module.os);
+        module.target = targets.of_module();
+        import_module(input->module(), module, is_linked(module, settings.file_type),
+                      [&](const llvm::Function& function) -> const Target& { return targets.of(function); });
     });
 }
 

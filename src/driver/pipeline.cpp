@@ -100,11 +100,14 @@ Activity& current_activity() {
     return activity;
 }
 
+bool is_linked(const Module& module, FileType type) {
+    // Mesa links shaders itself, so there is no shared object for it.
+    return type == FileType::code_object && module.os == OperatingSystem::hsa;
+}
+
 std::string write_output(const Module& module, std::span<const Code> code, FileType type) {
     if (type == FileType::assembly) return write_assembly(module, code);
-    // Mesa links shaders itself, so there is no shared object for it.
-    bool is_linked = type == FileType::code_object && module.os == OperatingSystem::hsa;
-    return write_elf(module, code, is_linked ? ElfKind::shared : ElfKind::relocatable);
+    return write_elf(module, code, is_linked(module, type) ? ElfKind::shared : ElfKind::relocatable);
 }
 
 PassRunner::PassRunner(const Debugging& debugging) : debugging(debugging) {

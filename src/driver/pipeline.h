@@ -20,6 +20,7 @@ std::span<const Pass> pipeline();
 // Fails with Status::usage if there is none of that name.
 const Pass& find_pass(std::string_view name);
 
+bool is_linked(const Module& module, FileType type);
 std::string write_output(const Module& module, std::span<const Code> code, FileType type);
 
 // Runs the steps of a compilation on one thread: names them in errors, and times, prints and verifies as asked.

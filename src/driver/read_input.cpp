@@ -1,7 +1,7 @@
 #include "driver/read_input.h"
 
-#include "driver/argument_names.h"
 #include "driver/source_text.h"
+#include "support/error.h"
 
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -37,50 +37,66 @@ void keep_readers_from_verifying() {
     }();
 }
 
-// The layout is the target's, whatever the module says.
-std::optional<std::string> data_layout(llvm::StringRef, llvm::StringRef) {
-    return llvm::Triple(default_triple).computeDataLayout();
+// The layout is the target's, whatever the module says. What it said is left in `stated`.
+auto replace_layout(std::string& stated) {
+    return [&stated](llvm::StringRef, llvm::StringRef layout) -> std::optional<std::string> {
+        stated = layout;
+        return llvm::Triple(default_triple).computeDataLayout();
+    };
 }
 
-std::unique_ptr<llvm::Module> read_bitcode(std::string_view bytes, llvm::LLVMContext& context) {
-    const std::optional<ArgumentNames> names = ArgumentNames::pick_from(bytes);
-    context.setDiscardValueNames(names.has_value());
-    auto module = llvm::parseBitcodeFile({bytes, ""}, context, llvm::ParserCallbacks(data_layout));
+// Offsets that an optimiser worked out under other sizes or alignments would no longer match the types. Older versions
+// of LLVM only say less.
+void check_layout(const std::string& stated, const llvm::Module& module) {
+    const llvm::DataLayout& own = module.getDataLayout();
+    if (stated.empty() || stated == own.getStringRepresentation()) return;
+    auto joined = llvm::DataLayout::parse(own.getStringRepresentation() + "-" + stated);
+    if (!joined) return llvm::consumeError(joined.takeError()); // no optimiser can have used it
+    llvm::LLVMContext& context = module.getContext();
+    llvm::SmallVector<llvm::Type*, 32> types = {llvm::Type::getHalfTy(context), llvm::Type::getFloatTy(context),
+                                                llvm::Type::getDoubleTy(context), llvm::StructType::get(context)};
+    for (unsigned bits : {1, 8, 16, 32, 64}) types.push_back(llvm::Type::getIntNTy(context, bits));
+    for (unsigned lanes : {2, 3, 4, 8, 16})
+        types.push_back(llvm::FixedVectorType::get(llvm::Type::getInt32Ty(context), lanes));
+    for (unsigned space : {0, 1, 3, 4, 5, 6}) types.push_back(llvm::PointerType::get(context, space));
+    const bool agrees = llvm::all_of(types, [&](llvm::Type* type) {
+        return joined->getTypeSizeInBits(type) == own.getTypeSizeInBits(type) &&
+               joined->getABITypeAlign(type) == own.getABITypeAlign(type);
+    });
+    if (!agrees || joined->isBigEndian()) fail_unsupported("the data layout \"" + stated + "\"");
+}
+
+// LLVM follows an alias to its end whenever it looks at one, which takes quadratic time over a chain.
+void check_alias_depth(const llvm::Module& module) {
+    constexpr unsigned max_depth = 100;
+    for (const llvm::GlobalAlias& first : module.aliases()) {
+        const llvm::Constant* next = &first;
+        for (unsigned depth = 0; llvm::isa_and_nonnull<llvm::GlobalAlias, llvm::ConstantExpr>(next); ++depth) {
+            if (depth == max_depth)
+                fail_invalid("the alias '" + first.getName().str() + "' is in a cycle, or more than " +
+                             std::to_string(max_depth) + " steps from its object");
+            next = llvm::cast_or_null<llvm::Constant>(next->getOperand(0));
+        }
+    }
+}
+
+std::unique_ptr<llvm::Module> read_bitcode(std::string_view bytes, llvm::LLVMContext& context, std::string& layout) {
+    auto module = llvm::parseBitcodeFile({bytes, ""}, context, llvm::ParserCallbacks(replace_layout(layout)));
     if (!module) fail_invalid("cannot read the bitcode: " + llvm::toString(module.takeError()) + version_note);
-    context.setDiscardValueNames(false);
-    if (names) names->give_to(**module);
     return std::move(*module);
 }
 
-std::unique_ptr<llvm::Module> read_text(std::string_view bytes, llvm::LLVMContext& context) {
+std::unique_ptr<llvm::Module> read_text(std::string_view bytes, llvm::LLVMContext& context, std::string& layout) {
     constexpr size_t longest_quoted_line = 200;
     std::string text = source_text(bytes);
     llvm::SMDiagnostic problem;
-    auto module = llvm::parseAssembly({text, ""}, problem, context, nullptr, data_layout);
+    auto module = llvm::parseAssembly({text, ""}, problem, context, nullptr, replace_layout(layout));
     if (!module && respell_old_keywords(text))
-        module = llvm::parseAssembly({text, ""}, problem, context, nullptr, data_layout);
+        module = llvm::parseAssembly({text, ""}, problem, context, nullptr, replace_layout(layout));
     if (module) return module;
     fail_invalid("line " + std::to_string(problem.getLineNo()) + ", column " +
                  std::to_string(problem.getColumnNo() + 1) + ": " + problem.getMessage().str() + "\n" +
                  problem.getLineContents().take_front(longest_quoted_line).str() + version_note);
-}
-
-llvm::StringRef attribute_text(const llvm::Function& function, llvm::StringRef name) {
-    return function.getFnAttribute(name).getValueAsString();
-}
-
-std::string choose_chip(const llvm::Module& module, std::string chip) {
-    for (const llvm::Function& function : module) {
-        llvm::StringRef named = attribute_text(function, "target-cpu");
-        if (function.isDeclaration() || named.empty() || named == "generic") continue;
-        if (chip.empty()) chip = named;
-        if (llvm::StringRef(chip).split(':').first != named)
-            throw Error{Status::unsupported,
-                        "the function's target-cpu, " + named.str() + ", conflicts with the chip " + chip,
-                        function.getName().str()};
-    }
-    if (chip.empty()) throw Error{Status::usage, "the IR names no chip: give one with -mcpu"};
-    return chip;
 }
 
 } // namespace
@@ -90,9 +106,12 @@ Input::Input(std::string_view bytes, const std::string& triple) : context(std::m
     context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
     const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
     bool is_bitcode = bytes.size() >= 4 && llvm::isBitcode(first, first + bytes.size());
-    source = is_bitcode ? read_bitcode(bytes, *context) : read_text(bytes, *context);
+    std::string layout;
+    source = is_bitcode ? read_bitcode(bytes, *context, layout) : read_text(bytes, *context, layout);
     if (!triple.empty()) source->setTargetTriple(llvm::Triple(llvm::Triple::normalize(triple)));
     if (source->getTargetTriple().empty()) source->setTargetTriple(llvm::Triple(default_triple));
+    if (source->getTargetTriple().isAMDGCN()) check_layout(layout, *source);
+    check_alias_depth(*source);
 }
 
 Input::~Input() = default;
@@ -104,31 +123,6 @@ void Input::verify() {
     if (llvm::verifyModule(*source, &stream, &has_broken_debug_info))
         fail_invalid("the IR is not valid: " + llvm::StringRef(report).rtrim().str());
     if (has_broken_debug_info) llvm::StripDebugInfo(*source);
-}
-
-OperatingSystem Input::operating_system() const {
-    const llvm::Triple& triple = source->getTargetTriple();
-    if (!triple.isAMDGCN()) fail_invalid("the IR is for " + triple.str() + ", not for amdgcn");
-    if (triple.getOS() == llvm::Triple::AMDHSA) return OperatingSystem::hsa;
-    if (triple.getOS() == llvm::Triple::Mesa3D || triple.getOS() == llvm::Triple::UnknownOS)
-        return OperatingSystem::mesa;
-    fail_unsupported("the triple " + triple.str());
-}
-
-Target Input::target(const Settings& settings) const {
-    std::string chip = choose_chip(*source, settings.chip);
-    std::vector<llvm::StringRef> lists;
-    for (const llvm::Function& function : *source) {
-        llvm::StringRef list = attribute_text(function, "target-features");
-        if (!function.isDeclaration() && !llvm::is_contained(lists, list)) lists.push_back(list);
-    }
-    std::string all_features;
-    for (llvm::StringRef list : lists) all_features += list.str() + ",";
-    Target target = find_target(chip, all_features + settings.features);
-    for (llvm::StringRef list : lists)
-        if (lists.size() > 1 && find_target(chip, list.str() + "," + settings.features).wave_size != target.wave_size)
-            fail_unsupported("functions with different wave sizes in one module");
-    return target;
 }
 
 uint64_t Input::count_instructions() const {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "driver/compile.h"
-#include "ir/module.h"
-
+#include <cstdint>
 #include <memory>
+#include <string>
+#include <string_view>
 
 namespace llvm {
 class LLVMContext;
@@ -23,9 +23,6 @@ public:
 
     // Broken debug information is dropped; anything else is an error.
     void verify();
-    OperatingSystem operating_system() const;
-    // The chip and features from the settings and the functions' attributes, which must agree.
-    Target target(const Settings& settings) const;
     uint64_t count_instructions() const;
     const llvm::Module& module() const { return *source; }
 

@@ -33,9 +33,12 @@ public:
 
     void run() {
         for (Block& block : fn.blocks) {
-            if (std::ranges::none_of(block.instrs, needs_care)) continue;
+            if (!target.has_precise_memory && std::ranges::none_of(block.instrs, needs_care)) continue;
             out.clear();
-            for (Instr* instr : block.instrs) needs_care(instr) ? apply(*instr) : out.push_back(instr);
+            for (Instr* instr : block.instrs) {
+                needs_care(instr) ? apply(*instr) : out.push_back(instr);
+                if (target.has_precise_memory && instr->info().has(trait::loads | trait::stores)) wait_for_everything();
+            }
             block.instrs.swap(out);
         }
     }
@@ -68,6 +71,12 @@ private:
         if (stores) counts.limit(counter_on(target, store_counter), 0);
         if (lds) counts.limit(lgkm_counter, 0);
         return counts;
+    }
+
+    void wait_for_everything() {
+        Wait counts = counts_for(true, true, true);
+        counts.limit(counter_on(target, scalar_counter), 0);
+        wait(counts);
     }
 
     void wait_for_earlier_accesses(Scope scope, Spaces spaces) {

@@ -1,5 +1,7 @@
 #include "finalize/buffer_scratch.h"
 
+#include "ir/module.h"
+
 #include <bit>
 
 namespace swell {
@@ -60,6 +62,9 @@ void copy_descriptor(PhysicalBuilder& out, Reg to, Reg from) {
 void emit_scratch_set_up(PhysicalBuilder& out, const Instr& entry) {
     const Function& fn = out.fn;
     if (!needs_descriptor(fn) || !is_entry_point(fn.convention)) return;
+    // Its loader would have to patch the descriptor into the code.
+    if (fn.module->os == OperatingSystem::none)
+        fail_unsupported(std::string("a stack on ") + fn.target.name + " without an operating system in the triple");
     const Builder& builder = out.in_any_mode();
     const Reg descriptor = scratch_descriptor(fn), flat_scratch_init = sgpr(entry.offset >> 8);
     Operand wave_offset = Operand::physical(sgpr(entry.offset & 255));

@@ -53,14 +53,16 @@ void emit_survivors(PhysicalBuilder& out, const Instr& discard) {
 
 // The hardware waits for a pixel shader's last export, even if it has no lanes.
 void emit_early_end(PhysicalBuilder& out) {
-    constexpr uint32_t first_colour_target = 0, null_target = 9;
+    constexpr uint32_t first_colour_target = 0, depth_target = 8, null_target = 9;
     // The chips that interpolate from LDS still have the null target, and take the live lanes from the valid mask.
     const bool has_valid_mask = has_op(out.fn.target, Op::v_interp_p1_f32);
     const Builder& builder = out.in_mode(Mode::any);
     builder.emit(mask_op::move.on(out.fn.target), {out.fn.exec()}, {no_lanes(out.fn.target)});
-    if (out.fn.convention == Convention::pixel_shader && has_op(out.fn.target, Op::exp))
+    const bool exports = out.fn.exports_colour || out.fn.exports_depth;
+    const uint32_t usual_target = out.fn.exports_colour ? first_colour_target : depth_target;
+    if (out.fn.convention == Convention::pixel_shader && has_op(out.fn.target, Op::exp) && exports)
         builder.emit(Op::exp, {}, {Operand(), Operand(), Operand(), Operand()})->aux =
-            export_control(has_valid_mask ? null_target : first_colour_target, true, false, has_valid_mask);
+            export_control(has_valid_mask ? null_target : usual_target, true, false, has_valid_mask);
     builder.emit(Op::s_endpgm, {}, {});
 }
 

@@ -39,11 +39,15 @@ const FunctionFacts* known_callee(const ModuleFacts& facts, const llvm::CallBase
 }
 
 void scan_function(ModuleFacts& facts, FunctionFacts& function) {
+    check_function_requests(*function.source);
+    for (const llvm::Argument& argument : function.source->args()) count_large_values(facts, argument);
     for (const llvm::Instruction& instruction : llvm::instructions(*function.source)) {
         ++function.instruction_count;
+        count_large_values(facts, instruction);
         if (const auto* cast = llvm::dyn_cast<llvm::AddrSpaceCastInst>(&instruction))
             function.has_flat_stack_addresses |= is_space(cast->getSrcAddressSpace(), AddressSpace::scratch);
         const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+        if (call) check_call_requests(*call);
         if (!call || call->isInlineAsm()) continue;
         const llvm::Function* callee = direct_callee(*call);
         if (callee && callee->isIntrinsic()) {
@@ -104,16 +108,28 @@ const llvm::Function* direct_callee(const llvm::CallBase& call) {
 uint32_t inputs_of_call(const ModuleFacts& facts, const llvm::CallBase& call) {
     if (call.getCallingConv() == llvm::CallingConv::AMDGPU_Gfx) return 0;
     if (const FunctionFacts* callee = known_callee(facts, call)) return callee->inputs & passed_inputs;
+    uint32_t inputs = inputs_not_ruled_out(*call.getCaller());
+    for (const InputName& name : input_names)
+        if (name.absence && call.hasFnAttr(name.absence)) inputs &= ~name.input;
+    return inputs;
+}
+
+uint32_t inputs_not_ruled_out(const llvm::Function& function) {
     uint32_t inputs = 0;
     for (const InputName& name : input_names)
-        if (name.absence && !call.hasFnAttr(name.absence) && !call.getCaller()->hasFnAttribute(name.absence))
-            inputs |= name.input;
+        if (name.absence && !function.hasFnAttribute(name.absence)) inputs |= name.input;
     return inputs;
 }
 
 void scan_calls(ModuleFacts& facts) {
-    for (FunctionFacts& function : facts.functions)
-        if (function.source) scan_function(facts, function);
+    for (SymbolId id : facts.functions.ids()) {
+        try {
+            if (facts.functions[id].source) scan_function(facts, facts.functions[id]);
+        } catch (Error& error) {
+            error.function = facts.module.symbols[id].name;
+            throw;
+        }
+    }
     pass_inputs_to_callers(facts.functions);
 }
 

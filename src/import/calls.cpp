@@ -53,7 +53,9 @@ public:
                 free_sgprs -= RegSet::range(place.reg, bit_count(place.width) / 32);
     }
 
-    ResultKind result_kind(const Importer& im, llvm::Type* type) const {
+    ResultKind result_kind(const Importer& im, llvm::Type* type, bool is_inreg) const {
+        // That convention has no SGPRs for results.
+        if (is_inreg && convention == Convention::gfx) return ResultKind::memory;
         if (passes_masks && type->isIntegerTy(1)) return ResultKind::mask;
         unsigned count = register_count(im, type);
         if (count > (convention == Convention::c ? c_result_vgprs : gfx_result_vgprs)) return ResultKind::memory;
@@ -104,6 +106,11 @@ Assigner own_assigner(const Importer& im) {
     return {im.fn.target, im.fn.convention, im.facts.has_private_convention, im.facts.inputs};
 }
 
+ResultKind own_result_kind(const Importer& im) {
+    return own_assigner(im).result_kind(im, im.source.getReturnType(),
+                                        im.source.hasRetAttribute(llvm::Attribute::InReg));
+}
+
 llvm::Align byval_alignment(const Importer& im, llvm::AttributeSet attributes) {
     return im.layout.getValueOrABITypeAlignment(attributes.getAlignment(), attributes.getByValType());
 }
@@ -118,8 +125,7 @@ public:
         for (const InputPlace& place : input_places)
             if (im.fn.convention == Convention::c && (inputs & place.inputs) != 0)
                 im.inputs[std::countr_zero(place.inputs)] = receive(place.width, place.reg);
-        if (assigner.result_kind(im, im.source.getReturnType()) == ResultKind::memory)
-            im.result_address = receive(assigner.dword());
+        if (own_result_kind(im) == ResultKind::memory) im.result_address = receive(assigner.dword());
         for (const llvm::Argument& argument : im.source.args()) define_argument(argument);
         if (im.source.isVarArg()) {
             Operand low = receive(assigner.dword());
@@ -180,14 +186,16 @@ public:
         : im(importer), e(im.e), call(instruction), callee(direct_callee(call)),
           convention(convention_of(call.getCallingConv())), inputs(inputs_of_call(im.module, call)),
           assigner(im.fn.target, convention, callee && im.module.facts_of(*callee).has_private_convention, inputs),
-          result_kind(assigner.result_kind(im, call.getType())) {
+          result_kind(assigner.result_kind(im, call.getType(), call.hasRetAttr(llvm::Attribute::InReg))) {
         if (is_entry_point(convention) || (callee && is_entry_point(convention_of(callee->getCallingConv()))))
             fail_unsupported("a call of a kernel or a shader");
     }
 
     bool run(bool is_in_only_exit) {
         pass_arguments();
-        if (is_in_only_exit && callee && can_be_tail_call()) {
+        const bool may_jump =
+            call.isMustTailCall() || im.source.getFnAttribute("disable-tail-calls").getValueAsString() != "true";
+        if (is_in_only_exit && callee && can_be_tail_call() && may_jump) {
             emit_tail_call(im, sources);
             return true;
         }
@@ -276,7 +284,7 @@ private:
         auto extends_alike = [&](llvm::Attribute::AttrKind kind) {
             return !im.source.hasRetAttribute(kind) || call.hasRetAttr(kind);
         };
-        return ret->getReturnValue() == &call && own_assigner(im).result_kind(im, call.getType()) == result_kind &&
+        return ret->getReturnValue() == &call && own_result_kind(im) == result_kind &&
                extends_alike(llvm::Attribute::ZExt) && extends_alike(llvm::Attribute::SExt);
     }
 
@@ -383,7 +391,7 @@ void enter_function(Importer& im) {
 
 void return_from_function(Importer& im, const llvm::Value* result) {
     Parts sources = {im.return_address.fixed(reg::return_address)};
-    ResultKind kind = own_assigner(im).result_kind(im, im.source.getReturnType());
+    ResultKind kind = own_result_kind(im);
     if (kind == ResultKind::memory) {
         store_value(im, scratch_pointer(im.result_address, slot_alignment), result);
     } else if (kind == ResultKind::mask) {

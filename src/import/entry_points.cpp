@@ -50,6 +50,7 @@ public:
         info.inputs = im.facts.inputs & ~input::lds_kernel_id;
         bool has_arguments = llvm::any_of(im.source.args(), [](const llvm::Argument& a) { return !a.use_empty(); });
         if (has_arguments || (info.inputs & input::implicit_arguments) != 0) info.inputs |= input::kernarg_pointer;
+        if (is_bare) add_inputs_that_loaders_expect();
         receive_user_sgprs();
         for (uint32_t id : {input::workgroup_id_x, input::workgroup_id_y, input::workgroup_id_z})
             receive_input(inputs_in_registers(target, id), Width::b32);
@@ -82,6 +83,15 @@ private:
         next_sgpr += bit_count(width) / 32;
     }
 
+    // Nothing in such an object lists the user SGPRs, so they must follow from the IR alone, as in llc's code.
+    void add_inputs_that_loaders_expect() {
+        constexpr uint32_t pointers = input::dispatch_pointer | input::queue_pointer | input::dispatch_id;
+        const uint32_t expected = inputs_not_ruled_out(im.source);
+        info.inputs |= expected & pointers;
+        if (!im.source.arg_empty() || (expected & input::implicit_arguments) != 0)
+            info.inputs |= input::kernarg_pointer;
+    }
+
     bool makes_calls() const { return !im.facts.callees.empty() || im.facts.has_indirect_calls; }
 
     // These two return the widths of the registers, as the entry's aux lists them.
@@ -112,13 +122,14 @@ private:
     }
 
     void receive_user_sgprs() {
-        if (target.has_buffer_scratch) next_sgpr += descriptor_sgprs;
+        const bool is_given_scratch = target.has_buffer_scratch && !is_bare;
+        if (is_given_scratch) next_sgpr += descriptor_sgprs;
         receive_input(input::dispatch_pointer, Width::b64);
         receive_input(input::queue_pointer, Width::b64);
         info.kernarg_pointer_sgpr = next_sgpr;
         receive_input(input::kernarg_pointer, Width::b64);
         receive_input(input::dispatch_id, Width::b64);
-        if (target.has_buffer_scratch && (im.facts.has_flat_stack_addresses || makes_calls())) {
+        if (is_given_scratch && (im.facts.has_flat_stack_addresses || makes_calls())) {
             info.inputs |= input::flat_scratch_init;
             flat_scratch_sgpr = std::exchange(next_sgpr, next_sgpr + 2);
         }
@@ -174,6 +185,7 @@ private:
     Importer& im;
     const Target& target;
     KernelInfo& info;
+    const bool is_bare = im.module.module.os == OperatingSystem::none;
     Parts registers, preloaded;
     unsigned next_sgpr = 0, flat_scratch_sgpr = 0;
 };
@@ -183,6 +195,8 @@ private:
 unsigned choose_pixel_inputs(Importer& im) {
     KernelInfo& info = im.kernel;
     if (im.source.hasFnAttribute("amdgpu-ps-wqm-outputs")) im.fn.helper_lanes = HelperLanes::returned;
+    im.fn.exports_colour = numeric_attribute(im.source, "amdgpu-color-export", 1) != 0;
+    im.fn.exports_depth = numeric_attribute(im.source, "amdgpu-depth-export", 0) != 0;
     info.pixel_inputs_allocated = numeric_attribute(im.source, "InitialPSInputAddr", 0);
     unsigned index = 0;
     for (const llvm::Argument& argument : im.source.args()) {
@@ -217,7 +231,7 @@ void enter_shader(Importer& im) {
     bool is_pixel = im.fn.convention == Convention::pixel_shader;
     unsigned forced_vgprs = is_pixel ? choose_pixel_inputs(im) : 0, pixel_input = 0;
     // With Mesa's own triple, the first two SGPRs point to the driver's table of buffers.
-    im.kernel.user_sgprs = im.source.getParent()->getTargetTriple().getOS() == llvm::Triple::Mesa3D ? 2 : 0;
+    im.kernel.user_sgprs = im.module.module.os == OperatingSystem::mesa ? 2 : 0;
     ShaderRegisters next{.sgprs = im.kernel.user_sgprs, .vgprs = forced_vgprs};
     Parts registers, values;
     if (im.kernel.user_sgprs != 0) {

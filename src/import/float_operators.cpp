@@ -55,7 +55,8 @@ void map_floats(Importer& im, const llvm::User& user, unsigned count, Compute co
 template <typename Compute>
 void map_float_pairs(Importer& im, const llvm::User& user, unsigned count, bool packs_f32, Compute compute) {
     Shape shape = shape_of(&user);
-    bool is_f32 = shape.number == Type::f32 && packs_f32 && has_op(im.fn.target, Op::v_pk_fma_f32);
+    bool is_f32 = shape.number == Type::f32 && packs_f32 && has_op(im.fn.target, Op::v_pk_fma_f32) &&
+                  !im.fn.target.avoids_packed_f32;
     if (shape.lanes == 1 || (!is_f32 && shape.number != Type::f16) || needs_own_flush(im, shape.number))
         return map_floats(im, user, count, [&](const Sources& sources, unsigned) { return compute(sources); });
     PartsRef operands[3];

@@ -18,14 +18,14 @@ unsigned code_object_version(const llvm::Module& source) {
     return version;
 }
 
-Definition import_definition(ModuleFacts& facts, SymbolId symbol) {
+Definition import_definition(ModuleFacts& facts, SymbolId symbol, const Target& target) {
     const FunctionFacts& known = facts.functions[symbol];
     Definition definition{std::make_unique<Function>(), known.callees, known.has_indirect_calls};
     Function& fn = *definition.function;
     fn.name = facts.module.symbols[symbol].name;
     fn.symbol = symbol;
     fn.module = &facts.module;
-    fn.target = facts.module.target;
+    fn.target = target;
     fn.lds_bytes = known.lds_bytes;
     try {
         import_attributes(*known.source, fn);
@@ -64,7 +64,8 @@ void leave_room_for_agprs(Module& module) {
 
 } // namespace
 
-void import_module(const llvm::Module& source, Module& module) {
+void import_module(const llvm::Module& source, Module& module, bool is_linked, const TargetOf& target_of) {
+    check_module_requests(source);
     module.source_name = source.getSourceFileName();
     if (module.os == OperatingSystem::hsa) module.code_object_version = code_object_version(source);
     module.metadata = describe_module(source);
@@ -72,9 +73,10 @@ void import_module(const llvm::Module& source, Module& module) {
     import_globals(facts);
     scan_calls(facts);
     if (module.options.optimisation_level != 0) find_uniform_parameters(facts);
-    lay_out_lds(facts);
+    lay_out_lds(facts, is_linked);
     for (SymbolId symbol : facts.functions.ids())
-        if (facts.functions[symbol].source) module.definitions.push_back(import_definition(facts, symbol));
+        if (const llvm::Function* function = facts.functions[symbol].source)
+            module.definitions.push_back(import_definition(facts, symbol, target_of(*function)));
     leave_room_for_agprs(module);
 }
 

@@ -98,6 +98,8 @@ public:
     void define(const llvm::Value* value, const Number& number);
     // The same bits in the same shape.
     void define_alias(const llvm::Value* value, const llvm::Value* original);
+    // The first operand of an insertelement or insertvalue, with `changed` in place of its parts from `first` on.
+    void define_insertion(const llvm::User& insert, size_t first, PartsRef changed);
     void define_from_dwords(const llvm::Value* value, PartsRef dwords);
     // From the one result of an instruction: a part, or a run of dwords.
     void define_from_result(const llvm::Value* value, Operand result);

@@ -11,6 +11,8 @@ namespace {
 
 constexpr uint32_t hidden_argument_bytes = 256, version4_hidden_bytes = 56, mesa_hidden_bytes = 16,
                    hidden_argument_alignment = 8;
+// Without an operating system, the sizes of the grid and of a workgroup come first.
+constexpr uint32_t bare_argument_offset = 36;
 constexpr uint64_t max_argument_bytes = 1 << 24;
 
 struct HiddenArgument {
@@ -197,7 +199,7 @@ std::string vector_type_hint(const llvm::Function& kernel) {
 } // namespace
 
 uint32_t hidden_arguments_offset(const llvm::Function& kernel, const KernelInfo& info, OperatingSystem os) {
-    if (kernel.arg_empty()) return 0;
+    if (kernel.arg_empty()) return os == OperatingSystem::none ? bare_argument_offset : 0;
     const KernelArgument& last = info.arguments[kernel.arg_size() - 1];
     return align_up(last.offset + last.size, os == OperatingSystem::hsa ? hidden_argument_alignment : 4);
 }
@@ -205,10 +207,17 @@ uint32_t hidden_arguments_offset(const llvm::Function& kernel, const KernelInfo&
 KernelInfo describe_kernel(const llvm::Function& kernel, const FunctionFacts& facts, const Module& module) {
     KernelInfo info;
     add_explicit_arguments(kernel, info);
+    if (module.os == OperatingSystem::none) {
+        for (KernelArgument& argument : info.arguments) argument.offset += bare_argument_offset;
+        info.kernarg_bytes += bare_argument_offset;
+    }
     if (module.os == OperatingSystem::hsa)
         add_hidden_arguments(kernel, facts, module.code_object_version == 4, info);
     else if (!kernel.hasFnAttribute("amdgpu-no-implicitarg-ptr"))
-        info.kernarg_bytes = hidden_arguments_offset(kernel, info, module.os) + mesa_hidden_bytes;
+        info.kernarg_bytes = hidden_arguments_offset(kernel, info, module.os) +
+                             (module.os == OperatingSystem::mesa
+                                  ? mesa_hidden_bytes
+                                  : numeric_attribute(kernel, "amdgpu-implicitarg-num-bytes", hidden_argument_bytes));
     info.kernarg_bytes = align_up(info.kernarg_bytes, 4);
     info.reqd_workgroup_size = workgroup_size(kernel, "reqd_work_group_size");
     info.workgroup_size_hint = workgroup_size(kernel, "work_group_size_hint");

@@ -14,9 +14,8 @@ unsigned alignment_at(const Pointer& pointer, uint32_t offset) {
 }
 
 unsigned piece_bytes(const Importer& im, const Pointer& pointer, uint32_t offset, uint32_t left, unsigned most) {
-    // Only HSA runtimes switch on the mode in which any access may be misaligned.
     unsigned alignment = alignment_at(pointer, offset);
-    if (alignment < 2 && im.module.module.os != OperatingSystem::hsa) return std::min(left, 1U << alignment);
+    if (alignment < 2 && !im.fn.target.allows_misaligned_access) return std::min(left, 1U << alignment);
     if (left < 4) return std::bit_floor(left);
     return left < max_vector_access_bytes ? left / 4 * 4 : std::min(std::bit_floor(left), most);
 }

@@ -28,6 +28,7 @@ struct FunctionFacts {
     bool has_indirect_calls = false;
     bool has_flat_stack_addresses = false; // it casts a private pointer to a flat one
     bool has_required_tail_calls = false;
+    bool is_reached = true;              // from some entry point; worked out only if there are LDS variables
     bool has_private_convention = false; // every caller is known, and compiled with it
     uint64_t uniform_parameters = 0;     // of such a function, a bit for each
 
@@ -52,6 +53,8 @@ struct ModuleFacts {
     IdVector<SymbolId, FunctionFacts> functions;
     LdsAddresses shared_lds_addresses; // the same in every entry point
     llvm::DenseMap<const llvm::MDNode*, uint32_t> locations, files;
+    uint64_t large_value_elements = 0;
+    llvm::DenseMap<const llvm::Type*, std::vector<uint32_t>> first_parts; // of a structure's members, then its end
 
     // Fails for a global that has no address in global memory.
     SymbolId symbol_of(const llvm::GlobalValue& global) const;
@@ -69,15 +72,29 @@ void scan_calls(ModuleFacts& facts);
 const llvm::Function* direct_callee(const llvm::CallBase& call);
 // The implicit inputs that the callee may read.
 uint32_t inputs_of_call(const ModuleFacts& facts, const llvm::CallBase& call);
+// Those that no amdgpu-no-* attribute of the function says it does without.
+uint32_t inputs_not_ruled_out(const llvm::Function& function);
 // The implicit input that an intrinsic reads, or 0.
 uint32_t input_of_intrinsic(llvm::Intrinsic::ID intrinsic);
+
+// ---- refusals.cpp
+// Each fails for an attribute, metadata or an operand bundle that swell would otherwise pass over, and should not.
+void check_module_requests(const llvm::Module& source);
+void check_function_requests(const llvm::Function& function);
+void check_call_requests(const llvm::CallBase& call);
+
+// ---- large_values.cpp
+// Whether an insertelement or insertvalue is the last to read the result of another, and so may change it in place.
+bool continues_insertions(const llvm::User& insert);
+// Adds an instruction's or an argument's elements to the module's count, and fails past the limit.
+void count_large_values(ModuleFacts& facts, const llvm::Value& value);
 
 // ---- uniform_parameters.cpp
 void find_uniform_parameters(ModuleFacts& facts);
 
 // ---- lds_layout.cpp
 // Gives each LDS variable its address, and each entry point its LDS size. Needs the call graph.
-void lay_out_lds(ModuleFacts& facts);
+void lay_out_lds(ModuleFacts& facts, bool is_linked);
 
 // ---- attributes.cpp
 Convention convention_of(llvm::CallingConv::ID convention);

@@ -9,6 +9,8 @@ using llvm::Instruction;
 
 // Up to this many lanes, compares and selects are cheaper than register indexing.
 constexpr unsigned max_selected_lanes = 4, max_indexed_dwords = 32;
+// Up to this many, a packed vector that is built lane by lane is packed once, at the end.
+constexpr unsigned max_unpacked_lanes = 128;
 
 uint32_t integer_flags(const llvm::Operator& op) {
     if (const auto* wrapping = llvm::dyn_cast<llvm::OverflowingBinaryOperator>(&op))
@@ -137,15 +139,24 @@ void import_extract_element(Importer& im, const llvm::Operator& op) {
     im.define(&op, result);
 }
 
+void insert_into_packed(Importer& im, const llvm::Operator& op, const Shape& shape, unsigned index, Operand element) {
+    const unsigned per_dword = 32 / shape.bits, first = index / per_dword * per_dword;
+    Parts lanes(per_dword, Operand::undef());
+    for (unsigned i = first; i < std::min(first + per_dword, shape.lanes); ++i)
+        lanes[i - first] = i == index ? element : im.lane(op.getOperand(0), i).value;
+    im.define_insertion(op, index / per_dword, im.pack({per_dword, shape.bits}, lanes));
+}
+
 void import_insert_element(Importer& im, const llvm::Operator& op) {
     const llvm::Value* vector = op.getOperand(0);
     Shape shape = shape_of(vector);
     Number element = im.lane(op.getOperand(1));
     Operand index = lane_index(im, op.getOperand(2));
-    if (index.is_constant() && index.bits < shape.lanes && shape.has_part_per_lane()) {
-        Parts lanes(im.parts(vector));
-        lanes[index.bits] = element.value;
-        return im.define(&op, lanes);
+    if (index.is_constant() && (!shape.is_packed() || shape.lanes > max_unpacked_lanes)) {
+        if (index.bits >= shape.lanes) return im.define_insertion(op, 0, {});
+        if (shape.is_packed()) return insert_into_packed(im, op, shape, index.bits, element.value);
+        const std::span<const Operand> parts = element.parts();
+        return im.define_insertion(op, index.bits * parts.size(), {parts.data(), parts.size()});
     }
     if (!index.is_value())
         return im.define_lanes(&op, [&](unsigned i) { return i == index.bits ? element : im.lane(vector, i); });
@@ -178,34 +189,47 @@ void import_shuffle(Importer& im, const llvm::Operator& op) {
     });
 }
 
-size_t part_count(const Importer& im, llvm::Type* type) {
+size_t count_parts(const Importer& im, llvm::Type* type) {
     size_t count = 0;
     for (const Leaf& leaf : im.leaves(type)) count += leaf.shape.part_count();
     return count;
 }
 
-size_t first_part_of_member(const Importer& im, llvm::Type* type, llvm::ArrayRef<unsigned> indices) {
-    size_t first = 0;
+// Where each member's parts start, and then where they end. An array counts as having one member.
+const std::vector<uint32_t>& first_parts(const Importer& im, llvm::Type* aggregate) {
+    std::vector<uint32_t>& firsts = im.module.first_parts[aggregate];
+    if (!firsts.empty()) return firsts;
+    firsts.push_back(0);
+    for (llvm::Type* member : aggregate->subtypes()) firsts.push_back(firsts.back() + count_parts(im, member));
+    return firsts;
+}
+
+struct MemberParts {
+    size_t first = 0, count = 0;
+};
+
+MemberParts member_parts(const Importer& im, llvm::Type* type, llvm::ArrayRef<unsigned> indices) {
+    MemberParts member;
     for (unsigned index : indices) {
-        if (type->isArrayTy()) first += index * part_count(im, type->getArrayElementType());
-        for (unsigned i = 0; i < index && type->isStructTy(); ++i)
-            first += part_count(im, type->getStructElementType(i));
-        type = type->getContainedType(type->isStructTy() ? index : 0);
+        const std::vector<uint32_t>& firsts = first_parts(im, type);
+        const unsigned subtype = type->isStructTy() ? index : 0;
+        member.count = firsts[subtype + 1] - firsts[subtype];
+        member.first += type->isStructTy() ? firsts[index] : index * member.count;
+        type = type->getContainedType(subtype);
     }
-    return first;
+    return member;
 }
 
 void import_extract_value(Importer& im, const llvm::ExtractValueInst& extract) {
     const llvm::Value* aggregate = extract.getAggregateOperand();
-    size_t first = first_part_of_member(im, aggregate->getType(), extract.getIndices());
-    im.define(&extract, im.parts(aggregate).slice(first, part_count(im, extract.getType())));
+    const PartsRef parts = im.parts(aggregate);
+    const MemberParts member = member_parts(im, aggregate->getType(), extract.getIndices());
+    im.define(&extract, parts.slice(member.first, member.count));
 }
 
 void import_insert_value(Importer& im, const llvm::InsertValueInst& insert) {
-    Parts result(im.parts(insert.getAggregateOperand()));
-    size_t first = first_part_of_member(im, insert.getType(), insert.getIndices());
-    llvm::copy(im.parts(insert.getInsertedValueOperand()), result.begin() + first);
-    im.define(&insert, result);
+    const PartsRef changed = im.parts(insert.getInsertedValueOperand());
+    im.define_insertion(insert, member_parts(im, insert.getType(), insert.getIndices()).first, changed);
 }
 
 } // namespace

@@ -129,6 +129,13 @@ void Importer::define_alias(const llvm::Value* value, const llvm::Value* origina
     entries[value] = entry;
 }
 
+void Importer::define_insertion(const llvm::User& insert, size_t first, PartsRef changed) {
+    const PartsRef earlier = parts(insert.getOperand(0));
+    const Operand* result = continues_insertions(insert) ? earlier.data() : keep(earlier);
+    llvm::copy(changed, const_cast<Operand*>(result) + first); // no other value will read these
+    entries[&insert] = {result, nullptr, static_cast<uint32_t>(earlier.size())};
+}
+
 void Importer::define_from_dwords(const llvm::Value* value, PartsRef dwords) {
     define(value, from_dwords(shape_of(value), dwords));
 }
@@ -305,6 +312,11 @@ Operand Importer::address_of(const llvm::GlobalValue& global) {
         std::string name = global.getName().str();
         if (variable->hasInitializer() && !llvm::isa<llvm::UndefValue>(variable->getInitializer()))
             fail_unsupported("an initial value for the LDS variable '" + name + "'");
+        // No kernel of the module calls this function, so none has made room.
+        if (!facts.is_reached && !variable->isAbsoluteSymbolRef()) {
+            emit_trap(*this);
+            return imm(0);
+        }
         for (const LdsAddresses* addresses : {&facts.lds_addresses, &std::as_const(module.shared_lds_addresses)})
             if (auto found = addresses->find(variable); found != addresses->end()) return imm(found->second);
     }

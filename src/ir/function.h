@@ -186,7 +186,8 @@ struct Function {
     std::vector<InlineAsm> inline_asm;
     RegSet wave_registers; // VGPRs whose inactive lanes this function writes
     HelperLanes helper_lanes = HelperLanes::unused;
-    Reg first_scratch_sgpr = reg::none; // see scratch_sgprs
+    bool exports_colour = true, exports_depth = false; // of a pixel shader
+    Reg first_scratch_sgpr = reg::none;                // see scratch_sgprs
     Usage usage;
 
     IdVector<BlockId, Block> blocks; // block 0 is the entry, and has no predecessors

@@ -60,7 +60,7 @@ struct Definition {
     KernelInfo kernel; // for entry points
 };
 
-enum class OperatingSystem : uint8_t { hsa, mesa };
+enum class OperatingSystem : uint8_t { hsa, mesa, none };
 
 struct Module {
     Options options;

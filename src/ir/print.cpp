@@ -136,8 +136,7 @@ std::string operand_list(const Function& fn, std::span<const Operand> operands, 
 }
 
 std::string target_line(const Target& target) {
-    std::string features = "+wavefrontsize" + to_string(target.wave_size) + (target.cu_mode ? ",+cumode" : "");
-    return "target " + quote(target_id(target)) + " " + quote(features) + "\n";
+    return "target " + quote(target_id(target)) + " " + quote(obeyed_features(target)) + "\n";
 }
 
 void append_record(std::string& text, const char* keyword, const auto& record, bool even_if_default = false) {

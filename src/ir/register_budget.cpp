@@ -20,8 +20,10 @@ unsigned capped(unsigned count, unsigned limit) {
 }
 
 // A shader has its arguments where the others have the scratch descriptor, so it keeps one before its scratch SGPRs.
+// So has a kernel without an operating system.
 bool has_own_descriptor(const Function& fn) {
-    return fn.target.has_buffer_scratch && fn.convention > Convention::kernel;
+    const bool is_bare_kernel = fn.convention == Convention::kernel && fn.module->os == OperatingSystem::none;
+    return fn.target.has_buffer_scratch && (fn.convention > Convention::kernel || is_bare_kernel);
 }
 
 unsigned scratch_sgpr_count(const Function& fn) {

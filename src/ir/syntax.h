@@ -109,6 +109,8 @@ void for_each_field(const Function&, auto visit) {
     FIELD(Function, lds_bytes);
     FIELD(Function, wave_registers);
     FIELD(Function, helper_lanes);
+    FIELD(Function, exports_colour);
+    FIELD(Function, exports_depth);
     FIELD(Function, first_scratch_sgpr);
 }
 void for_each_field(const FloatMode&, auto visit) {

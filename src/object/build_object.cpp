@@ -18,7 +18,7 @@ constexpr uint64_t largest_data_bytes = uint64_t{1} << 30;
 void set_header_fields(ObjectFile& object, const Module& module) {
     const Target& target = module.target;
     bool is_hsa = module.os == OperatingSystem::hsa;
-    object.os_abi = is_hsa ? hsa_os_abi : mesa_os_abi;
+    object.os_abi = is_hsa ? hsa_os_abi : module.os == OperatingSystem::mesa ? mesa_os_abi : ELFOSABI_NONE;
     object.abi_version = is_hsa ? static_cast<uint8_t>(module.code_object_version - 2) : 0;
     // Outside HSA each setting is one bit, which "any" sets too.
     auto field = [&](TargetSetting setting) {
@@ -150,12 +150,11 @@ void add_note(ObjectFile& object, std::string_view owner, uint32_t type, const s
 } // namespace
 
 SectionId ObjectFile::section(std::string_view name, uint32_t type, uint64_t flags) {
-    for (SectionId id : sections.ids()) {
-        if (sections[id].name != name) continue;
-        sections[id].flags |= flags;
-        return id;
-    }
-    return sections.add({.name = std::string(name), .type = type, .flags = flags});
+    auto known = named_sections.find(name);
+    if (known == named_sections.end())
+        known = named_sections.emplace(name, sections.add({.name = std::string(name), .type = type})).first;
+    sections[known->second].flags |= flags;
+    return known->second;
 }
 
 CodePadding code_padding(const Target& target) {
@@ -187,7 +186,7 @@ ObjectFile build_object(const Module& module, std::span<const Code> code) {
     for (size_t i = 0; i < code.size(); ++i) {
         const Definition& definition = module.definitions[i];
         Convention convention = definition.function->convention;
-        if (module.os == OperatingSystem::mesa && is_entry_point(convention))
+        if (module.os != OperatingSystem::hsa && is_entry_point(convention))
             append_all(object.sections[object.section(".AMDGPU.config", SHT_PROGBITS, 0)].data,
                        shader_config(definition, resources[i]));
         else if (convention == Convention::kernel)

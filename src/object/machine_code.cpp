@@ -273,4 +273,9 @@ void keep_exact_text(const Target& target, std::span<const uint32_t> words, std:
     }
 }
 
+std::unique_ptr<llvm::MCSubtargetInfo> llvm_subtarget(const char* chip) {
+    const llvm::Triple triple("amdgcn-amd-amdhsa");
+    return std::unique_ptr<llvm::MCSubtargetInfo>(amdgcn(triple).createMCSubtargetInfo(triple, chip, ""));
+}
+
 } // namespace swell

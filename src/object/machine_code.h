@@ -3,9 +3,14 @@
 
 #include "target/target.h"
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
+
+namespace llvm {
+class MCSubtargetInfo;
+}
 
 namespace swell {
 
@@ -21,5 +26,8 @@ std::vector<DisassembledInstr> disassemble(const Target& target, std::span<const
 
 // Assembles each instruction's text, and puts its words in place of text that does not give them back.
 void keep_exact_text(const Target& target, std::span<const uint32_t> words, std::span<DisassembledInstr> instrs);
+
+// LLVM's table of features, with those set that the chip has, if one is named. This alone is quick to set up.
+std::unique_ptr<llvm::MCSubtargetInfo> llvm_subtarget(const char* chip);
 
 } // namespace swell

@@ -115,8 +115,8 @@ std::string to_yaml(const std::string& message_pack) {
 } // namespace
 
 std::string full_target_id(const Module& module) {
-    return (module.os == OperatingSystem::hsa ? "amdgcn-amd-amdhsa--" : "amdgcn-mesa-mesa3d--") +
-           target_id(module.target);
+    constexpr const char* triples[] = {"amdgcn-amd-amdhsa--", "amdgcn-mesa-mesa3d--", "amdgcn----"};
+    return triples[static_cast<int>(module.os)] + target_id(module.target);
 }
 
 std::string write_metadata(const Module& module, std::span<const Resources> resources, MetadataForm form) {

@@ -43,14 +43,14 @@ bool may_be_scalar(const Instr& access) {
 }
 
 // Whether one instruction makes this access at full speed.
-bool is_efficient(const Instr& model, unsigned bytes, unsigned align_bytes) {
+bool is_efficient(const Target& target, const Instr& model, unsigned bytes, unsigned align_bytes) {
     if (bytes > max_vector_bytes) return may_be_scalar(model) && align_bytes >= 4 && std::has_single_bit(bytes);
     if (bytes != 2 && bytes % 4 != 0) return false;
     switch (model.memory.space) {
     case AddressSpace::lds: return align_bytes >= std::bit_ceil(bytes);
     case AddressSpace::flat:
     case AddressSpace::scratch: return align_bytes >= std::min(bytes, 4U);
-    default: return true;
+    default: return target.allows_misaligned_access || align_bytes >= std::min(bytes, 4U);
     }
 }
 
@@ -93,7 +93,7 @@ private:
             end = std::max(end, start + next.bytes);
             if (end > max_scalar_bytes || start % 4 + std::min(next.bytes, 4U) > 4) break;
             unsigned bytes = gap_bytes != 0 ? align_up(end, 4) : end;
-            if (is_efficient(model, bytes, 1U << align_log2_of(rest.first(count)))) best = {count, bytes};
+            if (is_efficient(fn.target, model, bytes, 1U << align_log2_of(rest.first(count)))) best = {count, bytes};
         }
         return best;
     }

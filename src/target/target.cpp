@@ -5,6 +5,8 @@
 #include "target/chips.h"
 #include "target/hazards.h"
 
+#include <algorithm>
+
 namespace swell {
 namespace {
 
@@ -38,26 +40,39 @@ void use_cu_mode(Target& target) {
     target.has_lds_alignment_bug = false;
 }
 
-// Most features only repeat what the chip's name says, and are passed over.
+// A feature that is one flag of the target.
+struct Switch {
+    std::string_view name;
+    bool Target::* flag;
+    bool is_inverted = false;
+};
+constexpr Switch switches[] = {
+    {"packed-fp32-ops", &Target::avoids_packed_f32, true},
+    {"unaligned-access-mode", &Target::allows_misaligned_access},
+    {"precise-memory", &Target::has_precise_memory},
+};
+constexpr std::string_view modes[] = {"xnack", "sramecc", "cumode", "wavefrontsize32", "wavefrontsize64"};
+
 void apply_features(Target& target, std::string_view features) {
-    bool wave32 = false, wave64 = false, cu_mode = false, split_workgroups = false, flat_scratch = false;
+    bool wave32 = false, wave64 = false, cu_mode = false, xnack = false, sramecc = false;
     while (!features.empty()) {
         std::string_view name = take_item(features, ',');
         bool on = !name.starts_with('-');
         if (!on || name.starts_with('+')) name.remove_prefix(1);
         apply_setting(target, name, on);
+        if (const Switch* row = std::ranges::find(switches, name, &Switch::name); row != std::end(switches))
+            target.*row->flag = on != row->is_inverted;
+        if (name == "xnack") xnack = on;
+        if (name == "sramecc") sramecc = on;
+        if (name == "cumode") cu_mode = on;
         if (name == "wavefrontsize32") wave32 = on;
         if (name == "wavefrontsize64") wave64 = on;
-        if (name == "cumode") cu_mode = on;
-        if (name == "tgsplit") split_workgroups = on;
-        if (name == "enable-flat-scratch") flat_scratch = on;
         if (on && name.starts_with("wavefrontsize")) (name == "wavefrontsize32" ? wave64 : wave32) = false;
     }
-    if (split_workgroups) fail_unsupported("the feature 'tgsplit'");
-    // It changes the calling convention.
-    if (flat_scratch && target.has_buffer_scratch)
-        fail_unsupported(std::string("the feature 'enable-flat-scratch' on ") + target.name);
-    if (wave32 && target.wave_size != 32) fail_unsupported(std::string("wave32 on ") + target.name);
+    auto refuse = [&](const char* what) { fail_unsupported(std::string(what) + " on " + target.name); };
+    if (xnack && target.xnack == TargetSetting::unsupported) refuse("the feature '+xnack'");
+    if (sramecc && target.sramecc == TargetSetting::unsupported) refuse("the feature '+sramecc'");
+    if (wave32 && target.wave_size != 32) refuse("wave32");
     if (wave64 && target.wave_size == 32) use_wave64(target);
     if (target.wave_size == 32) target.hazards &= ~hazard::only_in_wave64;
     if (cu_mode && target.has_workgroup_processors) use_cu_mode(target);
@@ -80,6 +95,18 @@ Target find_target(std::string_view chip, std::string_view features) {
             throw Error{Status::usage, std::string(target.name) + " has no setting '" + std::string(setting) + "'"};
     }
     return target;
+}
+
+bool is_obeyed_feature(std::string_view name) {
+    return std::ranges::count(switches, name, &Switch::name) + std::ranges::count(modes, name) != 0;
+}
+
+std::string obeyed_features(const Target& target) {
+    std::string features = "+wavefrontsize" + std::to_string(target.wave_size) + (target.cu_mode ? ",+cumode" : "");
+    for (const Switch& row : switches)
+        if (target.*row.flag != Target().*row.flag)
+            features += (target.*row.flag != row.is_inverted ? ",+" : ",-") + std::string(row.name);
+    return features;
 }
 
 std::string target_id(const Target& target) {

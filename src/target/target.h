@@ -21,7 +21,12 @@ struct Target {
     uint8_t generic_version = 0; // 0 for a real chip
     TargetSetting xnack = TargetSetting::unsupported;
     TargetSetting sramecc = TargetSetting::unsupported;
+
+    // What a function's features ask for.
     bool cu_mode = false;
+    bool avoids_packed_f32 = false;
+    bool allows_misaligned_access = true; // if not, an access is aligned to its size, or to a dword
+    bool has_precise_memory = false;      // every access finishes before the next instruction, so faults are exact
 
     // Register files. Vector counts are per lane, for this wave size.
     uint8_t wave_size = 64;
@@ -100,8 +105,12 @@ struct Target {
 };
 
 // `chip` is a name, perhaps with settings as in "gfx942:xnack-". `features` is a list like "+wavefrontsize64,-xnack",
-// in which later entries win. Fails with Status::unsupported for an unknown chip or a feature that swell cannot honour.
+// in which later entries win. Fails with Status::unsupported for an unknown chip or a setting that it lacks.
 Target find_target(std::string_view chip, std::string_view features = {});
+// Whether find_target acts on the feature of this name. It passes over the others.
+bool is_obeyed_feature(std::string_view name);
+// The features from which find_target makes this target again, given its id.
+std::string obeyed_features(const Target& target);
 // The chip's name with its settings, as the metadata spells it.
 std::string target_id(const Target& target);
 

@@ -29,12 +29,55 @@ def deep_assembly(name):
     return f'define void @{name}() {{ call void asm sideeffect "s_nop {"(" * 100_000}", ""()\n ret void }}\n'
 
 
+def function(body, top=""):
+    return with_statement("%x = ptrtoint ptr addrspace(1) %p to i8\n" + body, top)
+
+
+def insertions(count, type_name, step):
+    return function(f"%r0 = load {type_name}, ptr addrspace(1) %p\n" + lines(step, count) +
+                    f"store {type_name} %r{count}, ptr addrspace(1) %data")
+
+
+def operations(count, step):
+    """`step` makes %r{n} from %r{k}, and calls their type T."""
+    body = "%c = icmp eq i32 %id, 0\n%r0 = load T, ptr addrspace(1) %p\n" + lines(step, count)
+    return function(body.replace("T", "<8192 x i32>"))
+
+
+def aliases(count):
+    return f"{KERNEL}@a0 = addrspace(1) global i32 1\n" + lines("@a{n} = alias i32, ptr addrspace(1) @a{k}", count)
+
+
+def call_chain(kernels, length, entered_at="0", with_variables=False):
+    """Kernels over one chain of calls, with an LDS variable at its end, or in every function."""
+    store = "store volatile i8 0, ptr addrspace(3) @v{k} "
+    link = "define internal void @f{k}() {{ " + store * with_variables + "call void @f{n}() ret void }}"
+    return (KERNEL + lines("@v{k} = internal addrspace(3) global i8 poison", length + 1) + lines(link, length) +
+            f"define internal void @f{length}() {{ {store.format(k=length)} ret void }}\n" +
+            lines(f"define amdgpu_kernel void @k{{k}}() {{{{ call void @f{entered_at}() ret void }}}}", kernels))
+
+
+# Each took quadratic time or memory.
+LARGE = {
+    "insertelement": lambda: insertions(10_000, "<10000 x i32>",
+                                        "%r{n} = insertelement <10000 x i32> %r{k}, i32 %id, i32 {k}"),
+    "insertelement-bytes": lambda: insertions(20_000, "<20000 x i8>",
+                                              "%e{k} = extractelement <20000 x i8> %r{k}, i32 0\n"
+                                              "%r{n} = insertelement <20000 x i8> %r{k}, i8 %x, i32 {k}"),
+    "insertvalue": lambda: "%t = type {" + ", ".join(["i32"] * 16_000) + "}\n" +
+    insertions(16_000, "%t", "%r{n} = insertvalue %t %r{k}, i32 %id, {k}"),
+    "sections": lambda: KERNEL + lines('@g{k} = addrspace(1) global i32 1, section ".data.g{k}"', 60_000),
+    "kernels-along-a-chain": lambda: call_chain(10_000, 10_000, entered_at="{k}"),
+    "kernels-over-many-variables": lambda: call_chain(10_000, 10_000, with_variables=True),
+}
+
 # Name -> (the most that compiles, what is refused, the status, words of the message).
 LIMITS = {
     "brackets": (nested_arrays(1000), nested_arrays(1001), 1, "at most 1000 deep"),
     "expression": (nested_expression(199), nested_expression(200), 3, "nested this deeply"),
     "integer": (copying("i4096"), copying("i4097"), 3, "i4097"),
     "vector": (copying("<512 x i2048>"), copying("<513 x i2048>"), 3, "<513 x i2048>"),
+    "aliases": (aliases(100), aliases(101), 1, "more than 100 steps"),
     "aggregate": (copying("[8192 x i64]"), copying("[8193 x i64]"), 3, "[8193 x i64]"),
 }
 
@@ -45,6 +88,13 @@ ABSURD = {
                  "exhausted the stack"),
     "assembly": (lambda: KERNEL + deep_assembly("a"), [], 1, "exhausted the stack"),
     "assembly-on-threads": (lambda: KERNEL + "".join(map(deep_assembly, "abcd")), ["-j4"], 1, "exhausted the stack"),
+    "shuffles": (lambda: operations(9999, "%r{n} = shufflevector T %r{k}, T poison, T zeroinitializer"), [], 3,
+                 "large vectors"),
+    "selects": (lambda: operations(9999, "%r{n} = select i1 %c, T %r{k}, T %r0"), [], 3, "large vectors"),
+    "forks": (lambda: operations(9999, "%r{n} = insertelement T %r0, i32 1, i32 {k}"), [], 3, "large vectors"),
+    "lookups": (lambda: operations(9999, "%e{k} = extractelement T %r0, i32 %id"), [], 3, "large vectors"),
+    "sections": (lambda: KERNEL + lines('@g{k} = addrspace(1) global i32 1, section "s{k}"', 70_000), [], 3, "65,000"),
+    "lds": (lambda: call_chain(6000, 6000, entered_at="{k}", with_variables=True), [], 3, "steps from kernels"),
     "data": (lambda: f"{KERNEL}@g = addrspace(4) constant [{1 << 40} x i8] zeroinitializer", [], 3, "1 GiB"),
     "alignment": (lambda: f"{KERNEL}@g = addrspace(1) global i8 1, align {1 << 32}", [], 3, "1 GiB"),
     "stack": (lambda: with_statement(f"%a = alloca [{1 << 32} x i8], addrspace(5)"), [], 1, "stack"),
@@ -76,6 +126,13 @@ def test_input_at_a_limit_compiles(swell, name):
 def test_large_function_compiles(swell, shape, instructions):
     text = SHAPES[shape].ir(instructions).encode()
     assert swell("-", "-o", "-", "-mcpu=gfx942", input=text, preexec_fn=capped()).stdout.startswith(b"\x7fELF")
+
+
+@not_sanitized
+@pytest.mark.parametrize("name", LARGE)
+def test_large_module_compiles(swell, name):
+    output = swell("-", "-o", "-", input=LARGE[name]().encode(), preexec_fn=capped(seconds=6)).stdout
+    assert output.startswith(b"\x7fELF")
 
 
 @pytest.mark.parametrize("name", ABSURD)

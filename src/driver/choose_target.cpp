@@ -1,0 +1,85 @@
+#include "driver/choose_target.h"
+
+#include "driver/features.h"
+
+#include <llvm/IR/Module.h>
+#include <llvm/TargetParser/Triple.h>
+
+namespace swell {
+namespace {
+
+llvm::StringRef attribute_text(const llvm::Function& function, llvm::StringRef name) {
+    return function.getFnAttribute(name).getValueAsString();
+}
+
+std::string choose_chip(const llvm::Module& module, std::string chip) {
+    for (const llvm::Function& function : module) {
+        llvm::StringRef named = attribute_text(function, "target-cpu");
+        if (function.isDeclaration() || named.empty() || named == "generic") continue;
+        if (chip.empty()) chip = named;
+        if (llvm::StringRef(chip).split(':').first != named)
+            throw Error{Status::unsupported,
+                        "the function's target-cpu, " + named.str() + ", conflicts with the chip " + chip,
+                        function.getName().str()};
+    }
+    if (chip.empty()) throw Error{Status::usage, "the IR names no chip: give one with -mcpu"};
+    return chip;
+}
+
+// The code object has one such setting, so a function that leaves it open takes that of the others.
+void join_setting(TargetSetting& common, TargetSetting own, const char* name) {
+    if (common == TargetSetting::any) common = own;
+    if (own != TargetSetting::any && own != common)
+        fail_unsupported(std::string("functions with different settings of ") + name + " in one module");
+}
+
+} // namespace
+
+OperatingSystem operating_system(const llvm::Module& source) {
+    const llvm::Triple& triple = source.getTargetTriple();
+    if (!triple.isAMDGCN()) fail_invalid("the IR is for " + triple.str() + ", not for amdgcn");
+    if (triple.getOS() == llvm::Triple::AMDHSA) return OperatingSystem::hsa;
+    if (triple.getOS() == llvm::Triple::Mesa3D) return OperatingSystem::mesa;
+    // LLVM takes a misspelt name, or one in the vendor's place, for none.
+    auto is_absent = [](llvm::StringRef name) { return name.empty() || name == "unknown" || name == "none"; };
+    if (is_absent(triple.getOSName()) && is_absent(triple.getEnvironmentName()) &&
+        (is_absent(triple.getVendorName()) || triple.getVendor() != llvm::Triple::UnknownVendor))
+        return OperatingSystem::none;
+    fail_unsupported("the triple " + triple.str());
+}
+
+Targets::Targets(const llvm::Module& source, const Settings& settings, OperatingSystem os) {
+    const std::string chip = choose_chip(source, settings.chip);
+    // Only HSA runtimes switch on the mode in which any access may be misaligned.
+    const std::string defaults = os == OperatingSystem::hsa ? "" : "-unaligned-access-mode,";
+    common = find_target(chip, defaults + settings.features);
+    check_features(settings.features, common, os, Status::usage);
+    for (const llvm::Function& function : source) {
+        const std::string_view own = attribute_text(function, "target-features");
+        if (function.isDeclarationForLinker() || by_features.contains(own)) continue;
+        try {
+            const std::string features = std::string(own) + "," + settings.features;
+            const Target target = find_target(chip, defaults + features);
+            if (!own.empty()) check_features(features, target, os, Status::unsupported);
+            if (by_features.empty()) common = target;
+            if (target.wave_size != common.wave_size)
+                fail_unsupported("functions with different wave sizes in one module");
+            join_setting(common.xnack, target.xnack, "xnack");
+            join_setting(common.sramecc, target.sramecc, "sramecc");
+            by_features[own] = target;
+        } catch (Error& error) {
+            error.function = function.getName();
+            throw;
+        }
+    }
+    for (auto& [features, target] : by_features) {
+        target.xnack = common.xnack;
+        target.sramecc = common.sramecc;
+    }
+}
+
+const Target& Targets::of(const llvm::Function& definition) const {
+    return by_features.at(attribute_text(definition, "target-features"));
+}
+
+} // namespace swell
