@@ -127,4 +127,5 @@ def _compare(target: Target, ours: Function, theirs: Function) -> Iterator[Addit
             found += [(added.opcode, " ".join([added.opcode, *added.operands])) for added in new.added]
             if old.end and new.end and _is_changed(old.end, new.end):
                 found.append(("operands", f"the operands {' '.join(new.end.operands)}"))
-            yield from (Addition(target, ours, number, old.index, kind, text, kind in old.waits) for kind, text in found)
+            for kind, text in found:
+                yield Addition(target, ours, number, old.index, kind, text, kind in old.waits)

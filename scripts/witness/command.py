@@ -12,6 +12,7 @@ from pathlib import Path
 from corpuslib.target import Target
 
 from .. import build, packages, paths, report, suites, toolchain
+from ..corpus import UNSUPPORTED_STATUS
 from ..fuzz.campaign import random_flags
 from ..fuzz.generator import generate
 from ..fuzz.writer import write_module
@@ -21,6 +22,7 @@ from .additions import find_additions
 from .reasons import REASONS, reason_for
 
 SUITES = ("piglit", "apps", "wave-cases", "pixel-shaders", "triton")
+RANDOM_PROGRAMS = 200
 _SHOWN_PER_MODULE = 3
 
 
@@ -30,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     suites.add_selection_arguments(parser, SUITES)
     build.add_build_arguments(parser)
     parser.add_argument("--random", type=build.positive, metavar="N",
-                        help="check N programs of ./dev fuzz, and no suite that --suite does not name")
+                        help=f"check N programs of ./dev fuzz (default: {RANDOM_PROGRAMS} if nothing else is chosen)")
     parser.add_argument("--seed", type=int, default=0, help="of the first random program")
     parser.add_argument("--flags", default="", help='more options for swell, such as "-O0 --max-vgprs=40"')
     parser.add_argument("-v", "--verbose", action="store_true", help="print the code around each addition")
@@ -39,6 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @dataclass
 class Verdict:
     instructions: int = 0
+    # Allowed only for LLVM's tests.
+    is_refused: bool = False
     excused: Counter[str] = field(default_factory=Counter)
     # Each with the code around it.
     faults: list[tuple[str, str]] = field(default_factory=list)
@@ -68,7 +72,10 @@ class Witness:
         flags = [*module.flags, *self.flags, "-filetype=obj"]
         features = ",".join(flag.partition("=")[2] for flag in flags if flag.lstrip("-").startswith("mattr="))
         try:
-            capture(toolchain.compile_command("swell", self.target, module.source, code, flags)).checked()
+            outcome = capture(toolchain.compile_command("swell", self.target, module.source, code, flags))
+            if module.suite == "llvm-tests" and outcome.status == UNSUPPORTED_STATUS:
+                return Verdict(is_refused=True)
+            outcome.checked()
             additions, instructions = find_additions(self.target, code, module.source, features)
         except DevError as error:
             return Verdict(faults=[(str(error), "")])
@@ -85,13 +92,11 @@ def main(options: argparse.Namespace) -> int:
     packages.require(packages.LLVM_TOOLS)
     build.bring_up_to_date(options)
     witness = Witness(toolchain.chosen_target(options), shlex.split(options.flags))
-    modules = [Module("files", path) for path in options.files]
-    modules += [witness.random_module(options.seed + i) for i in range(options.random or 0)]
-    if options.suite or not modules:
-        modules += suites.select(options, witness.target)
+    modules = _chosen_modules(options, witness)
     say(f"checking {len(modules)} modules for {witness.target}; their MIR is in {witness.directory}")
-    failures, instructions, excused = {}, 0, Counter[str]()
+    failures, refusals, instructions, excused = {}, 0, 0, Counter[str]()
     for module, verdict in zip(modules, parallel("witness", witness.check, modules, options.jobs, ProcessPoolExecutor)):
+        refusals += verdict.is_refused
         instructions += verdict.instructions
         excused += verdict.excused
         if verdict.faults:
@@ -99,7 +104,27 @@ def main(options: argparse.Namespace) -> int:
         for message, context in verdict.faults[:None if options.verbose else _SHOWN_PER_MODULE]:
             print(f"FAIL {module.name}: {message}", *[context] * options.verbose, sep="\n", flush=True)
     report.print_grouped("failures by first message", failures)
+    if refusals:
+        print(f"\n{refusals} of LLVM's tests were refused as unsupported")
     print(f"\n{instructions} instructions; {excused.total()} additions with a reason")
     for text, count in excused.most_common():
         print(f"{count:7}  {text}")
-    return report.print_totals(len(modules) - len(failures), len(failures))
+    if _is_whole_run(options):
+        for reason in REASONS:
+            if witness.target.family in reason.families and reason.text not in excused:
+                print(f" unused  {reason.text}")
+    return report.print_totals(len(modules) - len(failures) - refusals, len(failures))
+
+
+def _chosen_modules(options: argparse.Namespace, witness: Witness) -> list[Module]:
+    modules = [Module("files", path) for path in options.files]
+    count = options.random or RANDOM_PROGRAMS * _is_whole_run(options)
+    modules += [witness.random_module(options.seed + index) for index in range(count)]
+    if options.suite or not (options.files or options.random):
+        modules += suites.select(options, witness.target)
+    return modules
+
+
+def _is_whole_run(options: argparse.Namespace) -> bool:
+    return options.every == 1 and not any((options.files, options.random, options.suite, options.filter,
+                                           options.without))

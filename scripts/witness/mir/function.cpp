@@ -83,11 +83,8 @@ private:
         const MCInst& inst = list[i].inst;
         const auto target = branch_target(i);
         if (is(i, "S_SWAPPC_B64")) return operand(i, 0) + " = SI_CALL " + operand(i, 1) + ", 0, csr_amdgpu";
-        if (is(i, "S_SETPC_B64")) {
-            if (target) return chip.mir(inst);
-            if (operand(i, 0) == "$sgpr30_sgpr31") return "S_SETPC_B64_return $sgpr30_sgpr31";
-            return "SI_TCRETURN " + operand(i, 0) + ", 0, 0, csr_amdgpu";
-        }
+        // A tail call passes for a return, which needs more waits.
+        if (is(i, "S_SETPC_B64")) return target ? chip.mir(inst) : "S_SETPC_B64_return " + operand(i, 0);
         if (!target) return chip.mir(inst);
         std::vector<std::string> operands = chip.implicit_operands(inst);
         operands.insert(operands.begin(), label(*target));

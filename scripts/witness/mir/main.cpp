@@ -100,9 +100,11 @@ int main(int argc, char** argv) {
             formatv(R"(  define cc {} void @f{}() "target-cpu"="{}" "target-features"="{}" {{ unreachable })"
                     "\n",
                     convention, index, chip_name, features);
-        bodies += formatv("---\nname: f{} # {}\nmachineFunctionInfo:\n  isEntryFunction: {}\nbody: |\n{}...\n", index,
-                          code.name, is_entry,
-                          mir::function_body(chip, code.bytes, is_entry && !function->getReturnType()->isVoidTy()));
+        const std::string body =
+            mir::function_body(chip, code.bytes, is_entry && !function->getReturnType()->isVoidTy());
+        bodies += formatv("---\nname: f{} # {}\nframeInfo:\n  hasCalls: {}\n"
+                          "machineFunctionInfo:\n  isEntryFunction: {}\nbody: |\n{}...\n",
+                          index, code.name, StringRef(body).contains("SI_CALL"), is_entry, body);
     }
     outs() << "--- |\n  target triple = \"" << triple.str() << "\"\n" << declarations << "...\n" << bodies;
 }
