@@ -22,7 +22,7 @@ class Reason:
 
 
 def _follows_whole_packed_result(addition: Addition) -> bool:
-    return addition.text == "S_NOP 0" and any(re.fullmatch(r"V_PK_\w+_[FB]32|V_FMA_MIX_F32", last.opcode)
+    return addition.text == "S_NOP 0" and any(re.fullmatch(r"V_PK_\w+|V_DOT\d_\w+|V_FMA_MIX_F32", last.opcode)
                                               for last in addition.before[-1:])
 
 
@@ -39,13 +39,22 @@ def _flat_access_is_on_other_counter(addition: Addition) -> bool:
             and bool(_flat_accesses_on(_OTHER_COUNTER_OF_FLAT[addition.kind], addition)))
 
 
+def _is_dpp_on_loaded_value(addition: Addition) -> bool:
+    """The two wait states of the rule are then the load and its wait. A write of exec would need five."""
+    opcodes = " ".join(instruction.opcode for instruction in addition.before[-5:] + addition.after[:1])
+    return (addition.text == "S_NOP 0" and "V_CMPX" not in opcodes
+            and bool(re.search(r"\b(GLOBAL|FLAT|SCRATCH|BUFFER|DS)_\w+ S_WAITCNT V_\w+_dpp$", opcodes)))
+
+
 REASONS = (
     Reason("LLVM waits for zero on both of a flat access's counters, even on one that the access has left",
            _EVERY_FAMILY, tuple(_OTHER_COUNTER_OF_FLAT), _flat_access_is_on_other_counter),
     # The wait state is for a result that op_sel moves within its register. These write whole registers, and llc adds
     # nothing once the sources are swapped so that op_sel_hi[0] is clear.
-    Reason("LLVM takes op_sel_hi[0] of a VOP3P with 32-bit results for the result's op_sel, which has the same bit",
+    Reason("LLVM takes op_sel_hi[0] of a VOP3P instruction for the result's op_sel, which has the same bit",
            ("gfx942", "gfx950"), ("S_NOP",), _follows_whole_packed_result),
+    Reason("LLVM keeps DPP two wait states from any write of its source; the manual, only from a vector ALU's",
+           ("gfx908", "gfx90a", "gfx942", "gfx950"), ("S_NOP",), _is_dpp_on_loaded_value),
 )
 
 

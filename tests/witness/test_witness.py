@@ -44,6 +44,10 @@ REMEDIES = {
                      "vm_vsrc(0)"),
     "transcendental": ("gfx1100", KERNEL, "v_exp_f32 v2, v0; {s_waitcnt_depctr 0xfff};"
                        "v_dual_mov_b32 v4, v2 :: v_dual_mov_b32 v5, v1; s_endpgm", "va_vdst(0)"),
+    "DPP8": ("gfx1100", KERNEL, "v_exp_f32 v2, v0; {s_waitcnt_depctr 0xfff};"
+             "v_add_nc_u32_dpp v3, v2, v1 dpp8:[1,0,3,2,5,4,7,6]; s_endpgm", "va_vdst(0)"),
+    "indexed moves": ("gfx1201", KERNEL, "ds_load_b32 v3, v0; {s_wait_dscnt 0}; v_movreld_b32 v2, v0;"
+                      "v_movrels_b32 v0, v2; s_endpgm", "dscnt(0)"),
     "mask": ("gfx1100-wave64", KERNEL, "v_cndmask_b32 v2, v0, v1, s[2:3]; s_mov_b64 s[2:3], 0;"
              "{s_waitcnt_depctr 0xfffe}; s_mov_b32 s4, s2; s_endpgm", "sa_sdst(0)"),
     "stale SGPR": ("gfx1201", KERNEL, "v_mov_b32 v2, s2; s_mov_b32 s2, 0; {s_wait_alu 0xfffe}; v_mov_b32 v3, s2;"
@@ -57,6 +61,7 @@ EXCUSED = (
     ("gfx908", f"flat_store_dword v[0:1], v0; s_waitcnt vmcnt(0); {LOAD}; global_load_dword v3, v0, s[0:1];"
      "s_waitcnt vmcnt(1); v_mov_b32 v4, v2; s_endpgm"),
     ("gfx942", "v_pk_add_f32 v[2:3], v[0:1], v[4:5]; v_mov_b32 v6, v2; s_endpgm"),
+    ("gfx90a", f"{LOAD}; s_waitcnt vmcnt(0); v_mov_b32_dpp v3, v2 row_shr:1; s_endpgm"),
 )
 
 CALLER = kernel("""

@@ -11,6 +11,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/MCTargetOptions.h>
 #include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/FormatVariadic.h>
 
 // In LLVMAMDGPUUtils, whose header is not installed.
 namespace llvm::AMDGPU {
@@ -31,6 +32,21 @@ namespace {
 bool has_signed_constant(StringRef opcode) {
     return opcode.starts_with("S_SETREG_") ||
            (opcode.starts_with("S_") && opcode.contains("K_") && opcode.ends_with("_I32"));
+}
+
+// MIR names the array of an indexed move. The code does not say how long that is, so two registers stand for it.
+void add_array(std::vector<std::string>& sources, unsigned first, bool writes) {
+    const std::string array = formatv("$vgpr{}_vgpr{}", first, first + 1);
+    const std::string tie = formatv("(tied-def {})", sources.size());
+    if (writes) sources.push_back("implicit-def " + array);
+    sources.push_back("implicit " + array + (writes ? tie : ""));
+}
+
+// The first source of v_div_scale must equal another. The hardware compares their values, but MIR their registers.
+void hide_copied_source(std::vector<std::string>& sources) {
+    // Each follows its modifiers.
+    if (sources[1].starts_with('$') && sources[1] != sources[3] && sources[1] != sources[5])
+        sources.push_back("implicit " + std::exchange(sources[1], "0"));
 }
 
 } // namespace
@@ -82,7 +98,7 @@ std::vector<Instruction> Chip::decode(ArrayRef<uint8_t> code) const {
 unsigned Chip::pseudo_opcode(const MCInst& inst) const {
     const StringRef name = opcodes->getName(inst.getOpcode());
     // The code generator uses these as they are.
-    if (name.starts_with("V_DUAL_") || name.starts_with("IMAGE_")) return inst.getOpcode();
+    if (name.starts_with("V_DUAL_") || name.starts_with("IMAGE_") || name.contains("_dpp8_")) return inst.getOpcode();
     unsigned pseudo = pseudo_opcodes[inst.getOpcode()];
     if (pseudo == 0) fail("no pseudo-instruction encodes to " + name);
     return pseudo;
@@ -140,17 +156,21 @@ std::vector<std::string> Chip::implicit_operands(const MCInst& inst) const {
 std::string Chip::mir(const MCInst& inst) const {
     const unsigned pseudo = pseudo_opcode(inst);
     const MCInstrDesc& desc = opcodes->get(pseudo);
+    const StringRef name = opcodes->getName(pseudo);
     std::vector<std::string> results, sources;
     for (unsigned i = 0; i < desc.getNumOperands(); ++i) {
         const MCOperand operand = operand_for(inst, pseudo, i);
         // The hardware and LLVM's assembler take an inline constant in SDWA, but MIR does not.
-        const bool is_sdwa_constant =
-            opcodes->getName(pseudo).ends_with("_sdwa") && desc.operands()[i].RegClass >= 0 && !operand.isReg();
+        const bool is_sdwa_constant = name.ends_with("_sdwa") && desc.operands()[i].RegClass >= 0 && !operand.isReg();
         (i < desc.getNumDefs() ? results : sources).push_back(is_sdwa_constant ? "$sgpr_null" : mir(operand));
     }
     append_range(sources, implicit_operands(inst));
-    return join(results, ", ") + (results.empty() ? "" : " = ") + opcodes->getName(pseudo).str() + " " +
-           join(sources, ", ");
+    if (name == "V_MOVRELD_B32_e32" || name == "V_MOVRELS_B32_e32") {
+        const bool writes = name == "V_MOVRELD_B32_e32";
+        add_array(sources, registers->getEncodingValue(inst.getOperand(writes ? 0 : 1).getReg()) % 256, writes);
+    }
+    if (name.starts_with("V_DIV_SCALE_")) hide_copied_source(sources);
+    return join(results, ", ") + (results.empty() ? "" : " = ") + name.str() + " " + join(sources, ", ");
 }
 
 } // namespace mir
