@@ -29,6 +29,11 @@ struct Code {
     ArrayRef<uint8_t> bytes;
 };
 
+// A kernel for Mesa begins with its descriptor.
+uint64_t header_bytes(const object::ELFSymbolRef& symbol) {
+    return symbol.getELFType() == ELF::STT_AMDGPU_HSA_KERNEL ? 256 : 0;
+}
+
 // So that no instruction escapes for want of a symbol.
 void require_padding(ArrayRef<uint8_t> bytes) {
     constexpr uint32_t s_nop = 0xbf800000, s_code_end = 0xbf9f0000;
@@ -40,7 +45,7 @@ void require_padding(ArrayRef<uint8_t> bytes) {
 std::vector<Code> functions_of(const object::ELFObjectFileBase& object) {
     std::map<object::SectionRef, std::map<uint64_t, object::ELFSymbolRef>> symbols;
     for (object::ELFSymbolRef symbol : object.symbols())
-        if (symbol.getELFType() == ELF::STT_FUNC && symbol.getSize() != 0)
+        if ((symbol.getELFType() == ELF::STT_FUNC || header_bytes(symbol) != 0) && symbol.getSize() != 0)
             symbols[*checked(symbol.getSection())].emplace(checked(symbol.getValue()), symbol);
     std::vector<Code> functions;
     for (object::SectionRef section : object.sections()) {
@@ -48,9 +53,11 @@ std::vector<Code> functions_of(const object::ELFObjectFileBase& object) {
         ArrayRef<uint8_t> bytes = arrayRefFromStringRef(checked(section.getContents()));
         uint64_t end = 0;
         for (const auto& [start, symbol] : symbols[section]) {
-            if (start < end || start + symbol.getSize() > bytes.size()) mir::fail("a function has the wrong size");
+            if (start < end || start + symbol.getSize() > bytes.size() || symbol.getSize() < header_bytes(symbol))
+                mir::fail("a function has the wrong size");
             require_padding(bytes.slice(end, start - end));
-            functions.push_back({checked(symbol.getName()), bytes.slice(start, symbol.getSize())});
+            functions.push_back(
+                {checked(symbol.getName()), bytes.slice(start, symbol.getSize()).drop_front(header_bytes(symbol))});
             end = start + symbol.getSize();
         }
         require_padding(bytes.drop_front(end));
