@@ -63,7 +63,8 @@ class Addition:
 
     def in_context(self) -> str:
         earlier = [line for block in self.function.blocks[:self.block] for line in block.instructions] + self.before
-        lines = [f"{line.offset or 0:8x}  {line.assembly}" for line in earlier[-_CONTEXT_LINES:] + self.after[:2]]
+        lines = [f"{line.offset:8x}  {line.assembly}" for line in earlier[-_CONTEXT_LINES:] + self.after[:2]
+                 if line.offset is not None]
         lines.insert(len(earlier[-_CONTEXT_LINES:]), f"{'+':>8}  {self.text}")
         return "\n".join([f"{self.function.name}, bb.{self.block}:", *lines])
 

@@ -48,6 +48,8 @@ REMEDIES = {
              "v_add_nc_u32_dpp v3, v2, v1 dpp8:[1,0,3,2,5,4,7,6]; s_endpgm", "va_vdst(0)"),
     "indexed moves": ("gfx1201", KERNEL, "ds_load_b32 v3, v0; {s_wait_dscnt 0}; v_movreld_b32 v2, v0;"
                       "v_movrels_b32 v0, v2; s_endpgm", "dscnt(0)"),
+    "status of an image load": ("gfx1030", KERNEL, "image_load v2, v0, s[0:7] dmask:1 dim:1D lwe;"
+                                "{s_waitcnt vmcnt(0)}; v_mov_b32 v0, v3; s_endpgm", "vmcnt(0)"),
     "mask": ("gfx1100-wave64", KERNEL, "v_cndmask_b32 v2, v0, v1, s[2:3]; s_mov_b64 s[2:3], 0;"
              "{s_waitcnt_depctr 0xfffe}; s_mov_b32 s4, s2; s_endpgm", "sa_sdst(0)"),
     "stale SGPR": ("gfx1201", KERNEL, "v_mov_b32 v2, s2; s_mov_b32 s2, 0; {s_wait_alu 0xfffe}; v_mov_b32 v3, s2;"

@@ -17,6 +17,7 @@
 namespace llvm::AMDGPU {
 enum class OpName : uint8_t;
 int getMCOpcode(uint16_t pseudo, unsigned encoding_family);
+int getMaskedMIMGOp(unsigned opcode, unsigned result_dwords);
 MCRegister mc2PseudoReg(MCRegister reg);
 OpName getOperandIdxName(uint16_t opcode, int16_t index);
 int16_t getNamedOperandIdx(uint16_t opcode, OpName name);
@@ -83,6 +84,19 @@ void Chip::invert_encoding_table() {
     }
 }
 
+// An image access with tfe or lwe writes one more register, which the disassembler counts only for tfe.
+void Chip::add_status_register(MCInst& inst) const {
+    if (const std::string text = assembly(inst); !StringRef(text).contains(" lwe") || StringRef(text).contains(" tfe"))
+        return;
+    const MCRegister data = inst.getOperand(0).getReg();
+    const StringRef name = registers->getName(data);
+    const unsigned dwords = name.count("VGPR");
+    const std::string wider = formatv("{}_VGPR{}", name, registers->getEncodingValue(data) % 256 + dwords);
+    inst.setOpcode(AMDGPU::getMaskedMIMGOp(inst.getOpcode(), dwords + 1));
+    for (MCRegister candidate : registers->superregs(data))
+        if (registers->getName(candidate) == wider) inst.getOperand(0).setReg(candidate);
+}
+
 std::vector<Instruction> Chip::decode(ArrayRef<uint8_t> code) const {
     std::vector<Instruction> list;
     for (uint64_t offset = 0, size = 0; offset < code.size(); offset += size) {
@@ -90,6 +104,7 @@ std::vector<Instruction> Chip::decode(ArrayRef<uint8_t> code) const {
         if (disassembler->getInstruction(inst, size, code.drop_front(offset), offset, nulls()) !=
             MCDisassembler::Success)
             fail("cannot decode the word at offset 0x" + utohexstr(offset, true));
+        if (opcodes->getName(inst.getOpcode()).starts_with("IMAGE_")) add_status_register(inst);
         list.push_back({inst, offset, offset + size});
     }
     return list;
@@ -169,6 +184,9 @@ std::string Chip::mir(const MCInst& inst) const {
         const bool writes = name == "V_MOVRELD_B32_e32";
         add_array(sources, registers->getEncodingValue(inst.getOperand(writes ? 0 : 1).getReg()) % 256, writes);
     }
+    // The pass for gfx12 takes every trap temporary for s0. They hold a wave's IDs, which swell only reads.
+    for (std::string& source : sources)
+        if (source.starts_with("$ttmp") && !StringRef(source).contains('_')) source = "$sgpr_null";
     if (name.starts_with("V_DIV_SCALE_")) hide_copied_source(sources);
     return join(results, ", ") + (results.empty() ? "" : " = ") + name.str() + " " + join(sources, ", ");
 }

@@ -76,6 +76,13 @@ std::string features_of(const object::ELFObjectFileBase& object, const Function*
     return join(features, ",");
 }
 
+CallingConv::ID convention_of_unnamed(const object::ELFObjectFileBase& object, StringRef symbol_name) {
+    const std::string descriptor = (symbol_name + ".kd").str();
+    for (object::ELFSymbolRef symbol : object.symbols())
+        if (checked(symbol.getName()) == descriptor) return CallingConv::AMDGPU_KERNEL;
+    return CallingConv::C;
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
@@ -101,14 +108,15 @@ int main(int argc, char** argv) {
         const Function* function = source->getFunction(code.name);
         const std::string features = features_of(*object, function, argv[3]);
         const mir::Chip& chip = chips.try_emplace(features, triple, chip_name, features).first->second;
-        const CallingConv::ID convention = function ? function->getCallingConv() : CallingConv::C;
+        const CallingConv::ID convention =
+            function ? function->getCallingConv() : convention_of_unnamed(*object, code.name);
         const bool is_entry = !isCallableCC(convention);
         declarations +=
             formatv(R"(  define cc {} void @f{}() "target-cpu"="{}" "target-features"="{}" {{ unreachable })"
                     "\n",
                     convention, index, chip_name, features);
         const std::string body =
-            mir::function_body(chip, code.bytes, is_entry && !function->getReturnType()->isVoidTy());
+            mir::function_body(chip, code.bytes, is_entry && function && !function->getReturnType()->isVoidTy());
         bodies += formatv("---\nname: f{} # {}\nframeInfo:\n  hasCalls: {}\n"
                           "machineFunctionInfo:\n  isEntryFunction: {}\nbody: |\n{}...\n",
                           index, code.name, StringRef(body).contains("SI_CALL"), is_entry, body);

@@ -47,6 +47,7 @@ public:
 
 private:
     void invert_encoding_table();
+    void add_status_register(llvm::MCInst& inst) const;
     unsigned pseudo_opcode(const llvm::MCInst& inst) const;
     llvm::MCOperand operand_for(const llvm::MCInst& inst, unsigned pseudo, unsigned index) const;
 
