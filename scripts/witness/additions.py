@@ -45,7 +45,7 @@ class Addition:
     def earlier(self, stops: Callable[[Instruction], bool]) -> Iterator[Instruction]:
         """What may have run before it, on every path back to an instruction that `stops` the search."""
         blocks = self.function.blocks
-        pending, seen = [(self.block, self.before)], set()
+        pending, seen = [(self.block, self.before)], set[int]()
         while pending:
             number, instructions = pending.pop()
             for instruction in reversed(instructions):
