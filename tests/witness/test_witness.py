@@ -52,6 +52,9 @@ REMEDIES = {
                                 "{s_waitcnt vmcnt(0)}; v_mov_b32 v0, v3; s_endpgm", "vmcnt(0)"),
     "mask": ("gfx1100-wave64", KERNEL, "v_cndmask_b32 v2, v0, v1, s[2:3]; s_mov_b64 s[2:3], 0;"
              "{s_waitcnt_depctr 0xfffe}; s_mov_b32 s4, s2; s_endpgm", "sa_sdst(0)"),
+    "second mask": ("gfx1100-wave64", KERNEL, "v_cndmask_b32 v2, v0, v1, s[2:3]; v_cndmask_b32 v3, v0, v1, vcc;"
+                    "v_cmp_eq_u32 vcc, v0, v1; s_waitcnt_depctr 0xfffd; s_mov_b64 s[2:3], 0;"
+                    "{s_waitcnt_depctr 0xfffe}; s_endpgm", "sa_sdst(0)"),
     "stale SGPR": ("gfx1201", KERNEL, "v_mov_b32 v2, s2; s_mov_b32 s2, 0; {s_wait_alu 0xfffe}; v_mov_b32 v3, s2;"
                    "s_endpgm", "sa_sdst(0)"),
     "wait in an operand": ("gfx1100", SHADER, "v_mov_b32 v3, v2; lds_param_load v2, attr0.x wait_vdst:{0 //}15;"

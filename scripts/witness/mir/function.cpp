@@ -55,12 +55,23 @@ private:
         return list[i].end + 4 * int64_t(int16_t(list[i].inst.getOperand(0).getImm()));
     }
 
+    // Whether this is the first instruction after a run of waits with an s_waitcnt_depctr in it.
+    bool follows_dependency_wait(size_t i) const {
+        auto is_wait = [&](size_t k) { return chip.opcode_name(list[k].inst).starts_with("S_WAIT"); };
+        if (is_wait(i)) return false;
+        while (i-- > 0 && is_wait(i))
+            if (is(i, "S_WAITCNT_DEPCTR")) return true;
+        return false;
+    }
+
     void find_blocks() {
         std::set<uint64_t> boundaries = {0};
         for (const Instruction& instruction : list) boundaries.insert(instruction.end);
         blocks = {{0, 0}, {size, 0}};
         for (size_t i = 0; i < list.size(); ++i) {
             if (chip.description(list[i].inst).isTerminator()) blocks[list[i].end];
+            // Within a block, the remedy for mask writes moves earlier waits down, where they would look new.
+            if (follows_dependency_wait(i)) blocks[list[i].offset];
             if (auto target = branch_target(i)) {
                 if (!boundaries.contains(*target))
                     fail("the branch at offset 0x" + utohexstr(list[i].offset, true) + " leads to no instruction");
