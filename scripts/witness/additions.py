@@ -58,13 +58,12 @@ class Addition:
                 pending += [(other, blocks[other].instructions) for other in fresh]
 
     def __str__(self) -> str:
-        place = f"before {self.after[0].assembly or 'the end'}" if self.after else f"at the end of bb.{self.block}"
+        place = f"before {self.after[0].assembly}" if self.after else f"at the end of bb.{self.block}"
         return f"llc adds {self.text} {place}"
 
     def in_context(self) -> str:
         earlier = [line for block in self.function.blocks[:self.block] for line in block.instructions] + self.before
-        lines = [f"{line.offset:8x}  {line.assembly}" for line in earlier[-_CONTEXT_LINES:] + self.after[:2]
-                 if line.offset is not None]
+        lines = [f"{line.offset:8x}  {line.assembly}" for line in earlier[-_CONTEXT_LINES:] + self.after[:2]]
         lines.insert(len(earlier[-_CONTEXT_LINES:]), f"{'+':>8}  {self.text}")
         return "\n".join([f"{self.function.name}, bb.{self.block}:", *lines])
 
@@ -102,7 +101,7 @@ def _gaps(block: Block, generation: int) -> Iterator[_Gap]:
         if (waits := instruction.waits(generation)) is not None:
             for counter, count in waits.items():
                 gap.waits[counter] = min(count, gap.waits.get(counter, count))
-        elif instruction.offset is None and instruction.opcode != "SI_RETURN_TO_EPILOG":
+        elif instruction.offset is None:
             gap.added.append(instruction)
         else:
             gap.end, gap.index = instruction, index

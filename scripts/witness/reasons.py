@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import takewhile
 
 from corpuslib.target import FAMILIES
 
@@ -27,10 +28,13 @@ def _follows_whole_packed_result(addition: Addition) -> bool:
 
 
 def _flat_accesses_on(counter: str, addition: Addition) -> list[Instruction]:
-    """Those since the counter was last zero."""
+    """Those since the counter was last zero, before the waits that the addition joins."""
+    generation = addition.target.generation
+    joined = list(takewhile(lambda instruction: instruction.waits(generation), reversed(addition.before)))
+
     def empties(instruction: Instruction) -> bool:
-        waits = instruction.waits(addition.target.generation) or {}
-        return waits.get(counter) == 0 or instruction.opcode == "SI_CALL"
+        waits = instruction.waits(generation) or {}
+        return (waits.get(counter) == 0 and instruction not in joined) or instruction.opcode == "SI_CALL"
     return [instruction for instruction in addition.earlier(empties) if instruction.opcode.startswith("FLAT_")]
 
 

@@ -24,6 +24,8 @@ REMEDIES = {
                   "{s_waitcnt vmcnt(1)}; v_mov_b32 v4, v2; s_endpgm", "vmcnt(1)"),
     "round a loop": ("gfx1030", KERNEL, "top: {s_waitcnt lgkmcnt(0)}; v_mov_b32 v3, v2; ds_read_b32 v2, v0;"
                      "s_cbranch_scc1 top; s_endpgm", "lgkmcnt(0)"),
+    "before a loop": ("gfx942", KERNEL, f"{LOAD}; s_nop 0; top: {{s_waitcnt vmcnt(0)}};"
+                      "global_store_dword v0, v2, s[0:1]; s_cbranch_scc1 top; s_endpgm", "vmcnt(0)"),
     "long branch": ("gfx90a", KERNEL, f"{LOAD}; {LONG_BRANCH}; {{s_waitcnt vmcnt(0)}}; v_mov_b32 v3, v2; s_endpgm",
                     "vmcnt(0)"),
     "target of a call": ("gfx1201", KERNEL, "s_load_b64 s[4:5], s[0:1], 0; {s_wait_kmcnt 0};"
@@ -122,6 +124,12 @@ def test_each_reason_is_needed(index, tmp_path):
 def test_untranslatable_code(code, after, message, tmp_path):
     with pytest.raises(DevError, match=message):
         additions_to_function("gfx942", KERNEL, code, tmp_path, after)
+
+
+def test_machine_verifier(tmp_path):
+    """The hardware reads only the low half of exec as a condition."""
+    with pytest.raises(DevError, match="Bad machine code.*V_CNDMASK"):
+        additions_to_function("gfx942", KERNEL, "v_cndmask_b32 v0, v0, v1, exec; s_endpgm", tmp_path)
 
 
 @pytest.mark.parametrize("target", widths(*EVERY_FAMILY), ids=str)

@@ -25,7 +25,9 @@ public:
             text += "  bb." + utostr(blocks.at(list[first].offset)) + ":\n    successors: " + successors(last) + "\n";
             for (size_t i = first; i <= last; ++i) text += line(i);
         }
-        return text + "  bb." + utostr(blocks.at(size)) + ":\n" + (has_epilog ? "    SI_RETURN_TO_EPILOG\n" : "");
+        text += "  bb." + utostr(blocks.at(size)) + ":\n";
+        if (has_epilog) text += "    SI_RETURN_TO_EPILOG" + number_of_end();
+        return text + other_way_into_loops();
     }
 
 private:
@@ -87,6 +89,19 @@ private:
         if (auto target = branch_target(last)) labels.insert(label(*target));
         if (!chip.description(list[last].inst).isBarrier()) labels.insert(label(list[last].end));
         return join(labels, ", ");
+    }
+
+    std::string number_of_end() const { return " debug-instr-number " + utostr(size + 1) + " ; the end\n"; }
+
+    // The wait pass may wait for every load in a loop's preheader, for speed, which would hide a wait that the loop
+    // lacks. An unreachable block that leads to each loop leaves it without a preheader.
+    std::string other_way_into_loops() const {
+        std::set<std::string> headers;
+        for (size_t i = 0; i < list.size(); ++i)
+            if (auto target = branch_target(i); target && *target <= list[i].offset) headers.insert(label(*target));
+        if (headers.empty()) return "";
+        return "  bb." + utostr(blocks.size()) + ":\n    successors: " + join(headers, ", ") +
+               "\n    S_SETPC_B64 $sgpr0_sgpr1," + number_of_end();
     }
 
     // Calls and returns have opcodes of their own in MIR, which is how the passes know them.
