@@ -50,6 +50,11 @@ def _is_dpp_on_loaded_value(addition: Addition) -> bool:
             and bool(re.search(r"\b(GLOBAL|FLAT|SCRATCH|BUFFER|DS)_\w+ S_WAITCNT V_\w+_dpp$", opcodes)))
 
 
+def _follows_call(addition: Addition) -> bool:
+    opcodes = [instruction.opcode for instruction in addition.before if not instruction.opcode.startswith("S_WAIT")]
+    return addition.target.wave64 and opcodes[-1:] == ["SI_CALL"]
+
+
 REASONS = (
     Reason("LLVM waits for zero on both of a flat access's counters, even on one that the access has left",
            _EVERY_FAMILY, tuple(_OTHER_COUNTER_OF_FLAT), _flat_access_is_on_other_counter),
@@ -59,6 +64,9 @@ REASONS = (
            ("gfx942", "gfx950"), ("S_NOP",), _follows_whole_packed_result),
     Reason("LLVM keeps DPP two wait states from any write of its source; the manual, only from a vector ALU's",
            ("gfx908", "gfx90a", "gfx942", "gfx950"), ("S_NOP",), _is_dpp_on_loaded_value),
+    # The call wrote it over a mask. swell's functions wait for that on entry.
+    Reason("LLVM's wait for the write of a return address runs only once the callee has returned through it",
+           ("gfx1100", "gfx1151"), ("sa_sdst",), _follows_call),
 )
 
 

@@ -69,6 +69,7 @@ EXCUSED = (
      "s_waitcnt vmcnt(1); v_mov_b32 v4, v2; s_endpgm"),
     ("gfx942", "v_pk_add_f32 v[2:3], v[0:1], v[4:5]; v_mov_b32 v6, v2; s_endpgm"),
     ("gfx90a", f"{LOAD}; s_waitcnt vmcnt(0); v_mov_b32_dpp v3, v2 row_shr:1; s_endpgm"),
+    ("gfx1100-wave64", "v_cndmask_b32 v2, v0, v1, s[30:31]; s_swappc_b64 s[30:31], s[0:1]; s_endpgm"),
 )
 
 CALLER = kernel("""
