@@ -77,6 +77,10 @@ class _Gap:
     end: Instruction | None = None
     index: int = 0
 
+    def wait_for(self, waits: dict[str, int]) -> None:
+        for counter, count in waits.items():
+            self.waits[counter] = min(count, self.waits.get(counter, count))
+
 
 def find_additions(target: Target, code: Path, source: Path, features: str = "") -> tuple[list[Addition], int]:
     """Also returns how many instructions the object has. Leaves the MIR that llc reads beside it."""
@@ -99,11 +103,13 @@ def _gaps(block: Block, generation: int) -> Iterator[_Gap]:
     gap = _Gap()
     for index, instruction in enumerate(block.instructions):
         if (waits := instruction.waits(generation)) is not None:
-            for counter, count in waits.items():
-                gap.waits[counter] = min(count, gap.waits.get(counter, count))
+            gap.wait_for(waits)
         elif instruction.offset is None:
             gap.added.append(instruction)
         else:
+            # An interpolation has a wait of its own, which llc may repeat in a wait before it.
+            if instruction.opcode.startswith("V_INTERP_") and "_inreg" in instruction.opcode:
+                gap.wait_for({"expcnt": int(instruction.operands[-1])})
             gap.end, gap.index = instruction, index
             yield gap
             gap = _Gap()

@@ -27,7 +27,7 @@ _SHOWN_PER_MODULE = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="IR to check in place of the corpus")
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="IR to check")
     toolchain.add_target_arguments(parser)
     suites.add_selection_arguments(parser, SUITES)
     build.add_build_arguments(parser)
@@ -120,11 +120,14 @@ def _chosen_modules(options: argparse.Namespace, witness: Witness) -> list[Modul
     modules = [Module("files", path) for path in options.files]
     count = options.random or RANDOM_PROGRAMS * _is_whole_run(options)
     modules += [witness.random_module(options.seed + index) for index in range(count)]
-    if options.suite or not (options.files or options.random):
+    if _selects_from_corpus(options) or not (options.files or options.random):
         modules += suites.select(options, witness.target)
     return modules
 
 
+def _selects_from_corpus(options: argparse.Namespace) -> bool:
+    return any((options.suite, options.filter, options.without, options.every != 1))
+
+
 def _is_whole_run(options: argparse.Namespace) -> bool:
-    return options.every == 1 and not any((options.files, options.random, options.suite, options.filter,
-                                           options.without))
+    return not (options.files or options.random or _selects_from_corpus(options))

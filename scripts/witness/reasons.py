@@ -43,13 +43,6 @@ def _flat_access_is_on_other_counter(addition: Addition) -> bool:
             and bool(_flat_accesses_on(_OTHER_COUNTER_OF_FLAT[addition.kind], addition)))
 
 
-def _is_dpp_on_loaded_value(addition: Addition) -> bool:
-    """The two wait states of the rule are then the load and its wait. A write of exec would need five."""
-    opcodes = " ".join(instruction.opcode for instruction in addition.before[-5:] + addition.after[:1])
-    return (addition.text == "S_NOP 0" and "V_CMPX" not in opcodes
-            and bool(re.search(r"\b(GLOBAL|FLAT|SCRATCH|BUFFER|DS)_\w+ S_WAITCNT V_\w+_dpp$", opcodes)))
-
-
 def _follows_call(addition: Addition) -> bool:
     opcodes = [instruction.opcode for instruction in addition.before if not instruction.opcode.startswith("S_WAIT")]
     return addition.target.wave64 and opcodes[-1:] == ["SI_CALL"]
@@ -62,8 +55,6 @@ REASONS = (
     # nothing once the sources are swapped so that op_sel_hi[0] is clear.
     Reason("LLVM takes op_sel_hi[0] of a VOP3P instruction for the result's op_sel, which has the same bit",
            ("gfx942", "gfx950"), ("S_NOP",), _follows_whole_packed_result),
-    Reason("LLVM keeps DPP two wait states from any write of its source; the manual, only from a vector ALU's",
-           ("gfx908", "gfx90a", "gfx942", "gfx950"), ("S_NOP",), _is_dpp_on_loaded_value),
     # The call wrote it over a mask. swell's functions wait for that on entry.
     Reason("LLVM's wait for the write of a return address runs only once the callee has returned through it",
            ("gfx1100", "gfx1151"), ("sa_sdst",), _follows_call),

@@ -59,6 +59,10 @@ REMEDIES = {
                     "{s_waitcnt_depctr 0xfffe}; s_endpgm", "sa_sdst(0)"),
     "stale SGPR": ("gfx1201", KERNEL, "v_mov_b32 v2, s2; s_mov_b32 s2, 0; {s_wait_alu 0xfffe}; v_mov_b32 v3, s2;"
                    "s_endpgm", "sa_sdst(0)"),
+    "export": ("gfx1030", SHADER, "exp mrt0 off, v2, off, off; v_mov_b32 v0, 0; {s_waitcnt expcnt(0)};"
+               "v_mov_b32 v2, 0; s_endpgm", "expcnt(0)"),
+    "interpolation": ("gfx1100", SHADER, f"{LOAD}; lds_param_load v3, attr0.x; {{s_waitcnt vmcnt(0)}};"
+                      "s_waitcnt lgkmcnt(0); v_interp_p10_f32 v4, v3, v2, v3 wait_exp:0; s_endpgm", "vmcnt(0)"),
     "wait in an operand": ("gfx1100", SHADER, "v_mov_b32 v3, v2; lds_param_load v2, attr0.x wait_vdst:{0 //}15;"
                            "s_endpgm", "the operands $vgpr2 0 0 0"),
 }
@@ -68,7 +72,6 @@ EXCUSED = (
     ("gfx908", f"flat_store_dword v[0:1], v0; s_waitcnt vmcnt(0); {LOAD}; global_load_dword v3, v0, s[0:1];"
      "s_waitcnt vmcnt(1); v_mov_b32 v4, v2; s_endpgm"),
     ("gfx942", "v_pk_add_f32 v[2:3], v[0:1], v[4:5]; v_mov_b32 v6, v2; s_endpgm"),
-    ("gfx90a", f"{LOAD}; s_waitcnt vmcnt(0); v_mov_b32_dpp v3, v2 row_shr:1; s_endpgm"),
     ("gfx1100-wave64", "v_cndmask_b32 v2, v0, v1, s[30:31]; s_swappc_b64 s[30:31], s[0:1]; s_endpgm"),
 )
 

@@ -50,6 +50,14 @@ void hide_copied_source(std::vector<std::string>& sources) {
         sources.push_back("implicit " + std::exchange(sources[1], "0"));
 }
 
+// MIR needs a register even for a source that is off, and the disassembler gives v0, which most shaders use.
+void hide_disabled_exports(std::vector<std::string>& sources) {
+    enum { first_source = 1, compressed = 6, enabled = 7 };
+    const int mask = std::stoi(sources[enabled]), bits = sources[compressed] == "0" ? 1 : 2;
+    for (int i = 0; i < 4; ++i)
+        if ((mask >> i * bits) % (1 << bits) == 0) sources[first_source + i] = "$vgpr255";
+}
+
 } // namespace
 
 Chip::Chip(const Triple& triple, StringRef name, StringRef features) {
@@ -187,6 +195,7 @@ std::string Chip::mir(const MCInst& inst) const {
     // The pass for gfx12 takes every trap temporary for s0. They hold a wave's IDs, which swell only reads.
     for (std::string& source : sources)
         if (source.starts_with("$ttmp") && !StringRef(source).contains('_')) source = "$sgpr_null";
+    if (name.starts_with("EXP")) hide_disabled_exports(sources);
     if (name.starts_with("V_DIV_SCALE_")) hide_copied_source(sources);
     return join(results, ", ") + (results.empty() ? "" : " = ") + name.str() + " " + join(sources, ", ");
 }
