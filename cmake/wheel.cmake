@@ -2,4 +2,4 @@
 set_property(TARGET swell_shared PROPERTY VERSION)
 set_property(TARGET swell_shared PROPERTY SOVERSION)
 install(TARGETS swell_shared DESTINATION swell)
-install(FILES python/swell-triton.pth DESTINATION .)
+install(FILES python/swell-triton.pth python/_swell_autoload.py DESTINATION .)

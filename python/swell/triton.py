@@ -1,8 +1,120 @@
 """Makes stock Triton generate its AMD code with swell. Call `enable()`, or set SWELL_TRITON to 1 or strict."""
 
-# First, because under SWELL_TRITON importing Triton calls the plugin, which must not be half imported then.
-import triton  # noqa: F401
+import functools
+import gc
+import hashlib
+import os
+import threading
+import warnings
+from typing import Any
 
-from ._plugin import FallbackWarning, disable, enable
+import triton.knobs as knobs
+from triton.backends.amd.compiler import HIPBackend
+from triton.runtime.jit import JITFunction
+
+import swell
+
+from . import _library
 
 __all__ = ["FallbackWarning", "disable", "enable"]
+
+
+class FallbackWarning(UserWarning):
+    """swell could not compile a kernel, so Triton's own back end did."""
+
+
+def enable(strict: bool = False) -> None:
+    """Use swell from now on, here and in the processes that this one starts.
+
+    What swell cannot compile goes to Triton's own back end with a warning or, if `strict`, raises a `CompileError`.
+    """
+    _library.load()
+    _change_setting("strict" if strict else "1")
+
+
+def disable() -> None:
+    """Use Triton's own back end from now on."""
+    _change_setting("0")
+
+
+def _setting() -> str:
+    setting = os.environ.get("SWELL_TRITON") or "0"
+    if setting not in ("0", "1", "strict"):
+        raise ValueError(f"SWELL_TRITON must be 0, 1 or strict, not {setting!r}")
+    return setting
+
+
+def _change_setting(setting: str) -> None:
+    if (os.environ.get("SWELL_TRITON") or "0") == setting:
+        return
+    os.environ["SWELL_TRITON"] = setting
+    # Each kernel keeps the code that it has launched, and Triton has no list of kernels.
+    for kernel in gc.get_objects():
+        if issubclass(type(kernel), JITFunction):
+            getattr(kernel, "device_caches", {}).clear()
+
+
+def _hash(backend: Any) -> str:
+    """Triton's cache must keep the back ends apart, and strict mode must not find what a fallback stored."""
+    setting = _setting()
+    return str(_plain_hash(backend)) + ("" if setting == "0" else f"-swell-{_build_identity()}-{setting}")
+
+
+def _make_amdgcn(llvm_ir: str, metadata: dict[str, Any], options: Any) -> Any:
+    _latest.result = None
+    if _setting() == "0":
+        return _plain_amdgcn(llvm_ir, metadata, options)
+    try:
+        result = swell.compile(llvm_ir, options.arch, _flags(options), assembly=True)
+    except swell.CompileError as error:
+        if _setting() == "strict":
+            raise
+        _report_fallback(str(error))
+        return _plain_amdgcn(llvm_ir, metadata, options)
+    (kernel,) = result.kernels
+    metadata["name"] = kernel.name
+    metadata["swell_version"] = swell.version()
+    if knobs.amd.dump_amdgcn:
+        print(result.assembly)
+    _latest.result = result
+    return result.assembly
+
+
+def _make_hsaco(assembly: str, metadata: dict[str, Any], options: Any) -> Any:
+    result = vars(_latest).pop("result", None)
+    # A hook, or TRITON_KERNEL_OVERRIDE, may have changed the text.
+    if result and assembly == result.assembly:
+        return result.output
+    return _plain_hsaco(assembly, metadata, options)
+
+
+@functools.cache
+def _report_fallback(reason: str) -> None:
+    """Once for each reason, since an autotuner meets it in many configurations."""
+    warnings.warn(f"using Triton's own back end in place of swell: {reason}", FallbackWarning)
+
+
+def _flags(options: Any) -> list[str]:
+    """What Triton sets in LLVM's code generator."""
+    flags = ["-O3", "-trap-unreachable", f"-fp-contract={'fast' if options.enable_fp_fusion else 'on'}"]
+    if options.arch.startswith("gfx11"):
+        flags.append("-mattr=-real-true16")
+    if knobs.compilation.enable_asan:
+        flags.append("-mattr=+xnack")
+    return flags
+
+
+@functools.cache
+def _build_identity() -> str:
+    """Builds from different commits have one version number, and different code."""
+    return f"{swell.version()}-{hashlib.sha256(_library.path().read_bytes()).hexdigest()}"
+
+
+# swell makes the results of the last two stages in one compilation. This holds the second until it is asked for.
+_latest = threading.local()
+
+# The methods are replaced, since Triton's hook for stages has one place, which any other library may take.
+_plain_hash, _plain_amdgcn, _plain_hsaco = HIPBackend.hash, HIPBackend.make_amdgcn, HIPBackend.make_hsaco
+HIPBackend.hash = _hash
+HIPBackend.make_amdgcn = staticmethod(_make_amdgcn)
+HIPBackend.make_hsaco = staticmethod(_make_hsaco)

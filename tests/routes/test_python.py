@@ -95,4 +95,5 @@ def test_wheel_from_git(user, conda, same_build):
                 PIP_TARGET=user.folder / "site", **same_build)
     user.follow("python.md", "Compiling", PYTHONPATH="site", PATH=f"{sys.prefix}/bin:/usr/bin")
     user.check_scale()
-    assert {"swell-triton.pth", "py.typed"} <= {path.name for path in (user.folder / "site").rglob("*")}
+    installed = {path.name for path in (user.folder / "site").rglob("*")}
+    assert {"swell-triton.pth", "_swell_autoload.py", "py.typed"} <= installed

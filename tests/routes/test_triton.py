@@ -7,6 +7,7 @@ from scripts import paths
 
 pytestmark = pytest.mark.slow
 CHECKS = Path(__file__).with_name("triton_checks.py")
+PROGRAM = CHECKS.with_name("triton_program.py")
 
 
 @pytest.fixture
@@ -25,25 +26,34 @@ def test_manual(user):
 
 
 @pytest.mark.parametrize("check", ["cache_keeps_back_ends_apart", "fusion_is_passed_on",
-                                   "fallback_warns_once_and_strict_raises"])
+                                   "fallback_warns_once_and_strict_raises",
+                                   "enabling_drops_launched_code_and_reaches_children"])
 def test_plugin(user, check):
     user.run(f"python3 {CHECKS} {check}")
 
 
-def test_earlier_hook(user):
-    user.run(f"python3 {CHECKS} earlier_hook_can_edit_the_assembly")
+def test_hook(user):
+    user.run(f"python3 {CHECKS} hook_can_edit_the_assembly")
     check_scale(user, "edited.hsaco")
 
 
-def test_environment_variable(user):
-    site = user.run("python3 -m site --user-site", PYTHONUSERBASE=user.folder).stdout.strip()
-    user.run(f"mkdir -p {site}; cp {paths.ROOT}/python/swell-triton.pth {site}")
-    user.environment["PYTHONUSERBASE"] = str(user.folder)
-    for setting, back_end in ("0", "llvm"), ("1", "swell"):
-        assert user.run(f"python3 {CHECKS} name_back_end", SWELL_TRITON=setting).stdout.strip() == back_end
-    user.run("""python3 -c 'import sys; assert "triton" not in sys.modules; import swell.triton, triton
-assert "strict=True" in triton.knobs.runtime.add_stages_inspection_hook()[0]'""", SWELL_TRITON="strict")
-    assert "SWELL_TRITON must be" in user.run("python3 -c 'import triton'", status=1, SWELL_TRITON="yes").stderr
+@pytest.mark.parametrize("set_up", ["installed", "PYTHONPATH"])
+def test_environment_variable(user, set_up):
+    if set_up == "installed":
+        user.environment.update(PYTHONUSERBASE=str(user.folder), PYTHONPATH="")
+        site = user.run("python3 -m site --user-site").stdout.strip()
+        user.run(f"mkdir -p {site}; cp -r {paths.ROOT}/python/*swell* {site}")
+    for setting, back_end in ("0", "llvm"), ("1", "swell"), ("strict", "swell"):
+        assert user.run(f"python3 {PROGRAM}", SWELL_TRITON=setting).stdout.strip() == back_end
+    assert user.run(f"python3 {PROGRAM} strict").stdout.strip() == "swell"
+    assert "SWELL_TRITON must be" in user.run(f"python3 {PROGRAM}", status=1, SWELL_TRITON="yes").stderr
+    assert "missing.so" in user.run(f"python3 {PROGRAM} 1", status=1, SWELL_LIBRARY="missing.so").stderr
+    user.run("""python3 -c 'import sys; assert not {"triton", "swell"} & set(sys.modules)'""", SWELL_TRITON="1")
+
+
+def test_another_sitecustomize_still_runs(user):
+    user.run("mkdir other; echo 'print(42)' > other/sitecustomize.py")
+    assert user.run("python3 -c ''", PYTHONPATH=f"{paths.ROOT}/python:other").stdout == "42\n"
 
 
 @pytest.mark.parametrize("chip", ["gfx942", "gfx1100"])

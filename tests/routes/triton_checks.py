@@ -1,5 +1,6 @@
 """Run by test_triton.py in the Python that has Triton: triton_checks.py FUNCTION."""
 
+import subprocess
 import sys
 import warnings
 from pathlib import Path
@@ -28,10 +29,6 @@ def build(chip="gfx942", **options):
 
 def is_ours(kernel):
     return hasattr(kernel.metadata, "swell_version")
-
-
-def name_back_end():
-    print("swell" if is_ours(build()) else "llvm")
 
 
 def cache_keeps_back_ends_apart():
@@ -67,20 +64,23 @@ def fallback_warns_once_and_strict_raises():
     raise AssertionError("strict mode used the fallback's code")
 
 
-def earlier_hook_can_edit_the_assembly():
-    def hook(backend=None, stages=None, *rest):
-        if stages is None:
-            return "earlier", "hash"
+def hook_can_edit_the_assembly():
+    def hook(backend, stages, *rest):
         plain = stages["amdgcn"]
         stages["amdgcn"] = lambda *arguments: plain(*arguments).replace("s_endpgm", "s_nop 7\n\ts_endpgm")
 
-    knobs.runtime.add_stages_inspection_hook = hook
     swell.triton.enable(strict=True)
+    knobs.runtime.add_stages_inspection_hook = hook
     kernel = build()
     assert is_ours(kernel) and bytes.fromhex("070080bf000081bf") in kernel.asm["hsaco"]
-    key, digest = knobs.runtime.add_stages_inspection_hook()
-    assert "earlier" in key and swell.version() in key and len(digest) == 64
     Path("edited.hsaco").write_bytes(kernel.asm["hsaco"])
+
+
+def enabling_drops_launched_code_and_reaches_children():
+    scale.device_caches[0] = "what a launch leaves"
+    swell.triton.enable(strict=True)
+    assert not scale.device_caches
+    assert subprocess.check_output([sys.executable, Path(__file__).with_name("triton_program.py")]) == b"swell\n"
 
 
 globals()[sys.argv[1]]()
