@@ -1,4 +1,7 @@
-"""Collects what guides the optimiser and the linker in a release build. It needs only what is in the repository."""
+"""Collects what guides the optimiser and the linker in a release build.
+
+It needs only what is in the repository, and uses nothing that ./dev bench measures.
+"""
 
 import os
 import random
@@ -20,7 +23,10 @@ from .process import Command, capture, parallel, say
 # Chip -> how many random programs it gets.
 CHIPS = {"gfx942": 40, "gfx1100": 40, "gfx90a": 10, "gfx950": 0, "gfx1030": 10, "gfx1151": 0, "gfx1201": 10}
 TRACED_CHIPS = ("gfx942", "gfx1100")
-TRACED_KERNELS = ("argmax_f32", "libdevice_f32", "matmul_f16_32x32x32_w1", "noinline_call", "spin_lock_f32")
+# The kernels of training.cl, and the sizes in which each is compiled.
+TILES = {"CONVOLUTION": (1, 2, 4, 6), "OPTIMISER": (1, 4, 8)}
+# How often each of those runs, so that the many random programs do not outweigh them.
+TILED_WEIGHT = 5
 
 
 def collect_profile(instrumented_swell: Path, profile: Path, jobs: int) -> None:
@@ -28,11 +34,14 @@ def collect_profile(instrumented_swell: Path, profile: Path, jobs: int) -> None:
     directory = profile.with_suffix(".training")
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir(parents=True)
-    profile.with_suffix(".order").write_text("\n".join(_functions_run(instrumented_swell, directory, jobs)))
+    tiled = {chip: _tiled_kernels(chip, directory / chip, jobs) for chip in CHIPS}
+    traced = [(source, chip) for chip in TRACED_CHIPS for source in tiled[chip]]
+    profile.with_suffix(".order").write_text("\n".join(_functions_run(instrumented_swell, traced, directory, jobs)))
     counts = directory / "counts"
     swell: Command = ["env", f"LLVM_PROFILE_FILE={counts}/%m.profraw", instrumented_swell, "-o", os.devnull]
-    _run_all("profiling", [[*swell, source, f"-mcpu={chip}", "-fp-contract=fast"]
-                           for chip in CHIPS for source in _inputs(chip, directory / chip)], jobs)
+    _run_all("profiling", [[*swell, source, f"-mcpu={chip}", "-fp-contract=fast"] for chip in CHIPS
+                           for source in [*tiled[chip] * TILED_WEIGHT, *_branching_kernels(chip, directory / chip)]],
+             jobs)
     capture(["llvm-profdata-22", "merge", "-o", profile, counts]).checked()
     shutil.rmtree(directory)
 
@@ -43,16 +52,29 @@ def _run_all(label: str, commands: Sequence[Command], jobs: int) -> None:
             say(f"warning: {outcome.message}")
 
 
-def _inputs(chip: str, directory: Path) -> list[Path]:
-    """Triton's kernels are long and straight. The others bring the branches, loops and calls."""
+def _tiled_kernels(chip: str, directory: Path, jobs: int) -> list[Path]:
+    """Long and straight, with line tables, as Triton's are."""
+    directory.mkdir()
+    clang: Command = [CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-cl-std=CL2.0", "-O3",
+                      "-gline-tables-only", "-emit-llvm", "-c", Path(__file__).with_suffix(".cl")]
+    defines = {directory / f"{name}-{tile}.bc": [f"-D{name}", f"-DTILE={tile}"]
+               for name, tiles in TILES.items() for tile in tiles}
+    commands = [[*clang, *flags, "-o", output] for output, flags in defines.items()]
+    for outcome in parallel(f"making kernels for {chip}", capture, commands, jobs):
+        outcome.checked()
+    return list(defines)
+
+
+def _branching_kernels(chip: str, directory: Path) -> list[Path]:
+    """These bring the branches, loops and calls."""
     wave_cases.write(Target(chip), directory)
     for seed in range(CHIPS[chip]):
         program, _ = generate(random.Random(seed), Target(chip), FEATURES)
         (directory / f"random-{seed}.ll").write_text(write_module(program))
-    return sorted([*(paths.TRITON_SETS / chip).glob("*.bc"), *directory.glob("*.ll")])
+    return sorted(directory.glob("*.ll"))
 
 
-def _functions_run(swell: Path, directory: Path, jobs: int) -> list[str]:
+def _functions_run(swell: Path, traced: Sequence[tuple[Path, str]], directory: Path, jobs: int) -> list[str]:
     """The most widely used come first. Side by side, they take fewer page faults.
 
     The profile cannot tell this of LLVM's functions and the C library's, which are not instrumented.
@@ -62,8 +84,7 @@ def _functions_run(swell: Path, directory: Path, jobs: int) -> list[str]:
     capture(["llvm-objcopy-22", "--strip-debug", swell, stripped]).checked()
     capture([CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={TRACED_CHIPS[0]}", "-nogpulib", "-O3", "-emit-llvm", "-c",
              paths.ROOT / "examples" / "matmul.cl", "-o", example]).checked()
-    inputs = [(example, TRACED_CHIPS[0]),
-              *((paths.TRITON_SETS / chip / f"{name}.bc", chip) for chip in TRACED_CHIPS for name in TRACED_KERNELS)]
+    inputs = [(example, TRACED_CHIPS[0]), *traced]
     tracer: Command = ["env", f"LLVM_PROFILE_FILE={directory}/unused.profraw", "valgrind", "--quiet",
                        "--tool=callgrind", "--demangle=no", "--compress-strings=no",
                        f"--callgrind-out-file={directory}/%p.calls", stripped, "-o", directory / "output"]

@@ -21,7 +21,7 @@ from .shapes import SHAPES
 SECTIONS = ("speed", "passes", "quality", "growth")
 PLOTS: dict[str, Callable[[Any, str, Path], None]] = {"speed": plots.draw_speed, "growth": plots.draw_growth}
 
-# Section -> its figures by module or shape; "failures" has messages instead.
+# Section -> its figures by module or shape; "failures" has messages instead, and "start_up" an empty module's costs.
 Results = dict[str, Any]
 
 
@@ -58,6 +58,8 @@ def main(options: argparse.Namespace) -> int:
     reports = {}
     for section in sorted(set(sections), key=SECTIONS.index):
         results[section] = _measure(section, options, target, survey)
+        if section == "speed":
+            results["start_up"] = timing.measure_start_up(target, options.repeats)
         with contextlib.redirect_stdout(io.StringIO()) as text:
             _print_report(section, results, options.worst)
         reports[section] = text.getvalue()
@@ -86,7 +88,7 @@ def _measure(section: str, options: argparse.Namespace, target: Target, survey: 
 
 def _print_report(section: str, results: Results, worst: int) -> None:
     if section == "speed":
-        speed.print_report(results[section], worst)
+        speed.print_report(results[section], results["start_up"], worst)
     elif section == "passes":
         passes.print_report(results[section], results.get("speed", {}))
     elif section == "quality":

@@ -60,7 +60,7 @@ def measure(compiler: str, module: Module, target: Target, flags: Sequence[str] 
     cache = output.with_suffix(".json")
     if cache.exists() and (cached := json.loads(cache.read_text()))["key"] == key:
         return Quality(**cached["quality"])
-    quality = _inspect(output, cases, target)
+    quality = _inspect(compiler, output, cases, target)
     cache.write_text(json.dumps({"key": key, "quality": asdict(quality)}))
     return quality
 
@@ -70,14 +70,14 @@ def _is_newer(output: Path, source: Path) -> bool:
     return output.exists() and all(output.stat().st_mtime > path.stat().st_ctime for path in inputs)
 
 
-def _inspect(output: Path, cases: Path | None, target: Target) -> Quality:
+def _inspect(compiler: str, output: Path, cases: Path | None, target: Target) -> Quality:
     kernels = code_object.read_metadata(output)["amdhsa.kernels"]
     totals, dynamic_lds_bytes = {}, 0
     if cases:
         stats = output.with_suffix(".stats")
-        outcome = toolchain.emulate(output, cases, "--stats", stats)
+        outcome = toolchain.emulate(output, cases, "--stats", stats, *toolchain.allowances(compiler))
         if not outcome.ok:
-            raise DevError(f"{output.parent.parent.name}'s code: {outcome.message}")
+            raise DevError(f"{compiler}'s code: {outcome.message}")
         totals = json.loads(stats.read_text())
         dynamic_lds_bytes = max(case["dynamic_lds"] for case in json.loads(cases.read_text())["cases"])
     return Quality(
@@ -94,9 +94,11 @@ def ratio(pair: Pair, field: str) -> float | None:
 
 
 def print_report(modules: Mapping[str, Pair], worst: int) -> None:
-    print("Code quality: swell's figure over llc's, as geometric mean (worst module)\n")
-    print_table(["suite", "modules", *RATIOS.values(), "scratch bytes, swell", "llc"],
-                [[suite, str(len(group)), *(_summarise(group, field) for field in RATIOS),
+    print("Code quality: swell's figure over llc's, as geometric mean (worst module). Cycles and instructions run"
+          " cover only the modules with cases.\n")
+    print_table(["suite", "modules", "with cases", *RATIOS.values(), "scratch bytes, swell", "llc"],
+                [[suite, str(len(group)), str(sum(ratio(pair, "cycles") is not None for pair in group)),
+                  *(_summarise(group, field) for field in RATIOS),
                   *(str(sum(pair[compiler].scratch_bytes for pair in group)) for compiler in toolchain.COMPILERS)]
                  for suite, group in by_suite(modules).items()])
     for field, heading in RATIOS.items():

@@ -1,6 +1,6 @@
 """Compile time and peak memory per module."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from statistics import geometric_mean, median
 
 from ..report import print_table
@@ -19,19 +19,41 @@ def memory_ratio(costs: Costs) -> float:
     return costs["swell"].peak_kib / costs["llc"].peak_kib
 
 
-def print_report(modules: Mapping[str, Costs], worst: int) -> None:
+def total(group: Sequence[Costs], compiler: str) -> float:
+    return sum(costs[compiler].seconds for costs in group)
+
+
+def print_report(modules: Mapping[str, Costs], start_up: Costs, worst: int) -> None:
     print("Compile time: CPU time of whole processes, `swell -O2 -j1` beside `llc-22 -O2 -filetype=obj`\n")
     print_table(
-        ["suite", "modules", "swell total", "llc total", "swell median", "llc median", "speed-up (geomean)",
-         "worst", "memory / llc's (geomean)", "worst"],
+        ["suite", "modules", "swell total", "llc total", "swell median", "llc median", "speed-up (totals)",
+         "speed-up (geomean)", "worst", "memory / llc's (geomean)", "worst"],
         [[suite, str(len(group)),
-          *(f"{sum(costs[compiler].seconds for costs in group):.2f} s" for compiler in ("swell", "llc")),
+          *(f"{total(group, compiler):.2f} s" for compiler in ("swell", "llc")),
           *(f"{median(costs[compiler].seconds for costs in group) * 1e3:.1f} ms" for compiler in ("swell", "llc")),
+          f"{total(group, 'llc') / total(group, 'swell'):.1f}x",
           f"{geometric_mean(map(speedup, group)):.1f}x", f"{min(map(speedup, group)):.1f}x",
           f"{geometric_mean(map(memory_ratio, group)):.2f}", f"{max(map(memory_ratio, group)):.2f}"]
          for suite, group in by_suite(modules).items()])
+    _print_start_up(modules, start_up)
     print_table(
         ["least speed-up", "swell", "llc", "speed-up", "swell memory", "llc memory"],
         [[name, *(f"{costs[compiler].seconds * 1e3:.1f} ms" for compiler in ("swell", "llc")),
           f"{speedup(costs):.1f}x", *(f"{costs[compiler].peak_kib / 1024:.1f} MiB" for compiler in ("swell", "llc"))]
          for name, costs in sorted(modules.items(), key=lambda item: speedup(item[1]))[:worst]])
+
+
+def _print_start_up(modules: Mapping[str, Costs], start_up: Costs) -> None:
+    def beyond_start_up(group: Sequence[Costs], compiler: str) -> float:
+        return total(group, compiler) - len(group) * start_up[compiler].seconds
+
+    def row(group: Sequence[Costs]) -> list[str]:
+        ours, theirs = beyond_start_up(group, "swell"), beyond_start_up(group, "llc")
+        return [str(len(group)), f"{1 - theirs / total(group, 'llc'):.0%}",
+                f"{start_up['llc'].seconds / median(costs['llc'].seconds for costs in group):.0%}",
+                f"{theirs / ours:.1f}x" if min(ours, theirs) > 0 else "-"]
+
+    print(f"Start-up, as the time for an empty module: llc {start_up['llc'].seconds * 1e3:.1f} ms, "
+          f"swell {start_up['swell'].seconds * 1e3:.1f} ms\n")
+    print_table(["suite", "modules", "share of llc's total", "of llc's median", "speed-up without either's (totals)"],
+                [[suite, *row(group)] for suite, group in by_suite(modules).items()])

@@ -20,6 +20,8 @@ BENCH_FLAGS = {"swell": ("-O2", "-j1"), "llc": ("-O2",)}
 # more than a small compilation.
 NOISY_SPREAD = 2
 NOISY_REPEATS_FACTOR = 3
+# One figure is taken off every module's, so it is measured more often.
+START_UP_REPEATS_FACTOR = 5
 
 
 class OutOfTime(DevError):
@@ -63,6 +65,14 @@ def measure_both(target: Target, source: Path, flags: Sequence[str], repeats: in
         for compiler, runs in costs.items():
             runs.append(measure(compiler, target, source, flags))
     return {compiler: median(runs) for compiler, runs in costs.items()}
+
+
+def measure_start_up(target: Target, repeats: int) -> dict[str, Cost]:
+    """What each compiler costs for an empty module."""
+    with tempfile.TemporaryDirectory() as directory:
+        source = Path(directory) / "empty.ll"
+        source.write_text('target triple = "amdgcn-amd-amdhsa"\n')
+        return measure_both(target, source, (), START_UP_REPEATS_FACTOR * repeats)
 
 
 def _is_noisy(costs: Sequence[Cost]) -> bool:
