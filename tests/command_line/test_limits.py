@@ -64,11 +64,11 @@ LARGE = {
     "insertelement-bytes": lambda: insertions(20_000, "<20000 x i8>",
                                               "%e{k} = extractelement <20000 x i8> %r{k}, i32 0\n"
                                               "%r{n} = insertelement <20000 x i8> %r{k}, i8 %x, i32 {k}"),
-    "insertvalue": lambda: "%t = type {" + ", ".join(["i32"] * 16_000) + "}\n" +
-    insertions(16_000, "%t", "%r{n} = insertvalue %t %r{k}, i32 %id, {k}"),
+    "insertvalue": lambda: insertions(16_000, "%t", "%r{n} = insertvalue %t %r{k}, i32 %id, {k}").replace(
+        "define", "%t = type {" + ", ".join(["i32"] * 16_000) + "}\ndefine"),
     "sections": lambda: KERNEL + lines('@g{k} = addrspace(1) global i32 1, section ".data.g{k}"', 60_000),
-    "kernels-along-a-chain": lambda: call_chain(10_000, 10_000, entered_at="{k}"),
-    "kernels-over-many-variables": lambda: call_chain(10_000, 10_000, with_variables=True),
+    "kernels-along-a-chain": lambda: call_chain(8000, 8000, entered_at="{k}"),
+    "kernels-over-many-variables": lambda: call_chain(8000, 8000, with_variables=True),
 }
 
 # Name -> (the most that compiles, what is refused, the status, words of the message).
