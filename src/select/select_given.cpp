@@ -79,7 +79,8 @@ void select_write_lane(Selector& s, const Instr& instr) {
         s.set(instr.def(), s.op(instr.op, {data, Operand::physical(reg::m0), old, lane.fixed(reg::m0)}));
 }
 
-// The scalar unit has no 16-bit shifts, so it does a uniform one on 32 bits. Returns none for anything else.
+// The scalar unit has no 16-bit shifts, so a uniform one is done on 32 bits, wherever its sources are. Returns none
+// for anything else.
 Operand select_uniform_shift(Selector& s, const Instr& instr) {
     Op shift = instr.op == Op::v_lshlrev_b16   ? Op::shl
                : instr.op == Op::v_lshrrev_b16 ? Op::lshr
@@ -87,7 +88,6 @@ Operand select_uniform_shift(Selector& s, const Instr& instr) {
                                                : Op::count;
     if (shift == Op::count || s.is_divergent(instr.def())) return {};
     Operand count = s.get(instr.use(0)), source = s.get(instr.use(1));
-    if (!s.is_scalar(count, source)) return {};
     return emit_int32(s, shift, shift == Op::shl ? source : emit_extract(s, source, 0, 16, shift == Op::ashr), count);
 }
 

@@ -32,6 +32,12 @@ def test_conversions(program, source):
     program.check()
 
 
+def test_uniform_shift_of_a_number_in_a_vector_register(program):
+    body = "%n = load volatile i16, ptr addrspace(1) %in; %r = shl i16 3, %n"
+    program.mapping("shift", "i16", body, [17], [0])
+    program.check()
+
+
 @pytest.mark.parametrize("is_uniform", [False, True])
 @pytest.mark.parametrize("bits", [8, 16, 24, 32, 64, 128])
 def test_shifts(program, bits, is_uniform):
