@@ -177,7 +177,10 @@ void demand_bits(Rewriter& rw, Instr& instr, unsigned source, uint32_t demanded)
         Operand earlier = def != nullptr ? bypass(rw, *def, demanded) : Operand();
         if (earlier.is_none()) return;
         rw.set_source(instr, source, earlier);
+        if (!instr.has(flag::no_unsigned_wrap | flag::no_signed_wrap)) continue;
+        // What is known of the result may rest on these, and an instruction without flags is trusted to need none.
         instr.flags &= ~(flag::no_unsigned_wrap | flag::no_signed_wrap);
+        rw.bits.update(instr);
     }
 }
 

@@ -77,7 +77,7 @@ Instr* Rewriter::place(Instr& instr) {
 }
 
 // Leaves `earlier` only the promises that both make. It declines if more is known of its bits: that may rest on a flag,
-// even one that a rule has since dropped, and has spread to other values. Any other fact is dated by `lost_promises`.
+// and has spread to other values by now. Any other fact is dated by `lost_promises`.
 bool Rewriter::stand_in(Instr& earlier, const Instr& instr) {
     const Known theirs = known(earlier.def()), own = known(instr.def());
     if ((theirs.zeros & ~own.zeros) != 0 || (theirs.ones & ~own.ones) != 0 || theirs.sign_bits > own.sign_bits)

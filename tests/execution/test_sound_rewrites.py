@@ -125,6 +125,18 @@ def test_bits_known_from_a_dropped_flag_stay_with_their_instruction(gpu):
         %r = select i1 %never, i32 %unused, i32 %top""", lambda item: item.x >> 2 & 15)
 
 
+def test_bits_known_from_a_dropped_flag_do_not_pass_a_freeze(gpu):
+    """The shift loses its mask, and its flag with it. The sign of the frozen number must be the same in two views."""
+    gpu.check("""
+        %byte = and i32 %x, 255
+        %poison = shl nsw i32 %byte, 26
+        %frozen = freeze i32 %poison
+        %disguised = xor i32 %frozen, %u
+        %sign = lshr i32 %frozen, 31
+        %other_sign = ashr i32 %disguised, 31
+        %r = add i32 %sign, %other_sign""", lambda item: 0)
+
+
 def test_frozen_index_is_not_split(gpu):
     """The sum wraps to a small number."""
     gpu.check("""
