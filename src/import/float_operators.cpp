@@ -131,6 +131,9 @@ void import_division(Importer& im, const llvm::User& user) {
     if (root &&
         (root->getIntrinsicID() != id::sqrt || !root->hasOneUse() || root->getType()->getScalarType()->isBFloatTy()))
         root = nullptr;
+    // -fp-contract=fast is only about multiplies and adds, so these two must ask for themselves.
+    if (root && !(root->hasAllowContract() && llvm::cast<llvm::FPMathOperator>(user).hasAllowContract()))
+        root = nullptr;
     map_floats(im, user, 2, [&](const Sources& s, unsigned lane) {
         bool is_one = s.a.is_constant(imm_float(s.type, 1).bits);
         if (root && (is_one || rules.approximate)) {

@@ -166,6 +166,8 @@ def test_contraction_stays_out_of_expansions_and_fences(program):
         table(program, f"fence_{form.name}", form, form, "%m = fmul contract $ %a, %a; "
               "%f = call $ @llvm.arithmetic.fence($ %m); %r = fsub contract $ %f, %b",
               [(near_one, form.round(near_one ** 2))], lambda a, b: 0.0)
+    table(program, "reciprocal_of_root", HALF, HALF, "%s = call $ @llvm.sqrt($ %a); %r = fdiv $ 1.0, %s",
+          [(float(n),) for n in range(1, 65)], lambda a: HALF.round(1 / HALF.round(math.sqrt(a))))
     program.gpu.run("\n".join(program.text), program.cases, [("-O2",), ("-fp-contract=fast",)])
 
 
