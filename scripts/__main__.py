@@ -23,6 +23,7 @@ COMMANDS = {
     "fuzz-parsers": ("fuzz_parsers", "run the libFuzzer targets under the sanitizers"),
     "sanitize": ("sanitize", "run the tests under the address and undefined-behaviour sanitizers"),
     "compare": ("compare.command", "run the kernels of LLVM's tests beside llc's code for them"),
+    "oracle": ("oracle", "check that swell reads IR as LLVM 22 does"),
     "witness": ("witness.command", "ask llc's wait and hazard passes whether swell's code lacks anything"),
     "lint": ("lint", "check formatting, lint and types"),
 }
