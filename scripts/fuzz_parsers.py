@@ -14,6 +14,7 @@ from .sanitize import BIN
 
 WORK = paths.BUILD / "fuzz-parsers"
 EXAMPLE = paths.ROOT / "examples" / "triangle.ll"
+SAMPLES = (EXAMPLE, *sorted((paths.ROOT / "tests" / "readers" / "samples").glob("*.ll")))
 KERNELS = ("add_f32_ragged", "noinline_call")
 
 
@@ -32,6 +33,18 @@ def _ir_texts() -> Iterator[bytes]:
     yield from map(str.encode, dumps.split("; after "))
 
 
+def _llvm_texts() -> Iterator[bytes]:
+    yield from (path.read_bytes() for path in SAMPLES)
+
+
+def _llvm_bitcode() -> Iterator[bytes]:
+    yield from ((paths.TRITON_SETS / "gfx942" / f"{name}.bc").read_bytes() for name in KERNELS)
+    for path in SAMPLES:
+        # Some of the samples are of an LLVM that this one cannot read.
+        if capture([paths.LLVM_BIN / "llvm-as", path, "-o", WORK / "seed"]).ok:
+            yield (WORK / "seed").read_bytes()
+
+
 def _options() -> Iterator[bytes]:
     flags = re.findall(r"^  (-\S+)", capture([BIN / "swell", "--help"]).checked().stdout, re.M)
     for flag in [*flags, "--max-vgprs=8", "--max-sgprs=24", "-mattr=+wavefrontsize64,-cumode", "--report=json"]:
@@ -46,6 +59,8 @@ def _case_files() -> Iterator[bytes]:
 
 # Target -> the inputs that it starts from.
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
+    "llvm_text": _llvm_texts,
+    "llvm_bitcode": _llvm_bitcode,
     "ir_text": _ir_texts,
     "options": _options,
     "case_file": _case_files,

@@ -17,7 +17,7 @@ PASSES = {
     "same": "read as LLVM reads them",
     "unsupported": "refused as unsupported",
     "invalid": "refused by both",
-    "upgraded": "refused by LLVM 22, and made into IR that it accepts",
+    "upgraded": "not of LLVM 22, and made into IR that is",
 }
 FAILURES = {
     "wrong": "read differently",

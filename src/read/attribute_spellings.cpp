@@ -83,9 +83,6 @@ constexpr auto spellings = [] {
 
 constexpr WordTable by_text(spellings, &AttributeSpelling::text);
 
-// LLVM 22 gives these the value "true", and later ones none.
-constexpr std::string_view switches[] = {"uniform-work-group-size"};
-
 constexpr std::string_view denormal_mode_values[] = {"ieee", "preserve-sign", "positive-zero", "dynamic"};
 
 } // namespace
@@ -112,10 +109,6 @@ void AttributeCollector::add_flag(const AttributeSpelling& spelling, bool is_on_
         add({.kind = spelling.kind});
     else if (spelling.reading != Reading::skipped)
         fail_invalid("the attribute '" + std::string(spelling.text) + "' needs an argument");
-}
-
-void AttributeCollector::add_text(std::string_view key, std::string_view value) {
-    add({.key = key, .value = value.empty() && std::ranges::count(switches, key) != 0 ? "true" : value});
 }
 
 void AttributeCollector::add_denormal_modes(uint64_t modes, Storage& storage) {

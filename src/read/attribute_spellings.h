@@ -39,7 +39,7 @@ public:
     }
     // For one that has no argument.
     void add_flag(const AttributeSpelling& spelling, bool is_on_function);
-    void add_text(std::string_view key, std::string_view value);
+    void add_text(std::string_view key, std::string_view value) { add({.key = key, .value = value}); }
     // Two bits each, from the lowest: for results, for operands, and the same two for `float` alone.
     void add_denormal_modes(uint64_t modes, hir::Storage& storage);
 

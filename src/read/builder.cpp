@@ -16,8 +16,7 @@ constexpr Renaming attachment_kinds[] = {
     {"dbg", ""},
     {"DIAssignID", ""},
     {"heapallocsite", ""},
-    {"atomic.ignore.denormal.mode", "amdgpu.ignore.denormal.mode"}, // LLVM 24
-    {"nofreeobj", "nofree"},                                        // LLVM 24
+    {"nofreeobj", "nofree"}, // LLVM 24
 };
 
 const Type* vector_operand(const Type* type) {

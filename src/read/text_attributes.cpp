@@ -235,13 +235,11 @@ AttributeSetId TextReader::parse_attributes(Place place) {
     return known.id;
 }
 
-// A group that is defined twice has the attributes of both. One that is never defined has none.
+// As in LLVM, a group has the attributes of its last definition, or none.
 void TextReader::parse_attribute_group() {
     const AttributeSetId id = group_set();
     expect('=');
     expect('{');
-    spend(module.attribute_sets[id].all().size(), sizeof(Attribute));
-    for (const Attribute& earlier : module.attribute_sets[id].all()) collected.add(earlier);
     while (!accept('}'))
         if (!parse_attribute(Place::group)) fail_unknown("an attribute");
     module.attribute_sets[id] = collected.take(module.storage);

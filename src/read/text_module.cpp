@@ -1,4 +1,5 @@
 // What stands at the top level of the text.
+#include "hir/signatures.h"
 #include "read/read.h"
 #include "read/text_reader.h"
 
@@ -274,6 +275,22 @@ void TextReader::parse_entity() {
     parse_module_property();
 }
 
+// Only its signature counts, but no two globals may have one name.
+void TextReader::name_overload(Global& function) {
+    std::string name(function.name);
+    spend(name.size(), 2);
+    if (const IntrinsicName known = find_intrinsic(name); known.intrinsic > Intrinsic::unknown)
+        name = std::string(known.base) + type_suffix(signature_of(known), *function.type);
+    for (std::string suffix;; suffix = "." + std::to_string(next_global_number++)) {
+        function.name = module.storage.keep(std::string_view(name + suffix));
+        Symbol<GlobalName>& symbol = globals.named(function.name);
+        if (!symbol.is_defined && !symbol.meaning.id) {
+            symbol.is_defined = true;
+            return;
+        }
+    }
+}
+
 // An intrinsic needs no declaration: a call of it serves as one.
 void TextReader::declare_intrinsics() {
     auto declare = [&](GlobalId id, const Type* signature) {
@@ -285,6 +302,7 @@ void TextReader::declare_intrinsics() {
         if (module.globals[overload.first].kind != GlobalKind::undefined)
             fail_at(overload.use, quote(overload.use) + " is declared, and called with more than one signature");
         declare(overload.id, overload.signature);
+        name_overload(module.globals[overload.id]);
     }
     for (Symbol<GlobalName>& symbol : globals.all()) {
         const auto [id, signature] = symbol.meaning;

@@ -44,6 +44,7 @@ private:
     Symbol<Comdat*>& mention_comdat(const Token& name);
     GlobalId define_global(const Token& name, Global&& global);
     Symbol<GlobalName>& mention_global(const Token& name, const Type* pointer);
+    void name_overload(Global& function);
     void declare_intrinsics();
     template <typename Meaning>
     void check_defined(Symbols<Meaning>& symbols, const char* what) {

@@ -46,9 +46,12 @@ struct Reference {
     std::string problem;
     bool has_broken_debug_information = false;
 
-    explicit Reference(const std::string& bytes) {
+    // Attachments are printed in the order in which their kinds were first seen, so that is taken from any `model`.
+    explicit Reference(const std::string& bytes, const Reference* model = nullptr) {
         context.setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
-        context.getMDKindID("oracle.place"); // attachments are printed in the order in which their kinds are first seen
+        llvm::SmallVector<llvm::StringRef> kinds;
+        if (model) model->context.getMDKindNames(kinds);
+        for (llvm::StringRef kind : kinds) context.getMDKindID(kind);
         if (is_bitcode(bytes)) {
             auto read = llvm::parseBitcodeFile({bytes, ""}, context, llvm::ParserCallbacks(amdgcn_layout));
             if (read)
@@ -68,7 +71,8 @@ struct Reference {
         llvm::raw_string_ostream stream(problem);
         if (llvm::verifyModule(*module, &stream, &has_broken_debug_information))
             module.reset();
-        else if (has_broken_debug_information || llvm::getDebugMetadataVersionFromModule(*module) != llvm::DEBUG_METADATA_VERSION)
+        else if (has_broken_debug_information ||
+                 llvm::getDebugMetadataVersionFromModule(*module) != llvm::DEBUG_METADATA_VERSION)
             llvm::StripDebugInfo(*module);
     }
 
@@ -88,6 +92,17 @@ std::string first_difference(llvm::StringRef wanted, llvm::StringRef found) {
     return ("LLVM has `" + wanted.split('\n').first + "`, and swell `" + found.split('\n').first + "`").str();
 }
 
+// An intrinsic or a triple that LLVM 22 reads without knowing it, and that swell has replaced.
+std::string replaced_name(const llvm::Module& reference, const llvm::Module& ours) {
+    const llvm::Triple& triple = reference.getTargetTriple();
+    if (triple.getArch() == llvm::Triple::UnknownArch && ours.getTargetTriple().isAMDGCN()) return triple.str();
+    for (const llvm::Function& function : reference)
+        if (function.isIntrinsic() && function.getIntrinsicID() == llvm::Intrinsic::not_intrinsic &&
+            !function.use_empty() && !ours.getFunction(function.getName()))
+            return function.getName().str();
+    return "";
+}
+
 Verdict judge(const std::string& bytes, Reference& reference) {
     std::string printed;
     try {
@@ -100,9 +115,12 @@ Verdict judge(const std::string& bytes, Reference& reference) {
         if (!reference.module) return {"invalid", error.message};
         return {error.status == swell::Status::unsupported ? "unsupported" : "wrong", error.message};
     }
-    Reference ours(printed);
+    Reference ours(printed, &reference);
     if (!reference.module) return {ours.module ? "upgraded" : "lenient", reference.problem};
-    if (!ours.module || ours.has_broken_debug_information) return {"wrong", "LLVM refuses what swell prints: " + ours.problem};
+    if (!ours.module || ours.has_broken_debug_information)
+        return {"wrong", "LLVM refuses what swell prints: " + ours.problem};
+    if (const std::string name = replaced_name(*reference.module, *ours.module); !name.empty())
+        return {"upgraded", "LLVM 22 does not know " + name};
     // swell does not see faults in the debug information that it skips.
     if (reference.has_broken_debug_information) llvm::StripDebugInfo(*ours.module);
     const std::string wanted = normal_text(*reference.module), found = normal_text(*ours.module);

@@ -47,11 +47,13 @@ AttributeSet kept_attributes(LLVMContext& context, AttributeSet set) {
         if (attribute.hasAttribute(Attribute::Memory)) {
             MemoryEffects effects = attribute.getMemoryEffects();
             const ModRefInfo other = effects.getModRef(IRMemLocation::Other);
-            kept.addMemoryAttr(effects.getWithModRef(IRMemLocation::TargetMem0, other).getWithModRef(IRMemLocation::TargetMem1, other));
+            kept.addMemoryAttr(effects.getWithModRef(IRMemLocation::TargetMem0, other)
+                                   .getWithModRef(IRMemLocation::TargetMem1, other));
         } else if (attribute.hasAttribute(Attribute::Range)) {
             if (attribute.getRange().getBitWidth() <= 64) kept.addAttribute(attribute);
         } else if (attribute.isStringAttribute() ||
-                   std::ranges::count(swell::hir::attribute_table, std::string_view(Attribute::getNameFromAttrKind(attribute.getKindAsEnum())),
+                   std::ranges::count(swell::hir::attribute_table,
+                                      std::string_view(Attribute::getNameFromAttrKind(attribute.getKindAsEnum())),
                                       &swell::hir::AttributeInfo::text) != 0) {
             kept.addAttribute(attribute);
         }
@@ -97,7 +99,8 @@ void sort_intrinsics(Module& module) {
 }
 
 void drop_debug_flags(Module& module) {
-    constexpr StringRef debug_flags[] = {"Debug Info Version", "Dwarf Version", "DWARF64", "CodeView", "debug-info-assignment-tracking"};
+    constexpr StringRef debug_flags[] = {"Debug Info Version", "Dwarf Version", "DWARF64", "CodeView",
+                                         "debug-info-assignment-tracking"};
     NamedMDNode* flags = module.getModuleFlagsMetadata();
     if (!flags) return;
     const SmallVector<MDNode*> all(flags->operands());
