@@ -274,6 +274,13 @@ Opcode mixed_precision(const Kernel& kernel, bool writes_high_half) {
     const auto prepare = [writes_high_half](Instruction& inst, const Syntax& syntax, const Chip&) {
         inst.modifiers.op_sel_hi = syntax.mask("op_sel_hi");
         inst.dst[0].high_half = writes_high_half;
+        // LLVM's tests say that the hardware widens the f16 constant, and the manuals say nothing. Only this one shows
+        // it.
+        constexpr u32 inverse_two_pi = 0x3e22f983;
+        for (unsigned index = 0; index < inst.src.size(); ++index)
+            if (inst.src[index].kind == Operand::inline_constant && inst.src[index].as_32 == inverse_two_pi &&
+                !bit(inst.modifiers.op_sel_hi, index))
+                fault("illegal instruction: the inline 1/(2 pi) has no known value as an f32 source of a mix");
     };
     return {.run = bind(run_mixed, kernel), .traits = packed_encoding | keeps_high_half, .prepare = prepare};
 }
