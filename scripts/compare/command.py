@@ -9,20 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpuslib.target import Target
-from corpuslib.tools import LLD
 
 from .. import build, packages, paths, report, suites, toolchain
 from ..corpus import UNSUPPORTED_STATUS
 from ..process import DevError, Outcome, capture, parallel, say
 from ..suites import Module
-from .known import TABLE, KnownDifferences
+from .known import TABLE, Difference, KnownDifferences
+from .runs import link_leniently, run_beside
+from .undefined import is_undefined
 
-# Made-up arguments make many loops endless, and few that end are this long.
-MAX_INSTRUCTIONS = 100_000
-# Division and the maths functions are not rounded exactly, so two correct expansions may differ by this much.
-ULP = 2
-
-_VERDICT = re.compile(r"^(FAIL|SKIP) .*?: kernel (.*?)((?:, case \"|: no defined result).*)$", re.M)
+_DIFFERENCE = re.compile(r'^FAIL .*?: kernel (.*?), case "(.*?)": (.*)$', re.M)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,15 +33,8 @@ class Result:
     """What became of one module's kernels."""
 
     counts: Counter[str] = field(default_factory=Counter)
-    differences: dict[str, str] = field(default_factory=dict)
+    differences: list[Difference] = field(default_factory=list)
     error: str | None = None
-
-
-def link_leniently(relocatable: Path, output: Path) -> Outcome:
-    """Undefined symbols become null, so that the kernels which do not need them can run."""
-    weakened = output.with_suffix(".weak")
-    capture([paths.LLVM_BIN / "llvm-objcopy", "--weaken-symbol=*", "--wildcard", relocatable, weakened]).checked()
-    return capture([LLD, "-shared", weakened, "-o", output])
 
 
 @dataclass(frozen=True)
@@ -66,12 +55,17 @@ class Comparer:
             return Result(Counter({"modules that swell refuses": 1}))
         if not outcome.ok:
             return Result(error=outcome.message)
-        outcome = capture([paths.SWELL_RUN, "--compare", reference, candidate, f"--ulp={ULP}",
-                           f"--max-instructions={MAX_INSTRUCTIONS}"])
+        outcome = run_beside(reference, candidate)
         candidate.with_suffix(".log").write_text(outcome.stdout + outcome.stderr)
         if f"error: {reference}" in outcome.stderr:
             return Result(Counter({"modules whose code from llc does not load": 1}))
-        return _read_verdicts(outcome)
+        result = read_verdicts(module.source.stem, outcome)
+        kernels = {difference.kernel for difference in result.differences}
+        result.differences = [difference for difference in result.differences
+                              if not is_undefined(difference, module.source, self.target, candidate.with_suffix(""))]
+        result.counts["kernels that differ only by faults that the IR itself causes"] += len(
+            kernels - {difference.kernel for difference in result.differences})
+        return result
 
     def _compile(self, module: Module, output: Path) -> Outcome:
         outcome = capture(toolchain.compile_command("swell", self.target, module.source, output, self.flags))
@@ -82,14 +76,14 @@ class Comparer:
         return link_leniently(output, output) if outcome.ok else outcome
 
 
-def _read_verdicts(outcome: Outcome) -> Result:
+def read_verdicts(module: str, outcome: Outcome) -> Result:
     totals = re.search(r"^(\d+) passed, (\d+) failed$", outcome.stdout, re.M)
-    verdicts = _VERDICT.findall(outcome.stdout)
-    differences = {kernel: details for verdict, kernel, details in verdicts if verdict == "FAIL"}
-    if not totals or int(totals[2]) != len(differences):
+    differences = [Difference(module, *fields) for fields in _DIFFERENCE.findall(outcome.stdout)]
+    if not totals or int(totals[2]) != len({difference.kernel for difference in differences}):
         return Result(error=outcome.message)
     return Result(Counter({"kernels that agree": int(totals[1]),
-                           "kernels with no defined result from llc": len(verdicts) - len(differences)}), differences)
+                           "kernels with no defined result from llc": len(re.findall("^SKIP ", outcome.stdout, re.M))}),
+                  differences)
 
 
 def _has_kernels(module: Module) -> bool:
@@ -105,25 +99,32 @@ def main(options: argparse.Namespace) -> int:
     build.bring_up_to_date(options)
     comparer = Comparer(toolchain.chosen_target(options), shlex.split(options.flags))
     comparer.directory.mkdir(parents=True, exist_ok=True)
-    modules = list(filter(_has_kernels, suites.select(options, comparer.target)))
+    selected = suites.select(options, comparer.target)
+    modules = list(filter(_has_kernels, selected))
     say(f"comparing {len(modules)} modules for {comparer.target}; output is in {comparer.directory}")
 
-    known = KnownDifferences()
+    # The table is kept for one chip of each architecture.
+    chip = "gfx1100" if comparer.target.is_rdna else "gfx942"
+    known = KnownDifferences(TABLE.read_text(), chip)
     counts: Counter[str] = Counter()
     failures = []
     for module, result in zip(modules, parallel("compare", comparer.compare, modules, options.jobs)):
         counts += result.counts
         if result.error:
             failures.append(f"{module.source.stem}: {result.error}")
-        for kernel, details in result.differences.items():
-            if reason := known.reason(module.source.stem, kernel):
-                counts[f"kernels that differ: {reason}"] += 1
-            else:
-                failures.append(f"{module.source.stem}: {kernel}{details}")
+        reasons = {difference: known.reason(difference) for difference in result.differences}
+        failures += [str(difference) for difference, reason in reasons.items() if reason is None]
+        by_kernel = {difference.kernel: reason for difference, reason in reversed(reasons.items())}
+        by_kernel |= {difference.kernel: None for difference, reason in reasons.items() if reason is None}
+        counts.update(f"kernels that differ: {reason or 'unexplained'}" for reason in by_kernel.values())
 
     report.print_table(["", str(comparer.target)], [[name, str(count)] for name, count in sorted(counts.items())])
+    if failures:
+        say(f"a difference in memory that turns out to be no fault belongs in {TABLE.relative_to(paths.ROOT)}")
+    if str(comparer.target) == chip and not comparer.flags:
+        is_whole = options.every == 1 and not options.filter
+        unused = known.unused(None if is_whole else {module.source.stem for module in selected})
+        failures += [f"{TABLE.name} lists what does not differ: {entry}" for entry in unused]
     for failure in failures:
         print(f"FAIL {failure[:240]}")
-    if failures:
-        say(f"a difference that turns out to be no fault belongs in {TABLE.relative_to(paths.ROOT)}")
     return report.print_totals(counts["kernels that agree"], len(failures))
