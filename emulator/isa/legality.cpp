@@ -114,6 +114,10 @@ void check_legality(const Instruction& inst, const Chip& chip, unsigned lanes) {
 
     const unsigned bus_width = chip.is_cdna() || inst.has(wide_shift) ? 1 : 2;
     require(count_scalar_values(inst) <= bus_width, "too many scalar and literal operands for the constant bus");
+    // The hardware forwards only EXEC's low half there, and reads a constant as zero.
+    require(!inst.has(mask_source) || inst.src.back().kind == Operand::null ||
+                (inst.src.back().is_scalar() && inst.src.back().first < reg::exec),
+            "the mask of a selection or a carry may not be EXEC or a constant");
     if (!inst.halves.empty()) check_dual_issue(inst, chip, lanes);
     if (chip.has(Feature::wide_mad_erratum) && inst.has(early_clobber)) check_early_clobber(inst);
 }

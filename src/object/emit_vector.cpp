@@ -89,6 +89,9 @@ struct InstrEncoder::VectorForm {
 void InstrEncoder::check_constant_bus(const Instr& instr) const {
     // A short form's mask is in no field.
     const bool reads_mask = instr.info().uses[2].where == OperandClass::mask;
+    // The hardware reads the high half of exec, and all of a constant, as zero there.
+    SWELL_CHECK(!reads_mask ||
+                (instr.use(2).is_reg() && instr.use(2).reg != reg::exec && instr.use(2).reg != reg::exec_hi));
     if (scalar_sources + has_literal + reads_mask <= 1) return;
     if (instr.op == Op::v_writelane_b32 && instr.use(1).is_reg() && instr.use(1).reg == reg::m0) return;
     Reg seen[4];

@@ -218,6 +218,7 @@ def test_a_shift_count_in_the_last_register(on, name):
      f"{NO_LANES}; scratch_load_dword v2, v1, off offset:-3", "multiple of 4"),
     ("gfx1010", f"{NO_LANES}; flat_load_dword v2, v[4:5]", f"{NO_LANES}; flat_load_dword v2, v[4:5] offset:4",
      "ignores the offset"),
+    ("gfx942", SELECT, ".long 0xd1000002, 0x01fa0300", "may not be EXEC"),
     ("gfx1010", "s_cbranch_execz 0x3e", "s_cbranch_execz 0x3f", "0x3f"),
     ("gfx1010", "s_nop 0", "s_inst_prefetch 1", "can hang"),
     ("gfx1201", "s_mov_b32 s4, 4; s_load_b32 s5, s[2:3], s4 offset:-4", "s_load_b32 s5, s[2:3], -4", "less than zero"),

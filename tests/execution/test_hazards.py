@@ -159,7 +159,8 @@ def test_return_address_that_the_valu_has_read(gpu):
 @pytest.mark.parametrize("there", ["store i32 %x, ptr %flat", "call void @f(ptr %flat, i32 %x)"], ids=["flat", "call"])
 def test_lds_and_memory_across_a_branch(gpu, there):
     gpu.check(f"""
-        %flat = addrspacecast ptr addrspace(1) %dst to ptr
+        %global = addrspacecast ptr addrspace(1) %dst to ptr
+        %flat = call ptr asm "", "=v,0"(ptr %global)
         %mine = getelementptr i32, ptr addrspace(3) @shared, i32 %id
         store volatile i32 %x, ptr addrspace(3) %mine
         %taken = icmp eq i32 %u, {U}
