@@ -1,8 +1,8 @@
-; What the emulator cannot see: it has no caches, and llc 22 makes the first two mistakes itself.
+; Faults that are known from reports. llc 22 makes the first two mistakes itself.
 ; RUN: sed -n '/^;-- cdna/,/^;-- end/p' %s | swell -mcpu=gfx950 -filetype=asm - | FileCheck %s --check-prefix=CDNA
 ; RUN: sed -n '/^;-- rdna/,/^;-- end/p' %s | swell -mcpu=gfx1201 -filetype=asm - | FileCheck %s --check-prefix=RDNA
 ; RUN: not swell -mcpu=gfx90a -mattr=+enable-flat-scratch %s -o /dev/null 2>&1 | FileCheck %s --check-prefix=REFUSED
-; REFUSED: does not support the feature 'enable-flat-scratch' on gfx90a
+; REFUSED: does not support the feature '+enable-flat-scratch' on gfx90a
 
 ;-- cdna
 ; CDNA-LABEL: overwritten_data:
