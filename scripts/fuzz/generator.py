@@ -105,9 +105,9 @@ def _denormal_attributes(rng: random.Random, setting: Setting, may_be_dynamic: b
             f'"denormal-fp-math-f32"="{spell(setting.f32_denormals)}"')
 
 
-def _function_family(rng: random.Random, number: int, types: Sequence[Type]) -> list[Function]:
+def _function_family(rng: random.Random, number: int, types: Sequence[Type], most: int) -> list[Function]:
     """Functions of one signature, which a call may choose among."""
-    count = 36 if rng.random() < 0.06 else rng.choice((1, 2, 4, 6))
+    count = most if rng.random() < 0.06 else rng.choice((1, 2, 4, 6))
     shapes = [(rng.choice((I1, I32, *types)), False) for _ in range(count)]
     shapes += [(rng.choice((I1, I32, I32)), True) for _ in range(rng.choice((0, 0, 1, 3)))]
     rng.shuffle(shapes)
@@ -139,7 +139,8 @@ def generate(rng: random.Random, target: Target, allowed: Collection[str] = FEAT
         FunctionGenerator(pool, function, list(families), spaces, shapes).fill(variables, statements)
 
     for number in range(rng.choice((1, 1, 2)) if "calls" in features else 0):
-        family = _function_family(rng, number, types)
+        # Arguments that fill a small budget would leave no room for a product.
+        family = _function_family(rng, number, types, 6 if "matrices" in features and "max-vgprs" in options else 36)
         for function in family:
             fill(function, rng.choice((0, 0, 0, 2, 6, 50 if "pressure" in features else 0)), rng.randint(1, 8))
         families.append(family)
