@@ -18,14 +18,14 @@ from .pool import Pool, random_value
 from .ssa import Writer
 from .values import Denormals, Lanes, Operand
 
-ROWS = 16
+ROWS = 32
 
 
 def _any_number(rng: random.Random, form: floats.Format) -> float:
-    """Often near an end of the range, where expansions scale their operands."""
-    top = form.max_exponent
-    exponent = rng.choice((rng.randint(-3, 3), rng.randint(-top, top), rng.randint(-top - form.precision, -top + 3),
-                           rng.randint(-top, -top + form.precision), rng.randint(top - 3, top)))
+    """Often near an end of the range, where expansions scale their operands, or where a residual is just denormal."""
+    top, precision = form.max_exponent, form.precision
+    middle = rng.choice((0, 0, -top, precision - top, top - 3))
+    exponent = middle + rng.randint(-3, 3) if rng.random() < 0.7 else rng.randint(-top - precision, top)
     return math.ldexp(rng.uniform(1, 2), exponent) * rng.choice((1, 1, 1, -1))
 
 
