@@ -45,10 +45,12 @@ void verify_variable(const Module& module, const Global& variable) {
     require(variable.linkage != Linkage::appending || type.is_array(), "only an array can have appending linkage");
     verify_special_variable(variable);
     if (!variable.value) return;
-    require(Ref(module.constants, variable.value).type() == &type, "an initialiser must have its variable's type");
+    const Ref value(module.constants, variable.value);
+    require(value.type() == &type, "an initialiser must have its variable's type");
     require_size(type, "an initialiser must have a size");
-    require(variable.linkage != Linkage::common || (!variable.is_constant && !variable.comdat),
-            "a common variable cannot be constant or in a comdat");
+    const bool may_be_zero = value.is_zero() || type.is_aggregate() || type.is_vector();
+    require(variable.linkage != Linkage::common || (may_be_zero && !variable.is_constant && !variable.comdat),
+            "a common variable must be zero, writable and in no comdat");
 }
 
 void verify_entry_parameters(const Module& module, const Global& function) {
@@ -92,17 +94,14 @@ void verify_function(Verification& state, GlobalId id) {
     const bool is_intrinsic = function.intrinsic != Intrinsic::none;
     require(signature.is_function(), "a function needs a function's type");
     require(!is_intrinsic || !function.body, "an intrinsic cannot be defined");
-    if (function.intrinsic > Intrinsic::unknown) {
-        // The table says all about it, and LLVM too ignores the attributes that it is declared with.
-        const auto match = match_signature(signature_of({function.intrinsic, function.intrinsic_name}), signature);
-        if (!match) break_rule("the intrinsic is declared with the wrong type");
-        state.intrinsics[id] = *match;
-        return;
-    }
+    // As in LLVM, the attributes of an intrinsic are ignored, and a wrong type matters only if it is called.
+    if (function.intrinsic > Intrinsic::unknown)
+        state.intrinsics[id] = match_signature(signature_of({function.intrinsic, function.intrinsic_name}), signature);
+    if (is_intrinsic) return;
     for (const Type* type : signature.members)
-        require(is_intrinsic || (type->kind != TypeKind::metadata && type->kind != TypeKind::token),
+        require(type->kind != TypeKind::metadata && type->kind != TypeKind::token,
                 "only an intrinsic can take or return metadata or a token");
-    verify_attributes(module, function.attributes, *signature.result(), signature.parameters(), is_intrinsic);
+    verify_attributes(module, function.attributes, *signature.result(), signature.parameters(), false);
     require(signature.result()->is_void() || (!module.parameter_attributes(function.attributes, 0).has(Attr::sret) &&
                                               !module.parameter_attributes(function.attributes, 1).has(Attr::sret)),
             "a function with sret has no result");
@@ -215,7 +214,7 @@ void fail_verification(BrokenRule rule, const std::string& place, const Global* 
 
 void verify(const Module& module) {
     Verification state{module, module.triple.empty() || module.triple.starts_with("amdgcn")};
-    state.intrinsics.resize(module.globals.size());
+    state.intrinsics.resize(module.globals.size(), SignatureMatch());
     verify_constants(module);
     AliasVerifier aliases(module);
     for (const auto* list : {&module.variables, &module.aliases, &module.functions})

@@ -91,6 +91,7 @@ private:
         if (body.nodes[current].op == Op::phi) verify_phis(block);
         for (const NodeId end = body.blocks[block].last; current != end; ++current) {
             const Ref instruction(body, current);
+            require(!instruction.is(Op::phi), "phis must come first in their block");
             verify_uses(instruction, block);
             verify_instruction(instruction);
             verify_additions(instruction);
@@ -158,7 +159,6 @@ private:
         if (is_operator(op)) return verify_operator(instruction);
         switch (op) {
         case Op::call: return verify_call(state, function, instruction);
-        case Op::phi: break_rule("phis must come first in their block");
         case Op::freeze:
             return require(instruction.operand(0).type() == instruction.type(), "freeze keeps its operand's type");
         case Op::alloca: return verify_alloca(instruction);

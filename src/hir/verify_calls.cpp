@@ -54,7 +54,7 @@ void verify_arguments(Verification& state, Ref call, bool is_intrinsic) {
 
 void verify_assembly_results(const Type& result, size_t output_count) {
     const bool fits = output_count == 0   ? result.is_void()
-                      : output_count == 1 ? !result.is_void() && !result.is_structure()
+                      : output_count == 1 ? !result.is_structure()
                                           : result.is_structure() && result.count == output_count;
     require(fits, "inline assembly must have a result for each output constraint");
 }
@@ -76,6 +76,7 @@ void verify_assembly(Verification& state, Ref call) {
         require(own_stage >= stage, "constraints must be outputs, then inputs, then clobbers");
         stage = own_stage;
         if (constraint.tied_to && !constraint.has_alternatives) {
+            require(!call.type()->is_void(), "an input is tied to an output that has no result");
             require(!is_tied[*constraint.tied_to], "two inputs are tied to one output");
             is_tied[*constraint.tied_to] = true;
         }
@@ -221,7 +222,9 @@ void verify_call(Verification& state, const Global& caller, Ref call) {
     verify_arguments(state, call, intrinsic != Intrinsic::none);
     if (intrinsic != Intrinsic::none) {
         require(named->type == site.signature, "an intrinsic must be called with the type that it is declared with");
-        verify_immediates(call, state.intrinsics[callee.get<GlobalId>()]);
+        const std::optional<SignatureMatch>& match = state.intrinsics[callee.get<GlobalId>()];
+        if (!match) break_rule("the intrinsic is declared with the wrong type");
+        verify_immediates(call, *match);
         verify_intrinsic(caller, call, intrinsic);
     } else if (callee.is(Op::assembly)) {
         verify_assembly(state, call);

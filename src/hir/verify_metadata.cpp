@@ -127,7 +127,7 @@ void verify_module_flags(const Module& module) {
         require(parts.size() == 3 && module.metadata_as<std::string_view>(parts[1]),
                 "a module flag is a behaviour, a name and a value");
         const Ref behaviour = constant_in(module, parts[0]);
-        const uint64_t number = behaviour ? behaviour.integer().value_or(0) : 0;
+        const uint64_t number = behaviour && behaviour.is(Op::integer) ? behaviour.word(0) : 0;
         require(number >= 1 && number <= last_behaviour, "a module flag has no such behaviour");
         if (number != requirement) names.push_back(module.string_of(parts[1]));
     }

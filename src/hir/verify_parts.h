@@ -27,7 +27,7 @@ constexpr unsigned max_align_log2 = 32;
 struct Verification {
     const Module& module;
     bool is_amdgcn = true;
-    IdVector<GlobalId, SignatureMatch> intrinsics;
+    IdVector<GlobalId, std::optional<SignatureMatch>> intrinsics; // nothing if declared with the wrong type
     // What has passed already, and for which type, so that many uses of something long stay cheap.
     std::set<std::pair<NodeId, const Type*>> checked_constraints;
     std::set<std::pair<MetadataId, const Type*>> checked_ranges;

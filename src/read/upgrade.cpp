@@ -67,8 +67,8 @@ void upgrade(hir::Module& module) {
     IdVector<GlobalId, bool> has_unsafe_atomics(module.globals.size());
     for (GlobalId id : upgrade_functions(module)) has_unsafe_atomics[id] = true;
     const Rewriter::Replacements replacements = identify_intrinsics(module);
-    const Constants constants(module);
-    Rewriter rewriter(module, constants, replacements);
+    const OldConstants old_constants(module);
+    Rewriter rewriter(module, old_constants, replacements);
     AliasScopes scopes(module);
     // Rewriting adds declarations, and so moves the globals.
     for (GlobalId id : module.globals.ids()) {

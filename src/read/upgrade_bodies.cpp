@@ -15,13 +15,8 @@ constexpr std::string_view ignores_denormals = "amdgpu.ignore.denormal.mode",
 bool has_declared_arguments(Ref call) {
     const Type& signature = *call.get<Call>().signature;
     if (call.type() != signature.result() || call.argument_count() != signature.count) return false;
-    for (unsigned i = 0; i < signature.count; ++i) {
-        const Type* wanted = signature.parameters()[i];
-        const bool fits = wanted->kind == TypeKind::metadata
-                              ? call.operands()[i].kind() == Value::Kind::metadata
-                              : call.operands()[i].is_node() && call.operand(i).type() == wanted;
-        if (!fits) return false;
-    }
+    for (unsigned i = 0; i < signature.count; ++i)
+        if (!call.operands()[i].is_node() || call.operand(i).type() != signature.parameters()[i]) return false;
     return true;
 }
 
@@ -29,11 +24,11 @@ bool has_declared_arguments(Ref call) {
 
 bool Rewriter::is_outdated(const Body& body) const {
     if (find_attachment(body.attachments, ignores_denormals_on_main)) return true;
-    if (constants.are_all_current() && replacements.empty()) return false;
+    if (old_constants.empty() && replacements.empty()) return false;
     return std::ranges::any_of(body.operands, [&](Value operand) {
         if (!operand.is_constant()) return false;
         const auto* global = std::get_if<GlobalId>(&module.constants.nodes[operand.node()].payload);
-        return constants.renewed(operand) != operand || constants.needs_instructions(operand) ||
+        return old_constants.contains(operand) ||
                (global && global->index < replacements.size() && replacements[*global]);
     });
 }
@@ -46,13 +41,14 @@ void Rewriter::rewrite(Body& body, bool has_unsafe_atomics) {
     results.assign(body.nodes.size(), Value());
     expansions = {};
     location = {};
+    marks_atomics = has_unsafe_atomics;
     for (NodeId id(0); id != body.blocks[BlockId(0)].first; ++id)
         results[id] = Value::local(fresh.add(body.nodes[id], {}) + body.nodes.size());
     // The entry comes before every use, also that of a phi.
-    for (Value operand : body.operands) expand(constants.renewed(operand));
+    for (Value operand : body.operands) expand(operand);
     for (BlockId block : body.blocks.ids())
         for (NodeId id : body.blocks[block])
-            if (body.nodes[id].op != Op::bundle) copy(Ref(body, id), has_unsafe_atomics);
+            if (body.nodes[id].op != Op::bundle) copy(Ref(body, id));
     for (Value& operand : fresh.operands) {
         if (operand.is_local() && operand.node().index < results.size()) operand = results[operand.node()];
         if (!operand) fail_invalid("the IR is not valid: an instruction without a result is used as a value");
@@ -68,7 +64,7 @@ const Replacement* Rewriter::replacement_for(Ref instruction) const {
     return callee.index < replacements.size() && has_declared_arguments(instruction) ? replacements[callee] : nullptr;
 }
 
-void Rewriter::copy(Ref instruction, bool has_unsafe_atomics) {
+void Rewriter::copy(Ref instruction) {
     location = instruction.node().location;
     if (const Replacement* replacement = replacement_for(instruction)) {
         results[instruction.id()] = replace_call(*this, *replacement, instruction);
@@ -81,9 +77,11 @@ void Rewriter::copy(Ref instruction, bool has_unsafe_atomics) {
     }
     results[instruction.id()] = emit(instruction.node(), instruction.operands());
     copy_attachments(instruction);
-    if (!has_unsafe_atomics || !instruction.is(Op::atomicrmw) || !instruction.type()->scalar()->is_float() ||
-        instruction.get<Access>().update == Update::xchg)
-        return;
+}
+
+void Rewriter::mark_as_unsafe() {
+    const Node& update = fresh.nodes.back();
+    if (!update.type->scalar()->is_float() || std::get<Access>(update.payload).update == Update::xchg) return;
     // These are the names that LLVM gives, though its back end reads only the last.
     const MetadataId empty = tuple_of({});
     attach("amdgpu.no.fine.grained.host.memory", empty);
@@ -97,9 +95,7 @@ void Rewriter::copy_attachments(Ref instruction) {
 }
 
 void Rewriter::expand(Value constant) {
-    auto is_pending = [&](Value value) {
-        return constants.needs_instructions(value) && !expansions.contains(value.bits());
-    };
+    auto is_pending = [&](Value value) { return old_constants.contains(value) && !expansions.contains(value.bits()); };
     if (!is_pending(constant)) return;
     std::vector<std::pair<Value, uint32_t>> path = {{constant, 0}}; // with how many operands are done
     while (!path.empty()) {
@@ -135,15 +131,12 @@ Value Rewriter::assemble(const Node& node, std::span<const Value> parts) {
     return whole;
 }
 
-Value Rewriter::current(Value operand) const {
-    const Value value = constants.renewed(operand);
-    return constants.needs_instructions(value) ? expansions.at(value.bits()) : value;
-}
-
 Value Rewriter::emit(Node node, std::span<const Value> sources) {
     node.location = location;
     const NodeId id = fresh.append(node, sources);
-    for (Value& operand : std::span(fresh.operands).last(sources.size())) operand = current(operand);
+    for (Value& operand : std::span(fresh.operands).last(sources.size()))
+        if (old_constants.contains(operand)) operand = expansions.at(operand.bits());
+    if (node.op == Op::atomicrmw && marks_atomics) mark_as_unsafe();
     return Value::local(id + old->nodes.size());
 }
 
@@ -187,8 +180,7 @@ Value Rewriter::declare(std::string_view base, const Type* signature) {
 Value Rewriter::call(std::string_view name, const Type* result, std::vector<Value> arguments, Ref model,
                      AttributeListId attributes) {
     std::vector<const Type*> parameters;
-    for (Value argument : arguments)
-        parameters.push_back(argument.is_node() ? type_of(argument) : module.types.simple(TypeKind::metadata));
+    for (Value argument : arguments) parameters.push_back(type_of(argument));
     const Call site = {.signature = module.types.function(result, parameters), .attributes = attributes};
     arguments.push_back(declare(name, site.signature));
     const bool is_alike = result == model.type();

@@ -1,6 +1,9 @@
+// The constant expressions that LLVM 22 no longer has.
+
 #include "read/upgrade_parts.h"
 #include "support/error.h"
 
+#include <array>
 #include <string>
 
 namespace swell::upgrades {
@@ -13,49 +16,20 @@ bool is_removed_expression(Op op) {
     return is_operator(op) && std::ranges::find(kept, op) == std::end(kept);
 }
 
-bool is_needless_cast(Ref constant) {
-    return constant.is(Op::bitcast) && constant.operand(0).type() == constant.type();
-}
-
 } // namespace
 
-Constants::Constants(Module& module) {
-    bool has_old = false;
-    for (NodeId id : module.constants.nodes.ids()) {
-        const Ref constant(module.constants, id);
-        has_old |= is_removed_expression(constant.op()) || is_needless_cast(constant);
-    }
-    if (!has_old) return;
-    // The table grows with the renewed ones.
-    while (entries.size() < module.constants.nodes.size()) entries.push_back(renew(module, NodeId(entries.size())));
-    renew_holders(module);
-}
-
-Constants::Entry Constants::renew(Module& module, NodeId id) const {
-    const Ref constant(module.constants, id);
-    if (is_needless_cast(constant)) return entries[constant.operand(0).id()];
-    std::vector<Value> operands;
-    bool is_removed = is_removed_expression(constant.op());
-    for (Value operand : constant.operands()) {
-        operands.push_back(renewed(operand));
-        is_removed |= needs_instructions(operand);
-    }
-    if (std::ranges::equal(operands, constant.operands())) return {constant.value(), is_removed};
-    return {module.constant(Node(constant.node()), operands), is_removed};
-}
-
-void Constants::renew_holders(Module& module) const {
-    for (Global& global : module.globals) {
-        for (Value* value : {&global.value, &global.prefix, &global.prologue, &global.personality}) {
-            if (needs_instructions(*value))
-                fail_unsupported("the constant expression that initialises '" + std::string(global.name) + "'");
-            *value = renewed(*value);
-        }
-    }
+OldConstants::OldConstants(Module& module) {
+    const Graph& constants = module.constants;
+    if (std::ranges::none_of(constants.nodes, is_removed_expression, &Node::op)) return;
+    auto is_old = [&](Value value) { return contains(value); };
+    for (const Node& node : constants.nodes)
+        marks.push_back(is_removed_expression(node.op) || std::ranges::any_of(constants.operands_of(node), is_old));
+    for (const Global& global : module.globals)
+        if (std::ranges::any_of(std::array{global.value, global.prefix, global.prologue, global.personality}, is_old))
+            fail_unsupported("the constant expression that initialises '" + std::string(global.name) + "'");
     for (Metadata& node : module.metadata)
-        if (Value* value = std::get_if<Value>(&node))
-            *value =
-                needs_instructions(*value) ? module.undefined(Ref(module.constants, *value).type()) : renewed(*value);
+        if (Value* value = std::get_if<Value>(&node); value && is_old(*value))
+            *value = module.undefined(Ref(constants, *value).type());
 }
 
 } // namespace swell::upgrades

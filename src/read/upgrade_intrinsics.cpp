@@ -12,8 +12,7 @@ namespace swell::upgrades {
 // How the old call becomes new instructions, and what Replacement::number then says.
 enum class Recipe : uint8_t {
     same_arguments,
-    without_suffix, // a newer LLVM has overloaded it
-    removed,
+    without_suffix,  // a newer LLVM has overloaded it
     zeros_appended,  // how many arguments there are now
     alignment_moved, // where the alignment was; it becomes an attribute of the pointers
     lifetime,
@@ -27,7 +26,7 @@ enum class Recipe : uint8_t {
 
 struct Replacement {
     char name[40];      // after "llvm."
-    char signature[32]; // the old one; empty for any
+    char signature[32]; // the old one
     Recipe recipe;
     uint8_t number = 0;
     char new_name[24] = ""; // if it differs
@@ -100,7 +99,6 @@ constexpr Replacement table[] = {
     REDUCTION("umax"),
     REDUCTION("fmin"),
     REDUCTION("fmax"),
-    {"dbg", "", Recipe::removed},
 
     // ---- Older and newer.
     {"amdgcn.make.buffer.rsrc", "ptr(ptr i16 int i32)", Recipe::record_count},
@@ -144,7 +142,6 @@ public:
         switch (row.recipe) {
         case Recipe::same_arguments: break;
         case Recipe::without_suffix: name = name_without_suffix(*call.called_function()).base; break;
-        case Recipe::removed: return {};
         case Recipe::zeros_appended: append_zeros(); break;
         case Recipe::alignment_moved: move_alignment(); break;
         case Recipe::lifetime: return mark_lifetime();
@@ -280,9 +277,7 @@ const Replacement* find_replacement(const Global& function) {
         if (name != start && (is_known || !name.starts_with(start) || name[start.size()] != '.')) continue;
         if (is_known && match_signature(signature_of({function.intrinsic, function.intrinsic_name}), *function.type))
             return nullptr;
-        if (row.signature[0] == '\0' ? function.type->result()->is_void()
-                                     : match_signature(row.signature, *function.type).has_value())
-            return &row;
+        if (match_signature(row.signature, *function.type)) return &row;
     }
     return !is_known && name_without_suffix(function).intrinsic != Intrinsic::none ? &overloaded_later : nullptr;
 }

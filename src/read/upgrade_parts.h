@@ -15,28 +15,20 @@ void upgrade_module_flags(Module& module);
 std::vector<GlobalId> upgrade_functions(Module& module);
 
 // ---- upgrade_constants.cpp
-// Without the casts that typed pointers needed, and with the expressions marked that must become instructions.
-class Constants {
+// Those that must become instructions.
+class OldConstants {
 public:
-    // Also renews those that globals and metadata hold.
-    explicit Constants(Module& module);
+    // Fails if a global holds one. In metadata, they become poison.
+    explicit OldConstants(Module& module);
 
-    bool are_all_current() const { return entries.empty(); }
-    // These two take any operand.
-    Value renewed(Value value) const { return has_entry(value) ? entries[value.node()].value : value; }
-    bool needs_instructions(Value value) const { return has_entry(value) && entries[value.node()].needs_instructions; }
+    bool empty() const { return marks.empty(); }
+    // Takes any operand.
+    bool contains(Value value) const {
+        return value.is_constant() && value.node().index < marks.size() && marks[value.node()];
+    }
 
 private:
-    struct Entry {
-        Value value;
-        bool needs_instructions = false;
-    };
-
-    bool has_entry(Value value) const { return value.is_constant() && value.node().index < entries.size(); }
-    Entry renew(Module& module, NodeId id) const;
-    void renew_holders(Module& module) const;
-
-    IdVector<NodeId, Entry> entries;
+    IdVector<NodeId, bool> marks;
 };
 
 // ---- upgrade_intrinsics.cpp
@@ -54,8 +46,8 @@ class Rewriter {
 public:
     using Replacements = IdVector<GlobalId, const Replacement*>;
 
-    Rewriter(Module& module, const Constants& constants, const Replacements& replacements)
-        : module(module), constants(constants), replacements(replacements) {}
+    Rewriter(Module& module, const OldConstants& old_constants, const Replacements& replacements)
+        : module(module), old_constants(old_constants), replacements(replacements) {}
 
     bool is_outdated(const Body& body) const;
     void rewrite(Body& body, bool has_unsafe_atomics);
@@ -77,14 +69,14 @@ public:
 
 private:
     const Replacement* replacement_for(Ref instruction) const;
-    void copy(Ref instruction, bool has_unsafe_atomics);
+    void copy(Ref instruction);
     void copy_attachments(Ref instruction);
     void expand(Value constant);
     Value assemble(const Node& node, std::span<const Value> parts);
-    Value current(Value operand) const;
+    void mark_as_unsafe();
     Value declare(std::string_view base, const Type* signature);
 
-    const Constants& constants;
+    const OldConstants& old_constants;
     const Replacements& replacements;
     std::unordered_map<std::string_view, GlobalId> intrinsics; // filled when the first is declared
     size_t expansion_size = 0;
@@ -95,6 +87,7 @@ private:
     IdVector<NodeId, Value> results;                // by old node
     std::unordered_map<uint32_t, Value> expansions; // by constant
     MetadataId location;
+    bool marks_atomics = false;
 };
 
 } // namespace swell::upgrades

@@ -41,51 +41,69 @@ std::string features_from_flags(const Module& module) {
 constexpr std::string_view unsafe_atomics = "amdgpu-unsafe-fp-atomics", uniform_size = "uniform-work-group-size",
                            implicit_section = "implicit-section-name";
 
+// Older LLVMs let the list have empty items.
+std::string without_empty_items(std::string_view list) {
+    std::string kept;
+    while (!list.empty())
+        if (const std::string_view item = take_item(list, ','); !item.empty())
+            kept.append(kept.empty() ? "" : ",").append(item);
+    return kept;
+}
+
 class FunctionUpgrader {
 public:
-    explicit FunctionUpgrader(Module& module) : module(module), features(features_from_flags(module)) {}
+    explicit FunctionUpgrader(Module& module)
+        : module(module), added_features(features_from_flags(module)), renewed(module.attribute_sets.size()) {}
 
     // Returns whether its floating-point atomics may be unsafe.
     bool upgrade(Global& function) {
         AttributeList list = module.attribute_lists[function.attributes];
         const AttributeSet old = module.attribute_sets[list.function];
-        const std::string_view chip = old.text("target-cpu"), named = module.default_chip;
-        const bool has_chip = !chip.empty() && chip != "generic";
-        if (has_chip && !named.empty() && !is_covered_by(chip, named))
-            throw Error{Status::invalid_input,
-                        "the function's target-cpu, " + std::string(chip) + ", conflicts with the triple's " +
-                            std::string(named),
-                        std::string(function.name)};
-        const bool needs_chip = !has_chip && !named.empty() && !named.ends_with(generic_suffix);
-        const bool is_uniform = old.has(uniform_size) && old.text(uniform_size).empty();
-        if (!needs_chip && !is_uniform && features.empty() && !old.has(unsafe_atomics) && !old.has(implicit_section))
-            return false;
-        const auto [known, is_new] = renewed.try_emplace(list.function.index);
-        if (is_new) known->second = renew(old, needs_chip, is_uniform);
-        list.function = known->second;
+        AttributeSetId& known = renewed[list.function];
+        if (!known) known = renew(list.function, function);
+        if (known == list.function) return false;
+        list.function = known;
         function.attributes = module.attribute_lists.add(list);
         if (old.has(implicit_section)) function.section = old.text(implicit_section);
         return old.text(unsafe_atomics) == "true";
     }
 
 private:
-    AttributeSetId renew(const AttributeSet& old, bool needs_chip, bool is_uniform) {
+    bool needs_chip(std::string_view chip, const Global& function) const {
+        const std::string_view named = module.default_chip;
+        if (named.empty()) return false;
+        if (chip.empty() || chip == "generic") return !named.ends_with(generic_suffix);
+        if (is_covered_by(chip, named)) return false;
+        throw Error{Status::invalid_input,
+                    "the function's target-cpu, " + std::string(chip) + ", conflicts with the triple's " +
+                        std::string(named),
+                    std::string(function.name)};
+    }
+
+    AttributeSetId renew(AttributeSetId id, const Global& function) {
+        const AttributeSet& old = module.attribute_sets[id];
+        std::vector<Attribute> changed;
+        if (needs_chip(old.text("target-cpu"), function))
+            changed.push_back({.key = "target-cpu", .value = module.default_chip});
+        if (old.has(uniform_size) && old.text(uniform_size).empty())
+            changed.push_back({.key = uniform_size, .value = "true"});
+        const std::string_view features = old.text("target-features");
+        if (!added_features.empty() || features.starts_with(',') || features.ends_with(',') ||
+            features.find(",,") != std::string_view::npos)
+            changed.push_back(
+                {.key = "target-features",
+                 .value = module.storage.keep(without_empty_items(std::string(features) + added_features))});
+        if (changed.empty() && !old.has(unsafe_atomics) && !old.has(implicit_section)) return id;
         std::vector<Attribute> attributes;
         for (const Attribute& attribute : old.all())
             if (attribute.key != unsafe_atomics && attribute.key != implicit_section) attributes.push_back(attribute);
-        if (needs_chip) attributes.push_back({.key = "target-cpu", .value = module.default_chip});
-        if (is_uniform) attributes.push_back({.key = uniform_size, .value = "true"});
-        if (!features.empty()) {
-            const std::string all = std::string(old.text("target-features")) + features;
-            attributes.push_back(
-                {.key = "target-features", .value = module.storage.keep(all.substr(all[0] == ',' ? 1 : 0))});
-        }
+        attributes.insert(attributes.end(), changed.begin(), changed.end());
         return module.attribute_sets.add(AttributeSet(module.storage, attributes));
     }
 
     Module& module;
-    const std::string features;
-    std::unordered_map<uint32_t, AttributeSetId> renewed; // by old set
+    const std::string added_features;
+    IdVector<AttributeSetId, AttributeSetId> renewed;
 };
 
 } // namespace
