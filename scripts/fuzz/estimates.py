@@ -16,7 +16,7 @@ from .frame import Frame
 from .model import Definition
 from .pool import Pool, random_value
 from .ssa import Writer
-from .values import Denormals, Lanes, Operand
+from .values import Denormals, Lanes, Variable
 
 ROWS = 32
 
@@ -118,13 +118,14 @@ def _bounds(formula: Formula, t: Type, operands: Sequence[float], mode: Denormal
 
 @dataclass(eq=False)
 class Estimate(Definition):
-    """Adds one to the result where the formula is out of bounds for row `selector % ROWS`."""
+    """Adds one to the result where the formula is out of bounds for a row of the table."""
 
     formula: Formula
     type: Type
     # For each operand, its value in each row; or one value, which is written as a constant.
     columns: Sequence[Sequence[float]]
-    selector: Operand
+    # Picks the row for all work-items, so that the operands are uniform. Without it each takes its own.
+    selector: Variable | None
 
     def _table(self, mode: Denormals) -> list[int]:
         assert self.type.format
@@ -140,7 +141,7 @@ class Estimate(Definition):
         data = bits.pack(self._table(writer.setting.denormals(t)))
         text = "\\" + data.hex("\\")
         table = writer.new_global(f'internal addrspace(4) constant [{len(data)} x i8] c"{text}", align 8')
-        row = value(f"and i32 {writer.use(self.selector)}, {ROWS - 1}")
+        row = value(f"and i32 {writer.use(self.selector) if self.selector else writer.item()}, {ROWS - 1}")
 
         def load(field: int, as_type: Type) -> str:
             place = value(f"getelementptr [{2 + len(self.columns)} x {bits}], ptr addrspace(4) {table}, i32 {row}, "
@@ -173,4 +174,5 @@ def estimate(pool: Pool) -> Estimate:
 
     constant = rng.randrange(formula.arity) if formula.arity > 1 and pool.chance(0.3) else None
     columns = [[draw() for _ in range(1 if number == constant else ROWS)] for number in range(formula.arity)]
-    return Estimate(pool.variable(I32), formula, t, columns, pool.variable(I32, pool.chance(0.15)))
+    result, selector = pool.variable(I32), pool.variable(I32, pool.chance(0.15))
+    return Estimate(result, formula, t, columns, selector if selector.uniform else None)
