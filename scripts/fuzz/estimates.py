@@ -165,14 +165,17 @@ def estimate(pool: Pool) -> Estimate:
     rng = pool.rng
     formula = rng.choice(_FORMULAS)
     t = rng.choice(formula.types)
+    assert t.format
+    form = t.format
 
     def draw() -> float:
-        form = t.format
-        assert form
         takes_any = formula.draw is not _moderate_number
         return float(random_value(rng, t) if takes_any and pool.chance(0.15) else form.round(formula.draw(rng, form)))
 
     constant = rng.randrange(formula.arity) if formula.arity > 1 and pool.chance(0.3) else None
     columns = [[draw() for _ in range(1 if number == constant else ROWS)] for number in range(formula.arity)]
+    if formula.arity > 1 and constant is None and pool.chance(0.5):
+        # The result then stays near the first operand, and so near the same edge.
+        columns[1] = [form.round(rng.uniform(1, 2)) for _ in range(ROWS)]
     result, selector = pool.variable(I32), pool.variable(I32, pool.chance(0.15))
     return Estimate(result, formula, t, columns, selector if selector.uniform else None)

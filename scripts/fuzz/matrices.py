@@ -29,9 +29,11 @@ class Shape:
 
 
 def shapes(target: Target, max_vgprs: int) -> list[Shape]:
-    """Those that surely fit, also where half of the registers are AGPRs."""
-    return [shape for shape in _all_shapes(target)
-            if max(shape.accumulator.size_bytes, shape.factor.size_bytes) + _OTHER_VGPRS <= max_vgprs]
+    """Those that surely fit in half of the registers: the rest may be AGPRs, or be kept for waiting lanes."""
+    def vgprs(shape: Shape) -> int:
+        return (shape.accumulator.size_bytes + max(shape.accumulator.size_bytes, 2 * shape.factor.size_bytes)) // 4
+
+    return [shape for shape in _all_shapes(target) if 2 * vgprs(shape) + _OTHER_VGPRS <= max_vgprs]
 
 
 def _all_shapes(target: Target) -> list[Shape]:
