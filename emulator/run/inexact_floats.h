@@ -5,6 +5,7 @@
 #include "machine/wave.h"
 
 #include <functional>
+#include <optional>
 #include <unordered_map>
 
 namespace emu {
