@@ -16,8 +16,9 @@ from .known import Difference
 from .runs import link_leniently, run_beside
 
 _LOSES_ITS_WAY = re.compile(r"fault: (out-of-bounds|the wave jumped|the run does not end)")
-# A pointer to nothing, or a function that is linked as null.
-_WILD_ADDRESS = re.compile(r"^  .*\bptr( addrspace\(\d+\))? (undef|poison|inttoptr)\b|^declare [^@]*@(?!llvm\.)", re.M)
+# What LLVM's lint passes over: a pointer to nothing, a branch on nothing, or a function that is linked as null.
+_GOES_NOWHERE = re.compile(r"^  .*\b(ptr|ptr addrspace\(\d+\)|br i1) (undef|poison|inttoptr)\b"
+                           r"|^declare [^@]*@(?!llvm\.)", re.M)
 
 
 def is_undefined(difference: Difference, source: Path, target: Target, stem: Path) -> bool:
@@ -27,7 +28,7 @@ def is_undefined(difference: Difference, source: Path, target: Target, stem: Pat
     alone, checked, code = (Path(f"{stem}.{ending}") for ending in ("alone.ll", "checked.bc", "checked.hsaco"))
     lint = capture([OPT, "-passes=internalize,globaldce,lint", f"-internalize-public-api-list={difference.kernel}",
                     "-S", source, "-o", alone]).checked()
-    if "Undefined behavior" in lint.stderr or _WILD_ADDRESS.search(alone.read_text(errors="replace")):
+    if "Undefined behavior" in lint.stderr or _GOES_NOWHERE.search(alone.read_text(errors="replace")):
         return True
     if not (capture([OPT, "-passes=bounds-checking<rt-abort>", alone, "-o", checked]).ok
             and capture(toolchain.compile_command("llc", target, checked, code, ["-O0"])).ok
