@@ -52,6 +52,14 @@ constexpr std::pair<std::string_view, std::string_view> inline_floats[] = {
     {"0x3800", "0.5"},  {"0xb800", "-0.5"}, {"0x3c00", "1.0"},  {"0xbc00", "-1.0"},      {"0x4000", "2.0"},
     {"0xc000", "-2.0"}, {"0x4400", "4.0"},  {"0xc400", "-4.0"}, {"0x3118", "0.15915494"}};
 
+// LLVM's printer crashes on these values of SDWA's fields. A comparison has a register in place of the result's.
+bool has_reserved_selection(u64 words) {
+    if (bit(words, 31) || field(words, 0, 9) != 0xf9) return false;
+    const bool compares = field(words, 25, 6) == 0x3e;
+    return field(words, 48, 3) == 7 || field(words, 56, 3) == 7 ||
+           (!compares && (field(words, 40, 3) == 7 || field(words, 43, 2) == 3));
+}
+
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
     for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
         text.replace(at, from.size(), to);
@@ -92,6 +100,7 @@ Disassembler::Disassembler(const Chip& chip, unsigned lanes) : parts_(std::make_
 Disassembler::~Disassembler() = default;
 
 std::optional<Decoded> Disassembler::Parts::decode(const Window& bytes) const {
+    if (has_reserved_selection(load_bytes(bytes.data(), 8))) return std::nullopt;
     Decoded decoded{bytes};
     llvm::raw_string_ostream objections(decoded.objection);
     if (decoder->getInstruction(decoded.inst, decoded.size_bytes, bytes, 0, objections) !=
@@ -132,6 +141,8 @@ bool Disassembler::Parts::hides_bits(const Decoded& decoded, const std::string& 
         for (const unsigned flag : LanesOf{operand.getImm() & modifier_flags}) {
             llvm::MCInst plainer = decoded.inst;
             plainer.getOperand(index).setImm(operand.getImm() ^ i64{1} << flag);
+            if (print(plainer) != text) continue;
+            // The flag may also show as the half of a register. Decoding tells, but is slow.
             const Window bytes = encode(plainer);
             const std::optional<Decoded> other = bytes != encoded ? decode(bytes) : std::nullopt;
             if (other && print(other->inst) == text) return true;

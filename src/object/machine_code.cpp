@@ -153,6 +153,13 @@ std::string as_data(std::span<const uint32_t> words) {
     return text;
 }
 
+// LLVM's printer crashes on these values of SDWA's fields. A comparison has a register in place of the result's.
+bool has_reserved_selection(uint32_t first, uint32_t sdwa) {
+    if ((first & 0x800001ff) != 0xf9) return false;
+    auto is_full = [&](uint32_t mask) { return (sdwa & mask) == mask; };
+    return is_full(7 << 16) || is_full(7 << 24) || (first >> 25 != 0x3e && (is_full(7 << 8) || is_full(3 << 11)));
+}
+
 class Disassembler {
 public:
     explicit Disassembler(const Target& target) : kit(target) {}
@@ -188,7 +195,8 @@ private:
         llvm::ArrayRef<uint8_t> bytes(reinterpret_cast<const uint8_t*>(window.data()), sizeof window);
         llvm::MCInst decoded;
         uint64_t size_bytes = 0;
-        if (decoder->getInstruction(decoded, size_bytes, bytes, 0, llvm::nulls()) != llvm::MCDisassembler::Success ||
+        if (has_reserved_selection(window[0], window[1]) ||
+            decoder->getInstruction(decoded, size_bytes, bytes, 0, llvm::nulls()) != llvm::MCDisassembler::Success ||
             size_bytes > words.size_bytes())
             return {.text = as_data(words.first(1))};
         std::string text;

@@ -9,6 +9,8 @@ from corpuslib.target import Target
 from scripts import reassembly
 from support.gpu import succeed
 
+RESERVED_SDWA = 0x5336c0f9, 0x0f002605
+
 
 def compile_words(swell, target, words):
     text = "\\0A".join(f".long {word}" for word in words)
@@ -33,7 +35,7 @@ def test_words_stand_in_only_for_text_that_loses_bits(swell, words, line):
 @pytest.mark.parametrize("chip", ["gfx908", "gfx950", "gfx1010", "gfx1100", "gfx1201"])
 def test_any_words_come_back(swell, chip):
     generator = random.Random(0)
-    succeed(compile_words(swell, Target(chip), [generator.getrandbits(32) for _ in range(2000)]))
+    succeed(compile_words(swell, Target(chip), [*RESERVED_SDWA, *(generator.getrandbits(32) for _ in range(2000))]))
 
 
 def test_the_check_sees_one_bit(swell):
