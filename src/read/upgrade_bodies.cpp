@@ -183,7 +183,7 @@ Value Rewriter::call(std::string_view name, const Type* result, std::vector<Valu
     for (Value argument : arguments) parameters.push_back(type_of(argument));
     const Call site = {.signature = module.types.function(result, parameters), .attributes = attributes};
     arguments.push_back(declare(name, site.signature));
-    const bool is_alike = result == model.type();
+    const bool is_alike = model && result == model.type();
     const Value value =
         emit({.type = result, .op = Op::call, .flags = is_alike ? model.node().flags : uint16_t{0}, .payload = site},
              arguments);

@@ -211,7 +211,7 @@ private:
         constexpr unsigned max_steps = 64;
         Ref pointer = call.operand(1);
         for (unsigned i = 0; i < max_steps && keeps_address(pointer); ++i) pointer = pointer.operand(0);
-        return pointer.is(Op::alloca) ? out.call(name, call.type(), {pointer.value()}, call) : Value();
+        return pointer.is(Op::alloca) ? out.call(name, call.type(), {pointer.value()}, Ref()) : Value();
     }
 
     // The operand has the numbers of LLVM's AtomicOrdering.

@@ -57,7 +57,7 @@ public:
     Value emit(Op op, const Type* type, std::initializer_list<Value> sources) {
         return emit({.type = type, .op = op}, sources);
     }
-    // The name has no suffix. `model` is the old call.
+    // The name has no suffix. `model`, if given, is the old call, which passes on its flags and metadata.
     Value call(std::string_view name, const Type* result, std::vector<Value> arguments, Ref model,
                AttributeListId attributes = no_attribute_list);
     // To the last instruction.
