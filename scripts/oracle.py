@@ -66,8 +66,8 @@ def main(options: argparse.Namespace) -> int:
     counts = Counter(reading.verdict for reading in readings)
     meanings = {**PASSES, **FAILURES}
     for verdict in ("unsupported", "upgraded", *FAILURES):
-        report.print_grouped(meanings[verdict].capitalize(), {f"{reading.path}({reading.form})": reading.reason
-                                                              for reading in readings if reading.verdict == verdict})
+        reasons = {f"{each.path}({each.form})": each.reason for each in readings if each.verdict == verdict}
+        report.print_grouped(meanings[verdict], reasons)
     print()
     report.print_table(["Readings", "Count"], [[meanings[verdict], str(count)] for verdict, count in counts.items()])
     failed = sum(counts[verdict] for verdict in FAILURES)

@@ -102,7 +102,24 @@ void BitCursor::read_plain_record() {
     uint64_t* out = make_room(0, count, at);
     field = out;
     last_field = out + count;
-    for (uint64_t i = 0; i < count; ++i) out[i] = read_variable(at, plain_chunk_bits);
+    // Most of a function is such records, so as many chunks as one load holds are taken from it.
+    constexpr unsigned chunks_per_load = 9, more = 1 << (plain_chunk_bits - 1);
+    uint64_t value = 0;
+    unsigned shift = 0;
+    for (const uint64_t* end = out + count; out != end;) {
+        uint64_t word = peek(at);
+        for (unsigned i = 0; i < chunks_per_load; ++i, word >>= plain_chunk_bits) {
+            at += plain_chunk_bits;
+            value |= (word & (more - 1)) << shift % 64;
+            if ((word & more) != 0) {
+                shift += plain_chunk_bits - 1;
+                continue;
+            }
+            *out++ = value;
+            value = shift = 0;
+            if (out == end) break;
+        }
+    }
     position = at;
 }
 

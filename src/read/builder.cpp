@@ -213,18 +213,18 @@ std::span<const Value> Builder::complete_operator(Node& node, std::span<const Va
     node.type = first;
     switch (node.op) {
     case Op::icmp:
-    case Op::fcmp: node.type = types.shaped_like(first, types.integer(1)); break;
+    case Op::fcmp: node.type = shaped_like(first, types.integer(1)); break;
     case Op::select: node.type = type_of(operands[1]); break;
     case Op::extractelement: node.type = vector_operand(first)->scalar(); break;
     case Op::extractvalue: node.type = member_at(first, std::get<Indices>(node.payload)); break;
     case Op::insertvalue: member_at(first, std::get<Indices>(node.payload)); break;
     case Op::getelementptr:
         for (Value index : operands.subspan(1))
-            if (!node.type->is_vector()) node.type = types.shaped_like(type_of(index), first);
+            if (!node.type->is_vector()) node.type = shaped_like(type_of(index), first);
         break;
     case Op::shufflevector:
         node.payload = shuffle_mask(operands[2]);
-        node.type = types.shaped_like(type_of(operands[2]), vector_operand(first)->scalar());
+        node.type = shaped_like(type_of(operands[2]), vector_operand(first)->scalar());
         return operands.first(2);
     default: break;
     }

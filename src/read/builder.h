@@ -56,6 +56,16 @@ protected:
         return index < first_placeholder ? body->nodes[value.node()].type
                                          : placeholders[index - first_placeholder].type;
     }
+    // These two are Types' own, behind a cache.
+    const Type* vector_type(const Type* element, uint64_t count, bool is_scalable) {
+        const Type*& recent = recent_vectors[mix_hash(reinterpret_cast<uintptr_t>(element), count) >> 58];
+        if (!recent || recent->members[0] != element || recent->count != count || recent->is_scalable != is_scalable)
+            recent = types.vector(element, count, is_scalable);
+        return recent;
+    }
+    const Type* shaped_like(const Type* model, const Type* scalar) {
+        return model->is_vector() ? vector_type(scalar, model->count, model->is_scalable) : scalar;
+    }
     // The byte types of LLVM 23 are read as integers.
     const Type* byte_type(uint64_t bits);
     const Type* exchange_result(const Type* value) { return types.structure(std::array{value, types.integer(1)}); }
@@ -124,6 +134,7 @@ private:
     bool has_byte_types = false;
     std::vector<Placeholder> placeholders;
     RecentInteger recent_integers[256];
+    const Type* recent_vectors[64] = {};
     InternTable<AttributeListId> attribute_lists;
     std::map<std::string_view, std::vector<MetadataId>> named_operands;
     std::string module_assembly;

@@ -9,21 +9,34 @@ constexpr uint64_t known_version = 3;
 constexpr std::string_view debug_flags[] = {version_flag, "Dwarf Version", "DWARF64", "CodeView",
                                             "debug-info-assignment-tracking"};
 
+bool is_scope(const Metadata& node) {
+    return std::holds_alternative<Subprogram>(node) || std::holds_alternative<LexicalBlock>(node);
+}
+
 class LocationCheck {
 public:
     explicit LocationCheck(const Module& module) : module(module), owners(module.metadata.size()) {}
 
+    // Not only instructions lead to these: a loop's metadata has locations too.
+    bool are_chains_whole() {
+        for (MetadataId id : module.metadata.ids()) {
+            if (module.metadata_as<Location>(id) && !owner_of(id)) return false;
+            if (is_scope(module.metadata[id]) && !subprogram_of(id)) return false;
+        }
+        return true;
+    }
+
+    // Needs whole chains.
     bool is_sound(const Global& function) {
         if (function.subprogram) {
-            if (!module.metadata_as<Subprogram>(function.subprogram) || !subprogram_of(function.subprogram))
-                return false;
+            if (!module.metadata_as<Subprogram>(function.subprogram)) return false;
             subprograms.push_back(function.subprogram);
         }
         for (NodeId id : function.body->nodes.ids()) {
             const Node& node = function.body->nodes[id];
             if (node.location) {
-                const MetadataId owner = owner_of(node.location);
-                if (!owner || (function.subprogram && owner != function.subprogram)) return false;
+                if (!module.metadata_as<Location>(node.location)) return false;
+                if (function.subprogram && owners[node.location] != function.subprogram) return false;
             } else if (node.op == Op::call && function.subprogram) {
                 // If it were inlined, the callee's locations would lead nowhere.
                 const Global* callee = Ref(*function.body, id).called_function();
@@ -86,6 +99,7 @@ bool can_be_trusted(const Module& module) {
     const Ref version = constant_in(module, module.find_flag(version_flag));
     if (!version || version.integer() != known_version) return false;
     LocationCheck check(module);
+    if (!check.are_chains_whole()) return false;
     for (GlobalId id : module.functions)
         if (module.globals[id].body && !check.is_sound(module.globals[id])) return false;
     return !check.is_subprogram_shared();
@@ -93,7 +107,7 @@ bool can_be_trusted(const Module& module) {
 
 void drop_locations(Module& module) {
     for (Metadata& node : module.metadata)
-        if (std::holds_alternative<Location>(node)) node = Dropped();
+        if (std::holds_alternative<Location>(node) || is_scope(node)) node = Dropped();
     for (Global& global : module.globals) {
         global.subprogram = {};
         if (!global.body) continue;

@@ -101,6 +101,7 @@ std::optional<FloatWords> read_decimal(std::string_view literal) {
 // Decimal, C's hexadecimal form, an infinity or a NaN.
 std::optional<FloatWords> read_rounded(std::string_view literal, const FloatFormat& format) {
     constexpr size_t longest = 2048; // APFloat takes quadratic time
+    if (format.kind == TypeKind::ppc_fp128) fail_unsupported("constants of ppc_fp128 that are not written as bits");
     const bool is_negative = literal[0] == '-';
     if (is_negative || literal[0] == '+') literal.remove_prefix(1);
     if (literal.empty() || literal.size() > longest) return {};

@@ -48,7 +48,7 @@ const Type* TextReader::close_type(bool is_variadic) {
     const Type* type = nullptr;
     switch (open.kind) {
     case TypeKind::vector:
-        type = types.vector(members[0], open.count, open.is_scalable);
+        type = vector_type(members[0], open.count, open.is_scalable);
         expect('>');
         break;
     case TypeKind::array:

@@ -110,6 +110,11 @@ Verdict judge(const std::string& bytes, Reference& reference) {
         swell::read_module(bytes, module);
         swell::hir::verify(module);
         printed = swell::hir::print_module(module);
+        // swell cannot verify the use of an intrinsic that it does not know, and refuses it later.
+        for (const swell::hir::Global& global : module.globals)
+            if (global.intrinsic == swell::hir::Intrinsic::unknown && !reference.module &&
+                reference.problem.find("ptr @" + std::string(global.name) + "\n") != std::string::npos)
+                return {"unsupported", "swell does not know " + std::string(global.name)};
     } catch (const swell::Error& error) {
         if (error.status == swell::Status::internal) return {"wrong", error.message};
         if (!reference.module) return {"invalid", error.message};

@@ -132,6 +132,10 @@ std::string normal_text(Module& module) {
         // The order of a block's predecessors is that of its uses.
         if (!line.empty() && isDigit(line[0])) line = line.split(' ').first;
         if (line.empty() || line.starts_with(";")) continue;
+        // What a constant address may be used to reach is a hint.
+        for (size_t hint = 0; (hint = line.find(" inrange(")) != StringRef::npos;
+             line = line.substr(hint).split(')').second)
+            text += line.take_front(hint);
         text += line;
         text += '\n';
     }
