@@ -10,11 +10,13 @@ from typing import Any
 
 import triton.knobs as knobs
 from triton.backends.amd.compiler import HIPBackend
+from triton.compiler import CompiledKernel
 from triton.runtime.jit import JITFunction
 
 import swell
 
 from . import _library
+from ._lazy_assembly import LazyStages, is_promise, promise_of_text
 
 __all__ = ["FallbackWarning", "disable", "enable"]
 
@@ -60,12 +62,12 @@ def _hash(backend: Any) -> str:
     return str(_plain_hash(backend)) + ("" if setting == "0" else f"-swell-{_build_identity()}-{setting}")
 
 
-def _make_amdgcn(llvm_ir: str, metadata: dict[str, Any], options: Any) -> Any:
+def _make_amdgcn(llvm_ir: str, metadata: dict[str, Any], options: Any, wants_text: bool = True) -> Any:
     _latest.result = None
     if _setting() == "0":
         return _plain_amdgcn(llvm_ir, metadata, options)
     try:
-        result = swell.compile(llvm_ir, options.arch, _flags(options), assembly=True)
+        result = swell.compile(llvm_ir, options.arch, _flags(options), assembly=wants_text)
     except swell.CompileError as error:
         if _setting() == "strict":
             raise
@@ -77,15 +79,31 @@ def _make_amdgcn(llvm_ir: str, metadata: dict[str, Any], options: Any) -> Any:
     if knobs.amd.dump_amdgcn:
         print(result.assembly)
     _latest.result = result
-    return result.assembly
+    _latest.text = result.assembly if wants_text else promise_of_text(options.arch, _flags(options))
+    return _latest.text
 
 
 def _make_hsaco(assembly: str, metadata: dict[str, Any], options: Any) -> Any:
     result = vars(_latest).pop("result", None)
     # A hook, or TRITON_KERNEL_OVERRIDE, may have changed the text.
-    if result and assembly == result.assembly:
+    if result and assembly == _latest.text:
         return result.output
     return _plain_hsaco(assembly, metadata, options)
+
+
+def _add_stages(backend: Any, stages: dict[str, Any], options: Any, *rest: Any) -> None:
+    """The assembly text is left for later, unless something may look at it before the kernel is made."""
+    _plain_add_stages(backend, stages, options, *rest)
+    watchers = (knobs.runtime.add_stages_inspection_hook, knobs.compilation.listener, knobs.compilation.dump_ir,
+                knobs.compilation.override, knobs.amd.dump_amdgcn)
+    if not any(watchers) and HIPBackend.make_amdgcn is _make_amdgcn and HIPBackend.add_stages is _add_stages:
+        stages["amdgcn"] = lambda llvm_ir, metadata: _make_amdgcn(llvm_ir, metadata, options, wants_text=False)
+
+
+def _load_kernel(kernel: Any, *arguments: Any, **keywords: Any) -> None:
+    _plain_load_kernel(kernel, *arguments, **keywords)
+    if is_promise(kernel.asm.get("amdgcn", "")):
+        kernel.asm = LazyStages(kernel.asm)
 
 
 @functools.cache
@@ -115,6 +133,9 @@ _latest = threading.local()
 
 # The methods are replaced, since Triton's hook for stages has one place, which any other library may take.
 _plain_hash, _plain_amdgcn, _plain_hsaco = HIPBackend.hash, HIPBackend.make_amdgcn, HIPBackend.make_hsaco
+_plain_add_stages, _plain_load_kernel = HIPBackend.add_stages, CompiledKernel.__init__
 HIPBackend.hash = _hash
+HIPBackend.add_stages = _add_stages
+CompiledKernel.__init__ = _load_kernel
 HIPBackend.make_amdgcn = staticmethod(_make_amdgcn)
 HIPBackend.make_hsaco = staticmethod(_make_hsaco)

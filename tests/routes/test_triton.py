@@ -26,7 +26,7 @@ def test_manual(user):
 
 
 @pytest.mark.parametrize("check", ["cache_keeps_back_ends_apart", "fusion_is_passed_on",
-                                   "fallback_warns_once_and_strict_raises",
+                                   "fallback_warns_once_and_strict_raises", "assembly_is_made_on_demand",
                                    "enabling_drops_launched_code_and_reaches_children"])
 def test_plugin(user, check):
     user.run(f"python3 {CHECKS} {check}")

@@ -48,6 +48,18 @@ def fusion_is_passed_on():
     assert "v_mul_f32" in build(enable_fp_fusion=False).asm["amdgcn"]
 
 
+def assembly_is_made_on_demand():
+    swell.triton.enable(strict=True)
+    fresh, cached, copied = build(), build(), build()
+    (stored,) = [path for name, path in fresh.metadata_group.items() if name.endswith(".amdgcn")]
+    assert "s_endpgm" not in Path(stored).read_text()
+    assert "s_endpgm" in fresh.asm["amdgcn"]
+    assert fresh.asm["amdgcn"] == cached.asm.get("amdgcn") == dict(copied.asm)["amdgcn"]
+    knobs.compilation.always_compile = True
+    knobs.runtime.add_stages_inspection_hook = lambda *arguments: None
+    assert build().asm["amdgcn"] == fresh.asm["amdgcn"] == Path(stored).read_text()
+
+
 def fallback_warns_once_and_strict_raises():
     swell.triton.enable()
     with warnings.catch_warnings(record=True) as caught:
