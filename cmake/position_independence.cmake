@@ -10,5 +10,5 @@ check_source_compiles(CXX [[
 if(SWELL_DEFAULT_CODE_SUITS_A_LIBRARY AND NOT SWELL_LTO)
     set_property(SOURCE driver/pipeline.cpp APPEND PROPERTY COMPILE_OPTIONS -fPIC)
 else()
-    set_target_properties(swell_core swell_compiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    set_target_properties(swell_front swell_core swell_compiler PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endif()

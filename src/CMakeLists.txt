@@ -1,6 +1,8 @@
-# Each folder depends only on those before it. Only `llvm_folders` may include LLVM's headers.
-set(core_folders support target ir lower wave opt select sched regalloc finalize)
-set(llvm_folders import object report driver)
+# Each folder depends only on those before it. Those of the core use nothing of LLVM's.
+set(front_folders support hir read)
+set(core_folders target ir lower/expansions lower/flow wave opt select sched regalloc finalize)
+set(lowering_folders lower lower/module lower/arithmetic lower/memory lower/calls lower/intrinsics)
+set(outer_folders object report driver)
 
 function(add_folders library)
     list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
@@ -9,37 +11,36 @@ function(add_folders library)
     target_include_directories(${library} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()
 
+add_folders(swell_front ${front_folders})
+target_include_directories(swell_front SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(swell_front PUBLIC swell_tuning)
+guide_fuzzers_through(hir/*.cpp read/*.cpp)
+precompile_when_sanitized(swell_front hir/ref.h)
 add_folders(swell_core ${core_folders})
-target_link_libraries(swell_core PUBLIC swell_tuning)
+target_link_libraries(swell_core PUBLIC swell_front)
 if(SWELL_PROFILE STREQUAL "generate")
     # This shortens the first stage. The main build goes without, so that tools can use its compile commands.
     target_precompile_headers(swell_core PRIVATE <algorithm> ir/builder.h)
 endif()
 precompile_when_sanitized(swell_core ir/builder.h ir/module.h)
-add_folders(swell_compiler ${llvm_folders})
+add_folders(swell_compiler ${lowering_folders} ${outer_folders})
 target_include_directories(swell_compiler SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 set_source_files_properties(driver/compile.cpp PROPERTIES COMPILE_DEFINITIONS SWELL_VERSION="${PROJECT_VERSION}")
 include(${PROJECT_SOURCE_DIR}/cmake/position_independence.cmake)
 guide_fuzzers_through(ir/parse.cpp ir/print.cpp ir/scanner.cpp ir/verify*.cpp target/target.cpp driver/command_line.cpp)
 
-# LLVM's reader, verifier and assembler, and none of its code generator. The archives are named one by one because
-# LLVM's own targets bring in shared libraries that nothing here uses.
+# LLVM's assembler and what it needs, and none of its readers or its code generator. The archives are named one by one
+# because LLVM's own targets bring in shared libraries that nothing here uses.
 set(llvm_archives
     AMDGPUAsmParser AMDGPUDisassembler AMDGPUDesc AMDGPUUtils AMDGPUInfo CodeGenTypes MCDisassembler MCParser MC
-    AsmParser BitReader Core Remarks BitstreamReader DebugInfoDWARFLowLevel BinaryFormat TargetParser Support Demangle)
+    Core Remarks BitstreamReader DebugInfoDWARFLowLevel BinaryFormat TargetParser Support Demangle)
 list(TRANSFORM llvm_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libLLVM\\0.a")
 find_library(SWELL_ZLIB libz.a REQUIRED)
 find_library(SWELL_ZSTD libzstd.a REQUIRED)
 target_link_libraries(swell_compiler PUBLIC swell_core ${llvm_archives} ${SWELL_ZLIB} ${SWELL_ZSTD})
 
-# The importer's files all spend most of their time in the same headers of LLVM's, so they are compiled as one.
-file(GLOB importer_sources import/*.cpp)
-set_source_files_properties(${importer_sources} PROPERTIES UNITY_GROUP importer)
+# Lowering's files all spend most of their time in the same headers, so they are compiled as one.
+list(TRANSFORM lowering_folders APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB lowering_sources ${patterns})
+set_source_files_properties(${lowering_sources} PROPERTIES UNITY_GROUP lowering)
 set_target_properties(swell_compiler PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-
-file(GLOB front_sources CONFIGURE_DEPENDS hir/*.cpp read/*.cpp support/*.cpp)
-add_library(swell_front STATIC EXCLUDE_FROM_ALL ${front_sources})
-target_include_directories(swell_front PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(swell_front SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
-guide_fuzzers_through(hir/*.cpp read/*.cpp)
-precompile_when_sanitized(swell_front hir/ref.h)

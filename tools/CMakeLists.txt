@@ -1,7 +1,6 @@
 # A compilation takes a few milliseconds, of which dynamic linking would be most.
 if(SWELL_SANITIZE OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(static_by_default OFF)
-    add_compile_definitions(SWELL_SANITIZED)
 else()
     set(static_by_default ON)
 endif()

@@ -44,7 +44,6 @@ void run(CommandLine command) {
         Module module;
         module.options = command.settings.options;
         const std::string text = read_file(input);
-        limit_resources(text.size(), 1);
         parse_module(text, module);
         output += run_passes(module, command);
     }

@@ -16,7 +16,7 @@ constexpr const char* usage = "usage: swell INPUT... [-o OUTPUT] [FLAG...]\n"
 
 // Beside the input, with the extension of the file type in place of .ll or .bc.
 std::string output_path(const CommandLine& command, std::string input) {
-    constexpr const char* extensions[] = {".hsaco", ".o", ".s"};
+    constexpr const char* extensions[] = {".hsaco", ".o", ".s", ".out.ll"};
     if (!command.output.empty()) return command.output;
     if (input == "-") return input;
     if (input.ends_with(".ll") || input.ends_with(".bc")) input.resize(input.size() - 3);
@@ -60,7 +60,6 @@ Status compile_file(const CommandLine& command, const std::string& input) {
     report_crashes(name);
     try {
         std::string bytes = read_file(input);
-        limit_resources(bytes.size(), command.settings.threads);
         Result result = compile(bytes, command.settings);
         if (!result.succeeded()) throw Error(result.error);
         write_file(output_path(command, input), result.output);
@@ -86,7 +85,6 @@ Status run(CommandLine command) {
     if (!command.passes.empty()) throw Error{Status::usage, "-passes is a flag of swell-opt"};
     check_paths(command);
     command.settings.debugging.print = write_to_error_stream;
-    command.settings.on_new_thread = watch_stack;
     Status first_failure = Status::ok;
     for (const std::string& input : command.inputs) {
         command.settings.free_memory = &input != &command.inputs.back();

@@ -2,26 +2,23 @@
 
 #include "driver/features.h"
 
-#include <llvm/IR/Module.h>
 #include <llvm/TargetParser/Triple.h>
 
 namespace swell {
 namespace {
 
-llvm::StringRef attribute_text(const llvm::Function& function, llvm::StringRef name) {
-    return function.getFnAttribute(name).getValueAsString();
-}
-
-std::string choose_chip(const llvm::Module& module, std::string chip) {
-    for (const llvm::Function& function : module) {
-        llvm::StringRef named = attribute_text(function, "target-cpu");
-        if (function.isDeclaration() || named.empty() || named == "generic") continue;
+std::string choose_chip(const hir::Module& module, std::string chip) {
+    for (hir::GlobalId id : module.functions) {
+        const hir::FunctionRef function(module, &module.globals[id]);
+        llvm::StringRef named = function.attributes().text("target-cpu");
+        if (function->is_declaration() || named.empty() || named == "generic") continue;
         if (chip.empty()) chip = named;
         if (llvm::StringRef(chip).split(':').first != named)
             throw Error{Status::unsupported,
                         "the function's target-cpu, " + named.str() + ", conflicts with the chip " + chip,
-                        function.getName().str()};
+                        std::string(function->name)};
     }
+    if (chip.empty()) chip = module.default_chip;
     if (chip.empty()) throw Error{Status::usage, "the IR names no chip: give one with -mcpu"};
     return chip;
 }
@@ -35,8 +32,8 @@ void join_setting(TargetSetting& common, TargetSetting own, const char* name) {
 
 } // namespace
 
-OperatingSystem operating_system(const llvm::Module& source) {
-    const llvm::Triple& triple = source.getTargetTriple();
+OperatingSystem operating_system(const hir::Module& source) {
+    const llvm::Triple triple{llvm::StringRef(source.triple)};
     if (!triple.isAMDGCN()) fail_invalid("the IR is for " + triple.str() + ", not for amdgcn");
     if (triple.getOS() == llvm::Triple::AMDHSA) return OperatingSystem::hsa;
     if (triple.getOS() == llvm::Triple::Mesa3D) return OperatingSystem::mesa;
@@ -48,15 +45,16 @@ OperatingSystem operating_system(const llvm::Module& source) {
     fail_unsupported("the triple " + triple.str());
 }
 
-Targets::Targets(const llvm::Module& source, const Settings& settings, OperatingSystem os) {
+Targets::Targets(const hir::Module& source, const Settings& settings, OperatingSystem os) {
     const std::string chip = choose_chip(source, settings.chip);
     // Only HSA runtimes switch on the mode in which any access may be misaligned.
     const std::string defaults = os == OperatingSystem::hsa ? "" : "-unaligned-access-mode,";
     common = find_target(chip, defaults + settings.features);
     check_features(settings.features, common, os, Status::usage);
-    for (const llvm::Function& function : source) {
-        const std::string_view own = attribute_text(function, "target-features");
-        if (function.isDeclarationForLinker() || by_features.contains(own)) continue;
+    for (hir::GlobalId id : source.functions) {
+        const hir::FunctionRef function(source, &source.globals[id]);
+        const std::string_view own = function.attributes().text("target-features");
+        if (!function->is_emitted() || by_features.contains(own)) continue;
         try {
             const std::string features = std::string(own) + "," + settings.features;
             const Target target = find_target(chip, defaults + features);
@@ -68,7 +66,7 @@ Targets::Targets(const llvm::Module& source, const Settings& settings, Operating
             join_setting(common.sramecc, target.sramecc, "sramecc");
             by_features[own] = target;
         } catch (Error& error) {
-            error.function = function.getName();
+            error.function = function->name;
             throw;
         }
     }
@@ -78,8 +76,8 @@ Targets::Targets(const llvm::Module& source, const Settings& settings, Operating
     }
 }
 
-const Target& Targets::of(const llvm::Function& definition) const {
-    return by_features.at(attribute_text(definition, "target-features"));
+const Target& Targets::of(hir::FunctionRef definition) const {
+    return by_features.at(definition.attributes().text("target-features"));
 }
 
 } // namespace swell

@@ -1,27 +1,23 @@
 #pragma once
 
 #include "driver/compile.h"
+#include "hir/function_ref.h"
 #include "ir/module.h"
 
 #include <map>
 
-namespace llvm {
-class Function;
-class Module;
-} // namespace llvm
-
 namespace swell {
 
-OperatingSystem operating_system(const llvm::Module& source);
+OperatingSystem operating_system(const hir::Module& source);
 
 // The chip and features from the settings and the functions' attributes. All functions must agree on the chip, the
 // wave size, xnack and sramecc; the other features are each function's own.
 class Targets {
 public:
-    Targets(const llvm::Module& source, const Settings& settings, OperatingSystem os);
+    Targets(const hir::Module& source, const Settings& settings, OperatingSystem os);
 
     const Target& of_module() const { return common; }
-    const Target& of(const llvm::Function& definition) const;
+    const Target& of(hir::FunctionRef definition) const;
 
 private:
     Target common;

@@ -82,8 +82,10 @@ constexpr Flag flags[] = {
     {"filetype", file_types, "default: hsaco, a linked code object",
      [](const Given& f) { f.settings.file_type = f.choice<FileType>(file_types); }},
     {"j", "N", "compile functions on N threads", [](const Given& f) { f.settings.threads = f.number(1, 1024); }, true},
-    {"disable-verify", "", "trust the input to be valid IR",
-     [](const Given& f) { f.settings.verify_input = !f.truth(); }},
+    {"emit-llvm", "", "write the module as LLVM 22's text, not code",
+     [](const Given& f) { f.settings.file_type = f.truth() ? FileType::llvm_ir : FileType::code_object; }},
+    // llc's. Checking costs little, and is what keeps bad input from doing harm.
+    {"disable-verify", "", "", [](const Given& f) { f.truth(); }},
     {"trap-unreachable", "", "trap where the IR says unreachable",
      [](const Given& f) { f.options.trap_unreachable = f.truth(); }},
     {"amdgpu-spill-sgpr-to-vgpr", "", "=0 spills SGPRs to memory, not to lanes",

@@ -4,7 +4,9 @@
 #include "driver/choose_target.h"
 #include "driver/pipeline.h"
 #include "driver/read_input.h"
-#include "import/import.h"
+#include "hir/print.h"
+#include "hir/verify.h"
+#include "lower/lowering.h"
 #include "object/object.h"
 #include "report/recorder.h"
 
@@ -15,10 +17,16 @@
 namespace swell {
 namespace {
 
+// For one function's instructions, which all else is in proportion to. Only the expansion of many very wide operations
+// comes near it.
+constexpr size_t function_base_bytes = size_t{512} << 20, function_bytes_per_input_byte = 1024;
+
 // Everything that a compilation allocates, so that it can be left undestroyed.
 struct Compilation {
-    std::unique_ptr<Input> input;
+    hir::Module source;
     Module module;
+    std::optional<Lowering> lowering;
+    size_t function_limit_bytes = 0;
     std::vector<Code> code;          // one per definition
     std::vector<Recorder> recorders; // likewise, if a report is wanted
 };
@@ -33,36 +41,39 @@ Error error_from(Work work) {
     } catch (const std::bad_alloc&) {
         return {Status::invalid_input, "out of memory"};
     } catch (const std::exception& exception) {
-        if (current_activity().is_reading_input) return {Status::invalid_input, "the input is corrupt"};
         const char* pass = current_activity().pass;
         return {Status::internal, exception.what(), "", pass != nullptr ? pass : ""};
     }
 }
 
-void read_module(std::string_view bytes, const Settings& settings, Compilation& compilation, PassRunner& runner) {
-    std::unique_ptr<Input>& input = compilation.input;
-    Module& module = compilation.module;
-    runner.step("read", nullptr, [&] {
-        current_activity().is_reading_input = true;
-        input = std::make_unique<Input>(bytes, settings.triple);
-    });
-    runner.step("verify_input", nullptr, [&] {
-        current_activity().is_reading_input = true;
-        if (settings.verify_input) input->verify();
-    });
-    runner.step("import", nullptr, [&] {
-        module.options = settings.options;
-        module.os = operating_system(input->module());
-        const Targets targets(input->module(), settings, module.os);
-        module.target = targets.of_module();
-        import_module(input->module(), module, is_linked(module, settings.file_type),
-                      [&](const llvm::Function& function) -> const Target& { return targets.of(function); });
-    });
+void read_source(std::string_view bytes, const Settings& settings, hir::Module& source, PassRunner& runner) {
+    runner.step("read", nullptr, [&] { read_input(bytes, settings.triple, source); });
+    runner.step("verify_input", nullptr, [&] { hir::verify(source); });
 }
 
-Code compile_function(Definition& definition, const Settings& settings, PassRunner& runner, Recorder* recorder) {
+uint64_t count_instructions(const hir::Module& source) {
+    uint64_t count = 0;
+    for (hir::GlobalId id : source.functions)
+        if (source.globals[id].body) count += hir::FunctionRef(source, &source.globals[id]).instructions().size();
+    return count;
+}
+
+void lower_module(const Settings& settings, Compilation& compilation) {
+    Module& module = compilation.module;
+    module.options = settings.options;
+    module.os = operating_system(compilation.source);
+    const Targets targets(compilation.source, settings, module.os);
+    module.target = targets.of_module();
+    compilation.lowering.emplace(compilation.source, module, is_linked(module, settings.file_type),
+                                 [&](hir::FunctionRef function) -> const Target& { return targets.of(function); });
+}
+
+Code compile_function(const Compilation& compilation, Definition& definition, const Settings& settings,
+                      PassRunner& runner, Recorder* recorder) {
     Function& fn = *definition.function;
-    runner.inspect("import", fn);
+    fn.arena.set_limit(compilation.function_limit_bytes);
+    runner.step("lower", &fn, [&] { compilation.lowering->lower_body(definition); });
+    runner.inspect("lower", fn);
     runner.run_pipeline(fn, settings.options, recorder);
     Code code;
     std::vector<uint32_t> instr_words;
@@ -77,14 +88,11 @@ Code compile_function(Definition& definition, const Settings& settings, PassRunn
 
 // Runs `work` here, and on a new thread for each helper. If the system allows no more threads, fewer do the work.
 template <typename Work>
-void run_on_threads(const Settings& settings, PassRunner& runner, std::vector<PassRunner>& helpers, Work work) {
+void run_on_threads(PassRunner& runner, std::vector<PassRunner>& helpers, Work work) {
     std::vector<std::jthread> pool;
     for (PassRunner& helper : helpers) {
         try {
-            pool.emplace_back([&] {
-                if (settings.on_new_thread != nullptr) settings.on_new_thread();
-                work(helper);
-            });
+            pool.emplace_back([&] { work(helper); });
         } catch (const std::system_error&) {
             break;
         }
@@ -109,7 +117,8 @@ void compile_functions(const Settings& settings, Compilation& compilation, PassR
                 if (module.symbols[callee].rank < rank) is_finished[module.symbols[callee].rank].wait(false);
             errors[rank] = error_from([&] {
                 Recorder* recorder = compilation.recorders.empty() ? nullptr : &compilation.recorders[order[rank]];
-                compilation.code[order[rank]] = compile_function(definition, settings, own_runner, recorder);
+                compilation.code[order[rank]] =
+                    compile_function(compilation, definition, settings, own_runner, recorder);
                 record_changed_registers(module, definition);
             });
             if (errors[rank].status != Status::ok) next = count;
@@ -120,7 +129,7 @@ void compile_functions(const Settings& settings, Compilation& compilation, PassR
 
     size_t threads = settings.debugging.print_after.empty() ? std::min<size_t>(settings.threads, count) : 1;
     std::vector<PassRunner> helpers(threads > 1 ? threads - 1 : 0, PassRunner(settings.debugging));
-    run_on_threads(settings, runner, helpers, work);
+    run_on_threads(runner, helpers, work);
     for (const PassRunner& helper : helpers)
         for (PassTime time : helper.times()) runner.add_time(time);
     for (const Error& error : errors)
@@ -135,6 +144,14 @@ void write_results(const Compilation& compilation, const Settings& settings, Res
     result.output = std::move(output); // last, so that a failure leaves none
 }
 
+void generate_code(const Settings& settings, Compilation& compilation, PassRunner& runner, Result& result) {
+    runner.step("lower_module", nullptr, [&] { lower_module(settings, compilation); });
+    compile_functions(settings, compilation, runner);
+    runner.step("link", nullptr, [&] { write_results(compilation, settings, result); });
+    if (settings.report != ReportFormat::none)
+        result.report = write_report(compilation.module, compilation.recorders, settings.report);
+}
+
 } // namespace
 
 Result compile(std::string_view input, const Settings& settings) {
@@ -142,12 +159,13 @@ Result compile(std::string_view input, const Settings& settings) {
     auto compilation = std::make_unique<Compilation>();
     result.error = error_from([&] {
         PassRunner runner(settings.debugging);
-        read_module(input, settings, *compilation, runner);
-        if (settings.debugging.time_passes) result.input_instructions = compilation->input->count_instructions();
-        compile_functions(settings, *compilation, runner);
-        runner.step("link", nullptr, [&] { write_results(*compilation, settings, result); });
-        if (settings.report != ReportFormat::none)
-            result.report = write_report(compilation->module, compilation->recorders, settings.report);
+        read_source(input, settings, compilation->source, runner);
+        if (settings.debugging.time_passes) result.input_instructions = count_instructions(compilation->source);
+        compilation->function_limit_bytes = function_base_bytes + input.size() * function_bytes_per_input_byte;
+        if (settings.file_type == FileType::llvm_ir)
+            runner.step("print", nullptr, [&] { result.output = hir::print_module(compilation->source); });
+        else
+            generate_code(settings, *compilation, runner, result);
         result.times = runner.times();
     });
     current_activity() = {};

@@ -13,7 +13,7 @@
 
 namespace swell {
 
-enum class FileType : uint8_t { code_object, relocatable, assembly };
+enum class FileType : uint8_t { code_object, relocatable, assembly, llvm_ir };
 
 // Settings for those who work on swell. Passes go by their names in the pipeline.
 struct Debugging {
@@ -32,11 +32,9 @@ struct Settings {
     FileType file_type = FileType::code_object;
     ReportFormat report = ReportFormat::none;
     unsigned threads = 1;
-    bool verify_input = true;
     bool keeps_assembly = false;
     bool summarises_kernels = false;
-    bool free_memory = true;           // a process that is about to exit can save the time
-    void (*on_new_thread)() = nullptr; // called first on each thread that the compilation starts
+    bool free_memory = true; // a process that is about to exit can save the time
     Debugging debugging;
 };
 
@@ -59,7 +57,7 @@ struct Result {
 };
 
 // Compiles LLVM IR, as text or bitcode. Calls on different threads share nothing. It neither throws, prints nor
-// exits, except that LLVM's reader can crash on corrupt bitcode: see current_activity.
+// exits.
 Result compile(std::string_view input, const Settings& settings);
 
 constexpr const char* request_for_bug_report =
@@ -72,7 +70,6 @@ std::string describe_error(const Error& error, std::string_view file_name);
 struct Activity {
     const char* pass = nullptr;
     const char* function = nullptr;
-    bool is_reading_input = false;
 };
 Activity& current_activity();
 

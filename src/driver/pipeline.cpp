@@ -3,7 +3,7 @@
 #include "finalize/passes.h"
 #include "ir/print.h"
 #include "ir/verify.h"
-#include "lower/passes.h"
+#include "lower/flow/passes.h"
 #include "opt/passes.h"
 #include "regalloc/passes.h"
 #include "report/recorder.h"
@@ -112,7 +112,7 @@ std::string write_output(const Module& module, std::span<const Code> code, FileT
 
 PassRunner::PassRunner(const Debugging& debugging) : debugging(debugging) {
     for (const std::string& name : debugging.print_after)
-        if (name != "all" && name != "import") find_pass(name);
+        if (name != "all" && name != "lower") find_pass(name);
     for (const std::string& name : debugging.disabled_passes)
         if (!find_pass(name).is_optional) throw Error{Status::usage, "the pass '" + name + "' is not optional"};
 }

@@ -15,7 +15,7 @@ struct Pass {
     bool is_optional = false; // -O0 leaves it out
 };
 
-// The passes from an imported function to one that can be encoded, in order.
+// The passes from a lowered function to one that can be encoded, in order.
 std::span<const Pass> pipeline();
 // Fails with Status::usage if there is none of that name.
 const Pass& find_pass(std::string_view name);

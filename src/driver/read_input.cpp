@@ -1,132 +1,62 @@
 #include "driver/read_input.h"
 
-#include "driver/source_text.h"
+#include "read/read.h"
 #include "support/error.h"
 
-#include <llvm/AsmParser/Parser.h>
-#include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/DiagnosticHandler.h>
-#include <llvm/IR/LLVMContext.h>
-#include <llvm/IR/Module.h>
-#include <llvm/IR/Verifier.h>
-#include <llvm/Support/CommandLine.h>
-#include <llvm/Support/SourceMgr.h>
-#include <llvm/Support/raw_ostream.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/TargetParser/Triple.h>
 
 namespace swell {
 namespace {
 
-constexpr const char* default_triple = "amdgcn-amd-amdhsa";
-// What a newer LLVM has added looks like any other mistake.
-constexpr const char* version_note = "\nnote: swell reads the IR of LLVM 15 to 22";
+constexpr std::string_view default_triple = "amdgcn-amd-amdhsa";
 
-// The reader only warns, of debug information that it drops. Without a handler, LLVM would print that.
-struct SilentDiagnostics : llvm::DiagnosticHandler {
-    bool handleDiagnostics(const llvm::DiagnosticInfo&) override { return true; }
+// The size and alignment, in bits, of the types that a data layout may not change.
+struct LayoutRow {
+    char letter;
+    unsigned number;       // a pointer's address space, or else the type's size
+    unsigned first_field;  // a pointer's size, or else the alignment
+    unsigned second_field; // a pointer's alignment
 };
 
-// Given debug information, LLVM's readers would verify the module themselves, and end the process if it is broken.
-// Only a process-wide option turns that off. Input::verify does the same work, once and with a message.
-void keep_readers_from_verifying() {
-    [[maybe_unused]] static const bool is_done = [] {
-        llvm::cl::Option* option =
-            llvm::cl::SubCommand::getTopLevel().OptionsMap.lookup("disable-auto-upgrade-debug-info");
-        return option != nullptr && !option->addOccurrence(0, option->ArgStr, "true");
-    }();
-}
+constexpr LayoutRow layout_rows[] = {
+    {'p', 0, 64, 64}, {'p', 1, 64, 64}, {'p', 3, 32, 32}, {'p', 4, 64, 64}, {'p', 5, 32, 32},
+    {'p', 6, 32, 32}, {'i', 1, 8},      {'i', 8, 8},      {'i', 16, 16},    {'i', 32, 32},
+    {'i', 64, 64},    {'f', 16, 16},    {'f', 32, 32},    {'f', 64, 64},    {'v', 64, 64},
+    {'v', 96, 128},   {'v', 128, 128},  {'v', 256, 256},  {'v', 512, 512},  {'a', 0, 8},
+};
 
-// The layout is the target's, whatever the module says. What it said is left in `stated`.
-auto replace_layout(std::string& stated) {
-    return [&stated](llvm::StringRef, llvm::StringRef layout) -> std::optional<std::string> {
-        stated = layout;
-        return llvm::Triple(default_triple).computeDataLayout();
-    };
-}
-
-// Offsets that an optimiser worked out under other sizes or alignments would no longer match the types. Older versions
-// of LLVM only say less.
-void check_layout(const std::string& stated, const llvm::Module& module) {
-    const llvm::DataLayout& own = module.getDataLayout();
-    if (stated.empty() || stated == own.getStringRepresentation()) return;
-    auto joined = llvm::DataLayout::parse(own.getStringRepresentation() + "-" + stated);
-    if (!joined) return llvm::consumeError(joined.takeError()); // no optimiser can have used it
-    llvm::LLVMContext& context = module.getContext();
-    llvm::SmallVector<llvm::Type*, 32> types = {llvm::Type::getHalfTy(context), llvm::Type::getFloatTy(context),
-                                                llvm::Type::getDoubleTy(context), llvm::StructType::get(context)};
-    for (unsigned bits : {1, 8, 16, 32, 64}) types.push_back(llvm::Type::getIntNTy(context, bits));
-    for (unsigned lanes : {2, 3, 4, 8, 16})
-        types.push_back(llvm::FixedVectorType::get(llvm::Type::getInt32Ty(context), lanes));
-    for (unsigned space : {0, 1, 3, 4, 5, 6}) types.push_back(llvm::PointerType::get(context, space));
-    const bool agrees = llvm::all_of(types, [&](llvm::Type* type) {
-        return joined->getTypeSizeInBits(type) == own.getTypeSizeInBits(type) &&
-               joined->getABITypeAlign(type) == own.getABITypeAlign(type);
-    });
-    if (!agrees || joined->isBigEndian()) fail_unsupported("the data layout \"" + stated + "\"");
-}
-
-// LLVM follows an alias to its end whenever it looks at one, which takes quadratic time over a chain.
-void check_alias_depth(const llvm::Module& module) {
-    constexpr unsigned max_depth = 100;
-    for (const llvm::GlobalAlias& first : module.aliases()) {
-        const llvm::Constant* next = &first;
-        for (unsigned depth = 0; llvm::isa_and_nonnull<llvm::GlobalAlias, llvm::ConstantExpr>(next); ++depth) {
-            if (depth == max_depth)
-                fail_invalid("the alias '" + first.getName().str() + "' is in a cycle, or more than " +
-                             std::to_string(max_depth) + " steps from its object");
-            next = llvm::cast_or_null<llvm::Constant>(next->getOperand(0));
-        }
+// One entry of a layout, such as "p5:32:32".
+bool agrees(llvm::StringRef entry) {
+    if (entry == "E") return false;
+    if (entry.empty() || !llvm::StringRef("pifva").contains(entry[0])) return true;
+    unsigned fields[3] = {};
+    llvm::StringRef rest = entry.drop_front();
+    for (unsigned& field : fields) {
+        const auto [text, after] = rest.split(':');
+        if (!text.empty() && text.getAsInteger(10, field)) return true; // no optimiser can have used it
+        rest = after;
     }
+    if (entry[0] == 'a') fields[1] = std::max(fields[1], 8U);
+    return std::ranges::all_of(layout_rows, [&](const LayoutRow& row) {
+        return row.letter != entry[0] || row.number != fields[0] ||
+               (row.first_field == fields[1] && (row.letter != 'p' || row.second_field == fields[2]));
+    });
 }
 
-std::unique_ptr<llvm::Module> read_bitcode(std::string_view bytes, llvm::LLVMContext& context, std::string& layout) {
-    auto module = llvm::parseBitcodeFile({bytes, ""}, context, llvm::ParserCallbacks(replace_layout(layout)));
-    if (!module) fail_invalid("cannot read the bitcode: " + llvm::toString(module.takeError()) + version_note);
-    return std::move(*module);
-}
-
-std::unique_ptr<llvm::Module> read_text(std::string_view bytes, llvm::LLVMContext& context, std::string& layout) {
-    constexpr size_t longest_quoted_line = 200;
-    std::string text = source_text(bytes);
-    llvm::SMDiagnostic problem;
-    auto module = llvm::parseAssembly({text, ""}, problem, context, nullptr, replace_layout(layout));
-    if (!module && respell_old_keywords(text))
-        module = llvm::parseAssembly({text, ""}, problem, context, nullptr, replace_layout(layout));
-    if (module) return module;
-    fail_invalid("line " + std::to_string(problem.getLineNo()) + ", column " +
-                 std::to_string(problem.getColumnNo() + 1) + ": " + problem.getMessage().str() + "\n" +
-                 problem.getLineContents().take_front(longest_quoted_line).str() + version_note);
+// The layout is the target's, whatever the module says. But offsets that an optimiser worked out under other sizes or
+// alignments would no longer match the types. Older versions of LLVM only say less.
+void check_layout(std::string_view stated) {
+    for (llvm::StringRef entry : llvm::split(stated, '-'))
+        if (!agrees(entry)) fail_unsupported("the data layout \"" + std::string(stated) + "\"");
 }
 
 } // namespace
 
-Input::Input(std::string_view bytes, const std::string& triple) : context(std::make_unique<llvm::LLVMContext>()) {
-    keep_readers_from_verifying();
-    context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
-    const auto* first = reinterpret_cast<const unsigned char*>(bytes.data());
-    bool is_bitcode = bytes.size() >= 4 && llvm::isBitcode(first, first + bytes.size());
-    std::string layout;
-    source = is_bitcode ? read_bitcode(bytes, *context, layout) : read_text(bytes, *context, layout);
-    if (!triple.empty()) source->setTargetTriple(llvm::Triple(llvm::Triple::normalize(triple)));
-    if (source->getTargetTriple().empty()) source->setTargetTriple(llvm::Triple(default_triple));
-    if (source->getTargetTriple().isAMDGCN()) check_layout(layout, *source);
-    check_alias_depth(*source);
-}
-
-Input::~Input() = default;
-
-void Input::verify() {
-    std::string report;
-    llvm::raw_string_ostream stream(report);
-    bool has_broken_debug_info = false;
-    if (llvm::verifyModule(*source, &stream, &has_broken_debug_info))
-        fail_invalid("the IR is not valid: " + llvm::StringRef(report).rtrim().str());
-    if (has_broken_debug_info) llvm::StripDebugInfo(*source);
-}
-
-uint64_t Input::count_instructions() const {
-    return source->getInstructionCount();
+void read_input(std::string_view bytes, const std::string& triple, hir::Module& module) {
+    read_module(bytes, module, triple.empty() ? "" : module.storage.keep(llvm::Triple::normalize(triple)));
+    if (module.triple.empty()) module.triple = default_triple;
+    if (module.triple.starts_with("amdgcn")) check_layout(module.data_layout);
 }
 
 } // namespace swell

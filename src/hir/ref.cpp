@@ -24,6 +24,24 @@ uint64_t Ref::element_bits(uint64_t position) const {
     return result;
 }
 
+const Attribute* Ref::find_argument_attribute(size_t position, Attr kind) const {
+    const Attribute* own = argument_attributes(position).find(kind);
+    const Global* function = own ? nullptr : called_function();
+    return function ? module().parameter_attributes(function->attributes, position).find(kind) : own;
+}
+
+bool Ref::has_result_attribute(Attr kind) const {
+    const Global* function = called_function();
+    return module().result_attributes(get<Call>().attributes).has(kind) ||
+           (function && module().result_attributes(function->attributes).has(kind));
+}
+
+bool Ref::has_function_attribute(std::string_view key) const {
+    const Global* function = callee().global();
+    return call_attributes().has(key) ||
+           (function && function->is_function() && module().function_attributes(function->attributes).has(key));
+}
+
 Ref constant_in(const Module& module, MetadataId id) {
     const auto* value = module.metadata_as<Value>(id);
     return value ? Ref(module.constants, *value) : Ref();

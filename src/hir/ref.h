@@ -44,6 +44,8 @@ public:
     }
     MetadataId attachment(std::string_view kind) const { return find_attachment(attachments(), kind); }
 
+    bool has_attachment(std::string_view kind) const { return bool(attachment(kind)); }
+
     // ---- Constants.
     bool is_undefined() const { return is(Op::undef) || is(Op::poison); }
     bool is_expression() const { return is_constant() && is_operator(op()); }
@@ -69,6 +71,14 @@ public:
         const Global* named = callee().global();
         return named && named->is_function() && named->type == get<Call>().signature ? named : nullptr;
     }
+    const AttributeSet& call_attributes() const { return module().function_attributes(get<Call>().attributes); }
+    const AttributeSet& argument_attributes(size_t position) const {
+        return module().parameter_attributes(get<Call>().attributes, position);
+    }
+    // These look at the call, and then at the function that it names.
+    const Attribute* find_argument_attribute(size_t position, Attr kind) const;
+    bool has_result_attribute(Attr kind) const;
+    bool has_function_attribute(std::string_view key) const;
     // Intrinsic::none for any other node.
     Intrinsic intrinsic() const {
         const Global* function = is(Op::call) ? called_function() : nullptr;

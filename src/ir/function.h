@@ -96,7 +96,7 @@ struct Block {
 
 struct FrameObject {
     uint32_t size_bytes = 0;
-    uint32_t align_bytes = 1;  // in a function, at most the stack's: import aligns the rest by arithmetic
+    uint32_t align_bytes = 1;  // in a function, at most the stack's: lowering aligns the rest by arithmetic
     uint32_t offset_bytes = 0; // from the frame's base
     bool is_incoming = false;  // a stack argument, whose offset the convention fixes
 };

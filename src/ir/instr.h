@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/operand.h"
+#include "support/predicate.h"
 #include "target/opcodes.h"
 
 #include <cstdint>
@@ -8,7 +9,7 @@
 
 namespace swell {
 
-// LLVM's numbers. `constant32` pointers are widened on import, and `buffer` is any access through a descriptor.
+// LLVM's numbers. `constant32` pointers are widened by lowering, and `buffer` is any access through a descriptor.
 enum class AddressSpace : uint8_t { flat = 0, global = 1, lds = 3, constant = 4, scratch = 5, buffer = 8 };
 enum class Ordering : uint8_t { none, relaxed, acquire, release, acquire_release, sequential };
 enum class Scope : uint8_t { thread, wave, workgroup, agent, system };
@@ -30,36 +31,6 @@ enum class AtomicOp : uint8_t {
     fadd,
     fmin,
     fmax,
-};
-
-// The floating-point ones are in the order of LLVM's, whose bits mean equal, greater, less and unordered.
-enum class Predicate : uint8_t {
-    never,
-    oeq,
-    ogt,
-    oge,
-    olt,
-    ole,
-    one,
-    ord,
-    uno,
-    ueq,
-    fugt,
-    fuge,
-    fult,
-    fule,
-    une,
-    always,
-    eq,
-    ne,
-    ugt,
-    uge,
-    ult,
-    ule,
-    sgt,
-    sge,
-    slt,
-    sle,
 };
 
 // The lanes that an instruction runs for.

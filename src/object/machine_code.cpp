@@ -1,5 +1,6 @@
 #include "object/machine_code.h"
 
+#include "object/assembly_limits.h"
 #include "support/error.h"
 #include "support/text.h"
 
@@ -226,6 +227,7 @@ std::vector<std::vector<uint32_t>> assemble(const Target& target, std::span<cons
     std::string text;
     for (size_t i = 0; i < statements.size(); ++i)
         text += ".section " + section_prefix.str() + std::to_string(i) + ",\"ax\"\n" + statements[i] + "\n";
+    check_assembly_limits(text);
     llvm::SmallString<0> object = assemble_to_elf(target, text);
 
     auto file = read_record<Elf64_Ehdr>(object, 0);

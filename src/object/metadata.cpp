@@ -1,9 +1,9 @@
 // Each map's keys are written in sorted order, as LLVM's assembler would write them.
 #include "object/metadata.h"
 
-#include "object/message_pack.h"
-
+#include <llvm/ADT/SmallString.h>
 #include <llvm/BinaryFormat/MsgPackDocument.h>
+#include <llvm/BinaryFormat/MsgPackWriter.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <algorithm>
@@ -11,44 +11,50 @@
 namespace swell {
 namespace {
 
+// A map starts with its size, so its entries are gathered first.
 class Map {
 public:
-    explicit Map(MessagePackWriter& out) : out(out), start(out.begin_map()) {}
-    void end() { out.end_map(start, count); }
+    void end(Map& parent) { write_to(parent.stream); }
+    void write_to(llvm::raw_ostream& outer) {
+        llvm::msgpack::Writer(outer).writeMapSize(count);
+        outer << entries;
+    }
 
     // Its value must be written next.
-    MessagePackWriter& key(std::string_view name) {
+    llvm::msgpack::Writer& key(llvm::StringRef name) {
         ++count;
         out.write(name);
         return out;
     }
 
-    void set(std::string_view name, uint64_t number) { key(name).write(number); }
-    void set_if_any(std::string_view name, uint64_t number) {
+    void set(llvm::StringRef name, uint64_t number) { key(name).write(number); }
+    void set_if_any(llvm::StringRef name, uint64_t number) {
         if (number != 0) set(name, number);
     }
-    void set_if_true(std::string_view name, bool value) {
+    void set_if_true(llvm::StringRef name, bool value) {
         if (value) key(name).write(true);
     }
-    void set_if_any(std::string_view name, const std::string& text) {
-        if (!text.empty()) key(name).write(std::string_view(text));
+    void set_if_any(llvm::StringRef name, const std::string& text) {
+        if (!text.empty()) key(name).write(llvm::StringRef(text));
     }
-    void set_if_any(std::string_view name, const std::vector<uint32_t>& numbers) {
-        if (!numbers.empty()) key(name).begin_array(numbers.size());
+    void set_if_any(llvm::StringRef name, const std::vector<uint32_t>& numbers) {
+        if (!numbers.empty()) key(name).writeArraySize(numbers.size());
         for (uint64_t number : numbers) out.write(number);
     }
-    void set_if_any(std::string_view name, const std::vector<std::string>& texts) {
-        if (!texts.empty()) key(name).begin_array(texts.size());
-        for (std::string_view text : texts) out.write(text);
+    void set_if_any(llvm::StringRef name, const std::vector<std::string>& texts) {
+        if (!texts.empty()) key(name).writeArraySize(texts.size());
+        for (llvm::StringRef text : texts) out.write(text);
     }
 
 private:
-    MessagePackWriter& out;
-    size_t start, count = 0;
+    llvm::SmallString<256> entries;
+    llvm::raw_svector_ostream stream{entries};
+    llvm::msgpack::Writer out{stream};
+    uint32_t count = 0;
 };
 
-void describe_argument(MessagePackWriter& out, const KernelArgument& argument) {
-    Map map(out);
+void describe_argument(Map& parent, const KernelArgument& argument) {
+    Map map;
     map.set_if_any(".access", argument.access);
     map.set_if_any(".actual_access", argument.actual_access);
     map.set_if_any(".address_space", argument.address_space);
@@ -62,17 +68,17 @@ void describe_argument(MessagePackWriter& out, const KernelArgument& argument) {
     map.set(".size", argument.size);
     map.set_if_any(".type_name", argument.type_name);
     map.set_if_any(".value_kind", argument.value_kind);
-    map.end();
+    map.end(parent);
 }
 
-void describe_kernel(MessagePackWriter& out, const Definition& definition, const Resources& resources) {
+void describe_kernel(Map& parent, const Definition& definition, const Resources& resources) {
     const Function& fn = *definition.function;
     const KernelInfo& kernel = definition.kernel;
     const bool is_from_version_5 = fn.module->code_object_version >= 5;
-    Map map(out);
+    Map map;
     if (fn.target.has_agprs) map.set(".agpr_count", resources.agprs);
-    map.key(".args").begin_array(kernel.arguments.size());
-    for (const KernelArgument& argument : kernel.arguments) describe_argument(out, argument);
+    map.key(".args").writeArraySize(kernel.arguments.size());
+    for (const KernelArgument& argument : kernel.arguments) describe_argument(map, argument);
     map.set_if_any(".device_enqueue_symbol", kernel.device_enqueue_symbol);
     map.set(".group_segment_fixed_size", fn.lds_bytes);
     map.set(".kernarg_segment_align", kernel.kernarg_align_bytes);
@@ -99,7 +105,7 @@ void describe_kernel(MessagePackWriter& out, const Definition& definition, const
     if (fn.target.has_workgroup_processors && is_from_version_5)
         map.set(".workgroup_processor_mode", fn.target.cu_mode ? 0 : 1);
     map.set_if_any(".workgroup_size_hint", kernel.workgroup_size_hint);
-    map.end();
+    map.end(parent);
 }
 
 std::string to_yaml(const std::string& message_pack) {
@@ -120,20 +126,19 @@ std::string full_target_id(const Module& module) {
 }
 
 std::string write_metadata(const Module& module, std::span<const Resources> resources, MetadataForm form) {
-    constexpr size_t usual_kernel_bytes = 2048;
     auto is_kernel = [](const Definition& definition) { return definition.function->convention == Convention::kernel; };
     const size_t kernels = std::ranges::count_if(module.definitions, is_kernel);
-    MessagePackWriter out;
-    out.bytes.reserve(kernels * usual_kernel_bytes);
-    Map root(out);
-    root.key("amdhsa.kernels").begin_array(kernels);
+    Map root;
+    root.key("amdhsa.kernels").writeArraySize(kernels);
     for (size_t i = 0; i < module.definitions.size(); ++i)
-        if (is_kernel(module.definitions[i])) describe_kernel(out, module.definitions[i], resources[i]);
+        if (is_kernel(module.definitions[i])) describe_kernel(root, module.definitions[i], resources[i]);
     root.set_if_any("amdhsa.printf", module.metadata.printf_formats);
     root.set_if_any("amdhsa.target", full_target_id(module));
     root.set_if_any("amdhsa.version", std::vector<uint32_t>{1, module.code_object_version > 4 ? 2U : 1U});
-    root.end();
-    return form == MetadataForm::yaml ? to_yaml(out.bytes) : std::move(out.bytes);
+    std::string bytes;
+    llvm::raw_string_ostream stream(bytes);
+    root.write_to(stream);
+    return form == MetadataForm::yaml ? to_yaml(bytes) : bytes;
 }
 
 } // namespace swell

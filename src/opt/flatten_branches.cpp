@@ -1,7 +1,7 @@
 // Runs both sides of a small divergent branch and chooses between their results, which is less work than changing
 // exec twice. The input's optimiser has done this for the very smallest; switches are still whole.
 #include "ir/builder.h"
-#include "lower/passes.h"
+#include "lower/flow/passes.h"
 #include "opt/motion.h"
 #include "opt/passes.h"
 #include "wave/passes.h"

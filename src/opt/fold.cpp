@@ -1,4 +1,5 @@
 #include "opt/folds.h"
+#include "target/evaluate.h"
 
 #include <algorithm>
 
@@ -95,7 +96,9 @@ void put_constant_second(Instr& instr) {
 Operand fold_integer(Rewriter& rw, Instr& instr) {
     if (instr.type == Type::v2i16) return {};
     if (std::ranges::all_of(instr.uses(), [](const Operand& source) { return source.is_constant(); })) {
-        if (Operand result = evaluate(instr); !result.is_none()) return result;
+        auto source = [&](unsigned index) { return index < instr.num_uses ? instr.use(index).bits : 0; };
+        if (const auto result = evaluate(instr.op, bit_count(instr.use(0).width), source(0), source(1), source(2)))
+            return Operand::constant(*result, instr.def().width);
     }
     if (instr.type == Type::i64) {
         if (Operand result = fold_wide(rw, instr); !result.is_none()) return result;

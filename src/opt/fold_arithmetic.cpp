@@ -7,10 +7,6 @@ namespace {
 
 constexpr uint32_t wrap_flags = flag::no_unsigned_wrap | flag::no_signed_wrap;
 
-uint32_t saturate_signed(int64_t value) {
-    return static_cast<uint32_t>(std::clamp<int64_t>(value, INT32_MIN, INT32_MAX));
-}
-
 Operand fold_add(Rewriter& rw, const Instr& add) {
     const Operand& a = add.use(0);
     const Operand& b = add.use(1);
@@ -66,36 +62,6 @@ Operand fold_extremum(const Rewriter& rw, const Instr& instr) {
 }
 
 } // namespace
-
-// Additions, logic, shifts and extracts are missing: the known bits of their results say it all.
-Operand evaluate(const Instr& instr) {
-    uint64_t a = instr.use(0).bits;
-    uint64_t b = instr.num_uses > 1 ? instr.use(1).bits : 0;
-    int64_t signed_a = sign_extend(a, 32);
-    int64_t signed_b = sign_extend(b, 32);
-    auto a32 = static_cast<uint32_t>(a);
-    auto result = [&](uint64_t bits) { return Operand::constant(bits, instr.def().width); };
-    switch (instr.op) {
-    case Op::mul: return result(a * b);
-    case Op::umul_high: return result(a * b >> 32);
-    case Op::smul_high: return result(signed_a * signed_b >> 32);
-    case Op::fshr: return result((a << 32 | b) >> (instr.use(2).bits % 32));
-    case Op::smin: return result(std::min(signed_a, signed_b));
-    case Op::smax: return result(std::max(signed_a, signed_b));
-    case Op::umin: return result(std::min(a, b));
-    case Op::umax: return result(std::max(a, b));
-    case Op::uadd_sat: return result(std::min<uint64_t>(a + b, UINT32_MAX));
-    case Op::usub_sat: return result(a - std::min(a, b));
-    case Op::sadd_sat: return result(saturate_signed(signed_a + signed_b));
-    case Op::ssub_sat: return result(saturate_signed(signed_a - signed_b));
-    case Op::abs: return result(std::max(signed_a, -signed_a));
-    case Op::popcount: return result(std::popcount(a32));
-    case Op::leading_zeros: return result(a32 == 0 ? -1 : std::countl_zero(a32));
-    case Op::trailing_zeros: return result(a32 == 0 ? -1 : std::countr_zero(a32));
-    case Op::byte_swap: return result(__builtin_bswap32(a32));
-    default: return {};
-    }
-}
 
 Operand fold_arithmetic(Rewriter& rw, Instr& instr) {
     switch (instr.op) {

@@ -93,7 +93,7 @@ bool extend_load(Rewriter& rw, const Field& field) {
     return true;
 }
 
-// Vectors of bytes are taken apart on import, and often put together again as they were.
+// Vectors of bytes are taken apart by lowering, and often put together again as they were.
 Operand fold_reassembly(Rewriter& rw, const Instr& merge) {
     ByteShuffle shuffle = trace_bytes(rw, merge);
     ByteSource lowest = shuffle.bytes[0];

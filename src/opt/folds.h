@@ -9,9 +9,6 @@ namespace swell {
 // Applies the rules for the instruction's opcode.
 Operand fold(Rewriter& rw, Instr& instr);
 
-// For integer operations all of whose sources are constants.
-Operand evaluate(const Instr& instr);
-
 // add, sub, mul, minima and maxima.
 Operand fold_arithmetic(Rewriter& rw, Instr& instr);
 

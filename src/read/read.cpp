@@ -6,7 +6,7 @@
 namespace swell {
 
 void read_module(std::string_view bytes, hir::Module& module, std::string_view triple) {
-    if (bytes.size() > INT32_MAX) fail_invalid("the input may have at most 2 GiB");
+    if (bytes.size() > size_t{1} << 30) fail_invalid("the input may have at most 1 GiB");
     if (bytes.starts_with(read::bitcode_mark) || bytes.starts_with(read::wrapper_mark))
         read_bitcode(bytes, module);
     else

@@ -1,4 +1,5 @@
 // 32-bit integer arithmetic.
+#include "ir/fold_constants.h"
 #include "select/selector.h"
 
 #include <bit>
@@ -41,22 +42,6 @@ const IntegerRow& row_for(Op generic) {
 
 bool is_shift(Op op) {
     return op == Op::shl || op == Op::lshr || op == Op::ashr;
-}
-
-// Splitting a 64-bit operation leaves many halves that need no instruction. Returns none for the others.
-Operand fold_identity(Op generic, const Operand& a, const Operand& b) {
-    if (is_shift(generic) && a.is_constant(0)) return a;
-    if (!b.is_constant()) return {};
-    bool is_zero = b.bits == 0;
-    bool is_ones = b.bits == UINT32_MAX;
-    switch (generic) {
-    case Op::bit_and: return is_zero ? b : is_ones ? a : a.is_constant() ? imm(a.bits & b.bits) : Operand();
-    case Op::bit_or: return is_zero ? a : is_ones ? b : a.is_constant() ? imm(a.bits | b.bits) : Operand();
-    case Op::bit_xor: return is_zero ? a : a.is_constant() ? imm(a.bits ^ b.bits) : Operand();
-    case Op::add: return is_zero ? a : a.is_constant() ? imm(a.bits + b.bits) : Operand();
-    case Op::mul: return is_zero ? b : b.bits == 1 ? a : Operand();
-    default: return is_zero && (generic == Op::sub || is_shift(generic)) ? a : Operand();
-    }
 }
 
 // Shifts read only five bits of their count.
@@ -140,7 +125,7 @@ Operand select_unary(Selector& s, Op generic, Operand a) {
 Operand emit_int32(MachineEmitter& emitter, Op generic, Operand a, Operand b) {
     if (a.is_constant() && op_info(generic).has(trait::commutative)) std::swap(a, b);
     if (is_shift(generic) && b.is_constant()) b = imm(b.bits % 32);
-    if (Operand folded = fold_identity(generic, a, b); !folded.is_none()) return folded;
+    if (Operand folded = fold_constants(generic, 32, a, b); !folded.is_none()) return folded;
 
     bool is_scalar = emitter.is_scalar(a, b);
     if (generic == Op::bit_xor && b.is_constant(UINT32_MAX))

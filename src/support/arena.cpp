@@ -1,6 +1,7 @@
 #include "support/arena.h"
 
 #include <algorithm>
+#include <new>
 
 namespace swell {
 
@@ -20,8 +21,11 @@ void Arena::grow(size_t needed_bytes) {
     constexpr size_t first_chunk_bytes = 1024;
 #endif
     constexpr size_t most_doublings = 6;
-    remaining_bytes = std::max(needed_bytes, first_chunk_bytes << std::min(chunks.size(), most_doublings));
-    next = chunks.emplace_back(new char[remaining_bytes]);
+    const size_t size_bytes = std::max(needed_bytes, first_chunk_bytes << std::min(chunks.size(), most_doublings));
+    if (size_bytes > room_bytes) throw std::bad_alloc();
+    next = chunks.emplace_back(new char[size_bytes]);
+    remaining_bytes = size_bytes;
+    room_bytes -= size_bytes;
 }
 
 } // namespace swell

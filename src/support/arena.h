@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace swell {
@@ -23,6 +24,8 @@ public:
     }
 
     void release();
+    // Past this, allocation throws std::bad_alloc.
+    void set_limit(size_t bytes) { room_bytes = bytes; }
 
 private:
     void grow(size_t needed_bytes);
@@ -30,6 +33,7 @@ private:
     std::vector<char*> chunks;
     char* next = nullptr;
     size_t remaining_bytes = 0;
+    size_t room_bytes = SIZE_MAX; // for further chunks
 };
 
 } // namespace swell

@@ -1,6 +1,6 @@
 #include "ir/builder.h"
-#include "lower/funnel.h"
-#include "lower/passes.h"
+#include "lower/flow/funnel.h"
+#include "lower/flow/passes.h"
 #include "wave/passes.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "ir/builder.h"
 #include "ir/uses.h"
-#include "lower/funnel.h"
-#include "lower/passes.h"
+#include "lower/flow/funnel.h"
+#include "lower/flow/passes.h"
 #include "wave/passes.h"
 
 #include <algorithm>

@@ -30,7 +30,7 @@ FAILURES = {
     "unsupported-type": (with_statement("%q = fpext float %old to fp128\n%s = fmul fp128 %q, %q\n"
                                         "store fp128 %s, ptr addrspace(1) %p"), [], 3, ["in.ll", "scale", "fp128"]),
     "unsupported-intrinsic": (with_statement("call void @llvm.x86.sse2.pause()"), [], 3, ["scale", "sse2.pause"]),
-    "newer-instruction": (with_statement("%a = invented i32 %id"), [], 1, ["line 10", "invented", "LLVM 15 to 22"]),
+    "newer-instruction": (with_statement("%a = invented i32 %id"), [], 1, ["line 10", "invented", "LLVM 15 to 24"]),
     "newer-intrinsic": (with_statement("call void @llvm.amdgcn.invented()", "declare void @llvm.amdgcn.invented()"),
                         [], 3, ["scale", "llvm.amdgcn.invented"]),
     "too-few-sgprs": (KERNEL, ["--max-sgprs=4"], 1, ["scale", "register budget"]),

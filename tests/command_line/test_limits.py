@@ -25,8 +25,8 @@ def nested_expression(depth):
     return with_statement(f"store i64 {value}, ptr addrspace(1) %p", "@g = addrspace(1) global i8 1")
 
 
-def deep_assembly(name):
-    return f'define void @{name}() {{ call void asm sideeffect "s_nop {"(" * 100_000}", ""()\n ret void }}\n'
+def assembly(*statements):
+    return with_statement('call void asm sideeffect "' + "\\0A".join(statements) + '", ""()')
 
 
 def function(body, top=""):
@@ -42,6 +42,12 @@ def operations(count, step):
     """`step` makes %r{n} from %r{k}, and calls their type T."""
     body = "%c = icmp eq i32 %id, 0\n%r0 = load T, ptr addrspace(1) %p\n" + lines(step, count)
     return function(body.replace("T", "<8192 x i32>"))
+
+
+def nested_constant(depth):
+    value = "".join(f"%t{k} {{" for k in range(depth - 1, -1, -1)) + "i32 1" + "}" * depth
+    program = with_statement(f"store {value}, ptr addrspace(1) %p", f"@g = addrspace(1) global {value}")
+    return program.replace("define", "%t0 = type {i32}\n" + lines("%t{n} = type {{%t{k}}}", depth) + "define", 1)
 
 
 def aliases(count):
@@ -67,6 +73,8 @@ LARGE = {
     "insertvalue": lambda: insertions(16_000, "%t", "%r{n} = insertvalue %t %r{k}, i32 %id, {k}").replace(
         "define", "%t = type {" + ", ".join(["i32"] * 16_000) + "}\ndefine"),
     "sections": lambda: KERNEL + lines('@g{k} = addrspace(1) global i32 1, section ".data.g{k}"', 60_000),
+    "metadata": lambda: f"{KERNEL}!list = !{{!0}}\n{lines('!{k} = !{{!{n}}}', 200_000)}!200000 = !{{}}",
+    "named-types": lambda: KERNEL + "%t0 = type {i8}\n" + lines("%t{n} = type {{%t{k}}}", 70_000),
     "kernels-along-a-chain": lambda: call_chain(8000, 8000, entered_at="{k}"),
     "kernels-over-many-variables": lambda: call_chain(8000, 8000, with_variables=True),
 }
@@ -74,7 +82,9 @@ LARGE = {
 # Name -> (the most that compiles, what is refused, the status, words of the message).
 LIMITS = {
     "brackets": (nested_arrays(1000), nested_arrays(1001), 1, "at most 1000 deep"),
-    "expression": (nested_expression(199), nested_expression(200), 3, "nested this deeply"),
+    "expression": (nested_expression(999), nested_expression(1000), 1, "at most 1000 deep"),
+    "operators": (assembly(f"s_nop {'(' * 64}0{')' * 64}"), assembly(f"s_nop {'(' * 65}0{')' * 65}"), 3, "64 operators"),
+    "constant": (nested_constant(1000), nested_constant(1001), 1, "at most 1000 deep"),
     "integer": (copying("i4096"), copying("i4097"), 3, "i4097"),
     "vector": (copying("<512 x i2048>"), copying("<513 x i2048>"), 3, "<513 x i2048>"),
     "aliases": (aliases(100), aliases(101), 1, "more than 100 steps"),
@@ -84,12 +94,15 @@ LIMITS = {
 # Name -> (input, flags, the status, words of the message).
 ABSURD = {
     "brackets": (lambda: nested_arrays(1_000_000), [], 1, "at most 1000 deep"),
-    "metadata": (lambda: f"{KERNEL}!list = !{{!0}}\n{lines('!{k} = !{{!{n}}}', 200_000)}!200000 = !{{}}", [], 1,
-                 "exhausted the stack"),
-    "assembly": (lambda: KERNEL + deep_assembly("a"), [], 1, "exhausted the stack"),
-    "assembly-on-threads": (lambda: KERNEL + "".join(map(deep_assembly, "abcd")), ["-j4"], 1, "exhausted the stack"),
-    "shuffles": (lambda: operations(9999, "%r{n} = shufflevector T %r{k}, T poison, T zeroinitializer"), [], 3,
-                 "large vectors"),
+    "repetitions": (lambda: assembly(".rept 9999", ".rept 9999", "s_nop 0", ".endr", ".endr"), [], 3, "16 MiB"),
+    "space": (lambda: assembly(".space 0x10000000000"), [], 3, "16 MiB"),
+    "computed-space": (lambda: assembly(".space 1 << 40"), [], 3, "not a plain number"),
+    "recursive-macro": (lambda: assembly(".macro m", "m", "m", ".endm", "m"), [], 3, "before its end"),
+    "macros": (lambda: assembly(lines(".macro m{n}\nm{k}\nm{k}\n.endm", 40), "m40"), [], 3, "16 MiB"),
+    "symbols": (lambda: assembly("x0:", lines("x{n} = x{k} + x{k}", 40), ".long x40"), [], 3, "64 operators"),
+    "file": (lambda: assembly(".incbin \\22in.ll\\22"), [], 3, "this directive"),
+    "shuffles": (lambda: operations(9999, "%r{n} = shufflevector T %r{k}, T poison, T zeroinitializer"), [], 1,
+                 "too much memory for its size"),
     "selects": (lambda: operations(9999, "%r{n} = select i1 %c, T %r{k}, T %r0"), [], 3, "large vectors"),
     "forks": (lambda: operations(9999, "%r{n} = insertelement T %r0, i32 1, i32 {k}"), [], 3, "large vectors"),
     "lookups": (lambda: operations(9999, "%e{k} = extractelement T %r0, i32 %id"), [], 3, "large vectors"),
@@ -117,8 +130,9 @@ def test_one_past_a_limit_is_refused(swell, name):
 
 @not_sanitized
 @pytest.mark.parametrize("name", LIMITS)
-def test_input_at_a_limit_compiles(swell, name):
-    assert swell("-", "-o", "-", input=LIMITS[name][0].encode(), preexec_fn=capped()).stdout.startswith(b"\x7fELF")
+def test_input_at_a_limit_compiles_on_a_small_stack(swell, name):
+    small_stack = capped(stack_bytes=MIB // 4)
+    assert swell("-", "-o", "-", input=LIMITS[name][0].encode(), preexec_fn=small_stack).stdout.startswith(b"\x7fELF")
 
 
 @not_sanitized
@@ -154,8 +168,17 @@ def test_memory_that_runs_out(swell):
 
 
 @not_sanitized
-def test_reader_that_takes_quadratic_time_is_stopped(swell):
-    assert "time allowed" in refusal(swell, "%t0 = type {i8}\n" + lines("%t{n}=type{{%t{k}}}", 70_000), status=1)
+def test_function_that_would_expand_without_end_is_stopped(swell):
+    text = with_statement("%r0 = load <64 x i4096>, ptr addrspace(1) %p\n" +
+                          lines("%r{n} = mul <64 x i4096> %r{k}, %r{k}", 120))
+    assert "out of memory" in refusal(swell, text, status=1, memory_bytes=8192 * MIB)
+
+
+def test_assembly_with_directives_compiles(swell):
+    text = assembly(".macro pause count", "s_nop \\5Ccount", ".endm", ".set i, 0", ".rept 3 ; (((", "pause i",
+                    ".set i, i + 1", ".endr", ".p2align 2")
+    listing = swell("-", "-o", "-", "-filetype=asm", input=text.encode()).stdout
+    assert b"s_nop 1\n\ts_nop 2" in listing
 
 
 @not_sanitized

@@ -54,7 +54,7 @@ def test_features(swell, flags, lanes):
 
 
 def test_debugging_flags_leave_the_output_alone(swell):
-    result = swell(*TO_STDOUT, "--verify-each", "--time-passes", "--print-after=import", "-disable-verify")
+    result = swell(*TO_STDOUT, "--verify-each", "--time-passes", "--print-after=lower", "-disable-verify")
     assert result.stdout == swell(*TO_STDOUT).stdout
     assert "scale" in result.stderr and "total" in result.stderr
 

@@ -46,6 +46,6 @@ def test_device_may_be_both(shell):
 @pytest.mark.parametrize("command", [
     "swell in.ll -o /dev/full", "swell in.ll -o - > /dev/full", "swell in.ll --report > /dev/full",
     "swell in.ll -o - --report 2> /dev/full > out", "swell in.ll --time-passes 2> /dev/full",
-    "swell in.ll --print-after=import 2> /dev/full", "swell --version > /dev/full", "swell-opt --help > /dev/full"])
+    "swell in.ll --print-after=lower 2> /dev/full", "swell --version > /dev/full", "swell-opt --help > /dev/full"])
 def test_failed_write_is_a_failure(shell, command):
     assert shell(command).returncode == 1
