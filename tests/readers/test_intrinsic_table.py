@@ -99,3 +99,18 @@ def test_a_name_that_extends_a_known_one_is_unknown(call):
     result = through_swell(module(f"%r = call {call}; store {call.split()[0]} %r, ptr %p |"), "-mcpu=gfx942",
                            "-filetype=asm")
     assert result.returncode == 3 and re.search(r"@([\w.]+)", call)[1] in result.stderr
+
+
+@pytest.mark.parametrize("call", [
+    "<2 x i64> @llvm.amdgcn.mul.i24(i32 %x, i32 %x)",
+    "<2 x i32> @llvm.amdgcn.ballot(i1 %c)",
+    "i1 @llvm.amdgcn.class(<4 x float> %u, i32 %x)",
+    "i1 @llvm.amdgcn.sffbh(i1 %c)",
+    "{} @llvm.amdgcn.image.load.1d(i32 1, i32 %x, <8 x i32> poison, i32 0, i32 0)",
+    "float @llvm.amdgcn.image.sample.1d(i32 1, float %f, <8 x i32> poison, i32 %x, i1 0, i32 0, i32 0)",
+])
+def test_an_overload_that_no_instruction_has_is_refused(call):
+    text = module(f"%r = call {call}; store {call.split(' @')[0]} %r, ptr %p |")
+    assert through_llvm(text).stderr == ""
+    result = through_swell(text, "-mcpu=gfx1100", "-filetype=asm")
+    assert result.returncode == 3 and re.search(r"@([\w.]+)", call)[1] in result.stderr

@@ -1,5 +1,6 @@
 // Target-independent intrinsics on integers and pointers, and the choice of who translates the others.
 
+#include "lower/intrinsics/overloads.h"
 #include "lower/lowerer.h"
 
 namespace swell {
@@ -315,7 +316,7 @@ void emit_trap(Lowerer& lw) {
 }
 
 void lower_intrinsic(Lowerer& lw, Ref call) {
-    if (call.intrinsic() == Intrinsic::unknown) refuse_intrinsic(call);
+    if (call.intrinsic() == Intrinsic::unknown || !has_usable_overloads(call)) refuse_intrinsic(call);
     bool is_done = hir::is_target_intrinsic(call.intrinsic())
                        ? lower_target_intrinsic(lw, call) || lower_wave_intrinsic(lw, call) ||
                              lower_matrix_intrinsic(lw, call) || lower_conversion_intrinsic(lw, call) ||
