@@ -54,7 +54,7 @@ def _options() -> Iterator[bytes]:
 
 def _case_files() -> Iterator[bytes]:
     yield EXAMPLE.with_suffix(".cases.json").read_bytes()
-    yield from map(str.encode, re.findall(r"```json\n(.*?)```", (paths.ROOT / "docs" / "cases.md").read_text(), re.S))
+    yield from map(str.encode, re.findall(r"```json\n(.*?)```", (paths.ROOT / "docs/internals/cases.md").read_text(), re.S))
 
 
 # Target -> the inputs that it starts from.

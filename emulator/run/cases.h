@@ -1,4 +1,4 @@
-// Launch cases, as docs/cases.md describes them.
+// Launch cases, as docs/internals/cases.md describes them.
 #pragma once
 
 #include "base/chip.h"
