@@ -54,7 +54,8 @@ def _options() -> Iterator[bytes]:
 
 def _case_files() -> Iterator[bytes]:
     yield EXAMPLE.with_suffix(".cases.json").read_bytes()
-    yield from map(str.encode, re.findall(r"```json\n(.*?)```", (paths.ROOT / "docs/internals/cases.md").read_text(), re.S))
+    page = (paths.ROOT / "docs" / "internals" / "cases.md").read_text()
+    yield from map(str.encode, re.findall(r"```json\n(.*?)```", page, re.S))
 
 
 # Target -> the inputs that it starts from.
