@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="take the median of N timings (default: %(default)s)")
     parser.add_argument("--worst", type=build.positive, default=5, metavar="N", help="list the N worst modules")
     parser.add_argument("--json", type=Path, metavar="FILE", help="default: build/bench/CHIP/results.json")
-    parser.add_argument("--publish", action="store_true", help="put the tables and plots into docs/figures.md")
+    parser.add_argument("--publish", action="store_true", help="put the summaries and plots into docs/figures.md")
     parser.add_argument("--baseline", choices=("check", "update"),
                         help="only compare the instruction counts of a fixed sample with the recorded ones")
 
@@ -55,21 +55,20 @@ def main(options: argparse.Namespace) -> int:
 
     survey = Survey([] if set(sections) == {"growth"} else suites.select(options, target), options.jobs)
     results: Results = {"failures": survey.failures}
-    reports = {}
-    for section in sorted(set(sections), key=SECTIONS.index):
+    ordered = sorted(set(sections), key=SECTIONS.index)
+    for section in ordered:
         results[section] = _measure(section, options, target, survey)
         if section == "speed":
             results["start_up"] = timing.measure_start_up(target, options.repeats)
-        with contextlib.redirect_stdout(io.StringIO()) as text:
-            _print_report(section, results, options.worst)
-        reports[section] = text.getvalue()
-        print(reports[section], end="", flush=True)
+        _print_report(section, results, options.worst)
     _write_files(options, results, target)
     report.print_grouped(f"{len(survey.failures)} failed and are left out of the figures", survey.failures)
     if options.publish:
-        for section, table in reports.items():
+        for section in ordered:
+            with contextlib.redirect_stdout(io.StringIO()) as summary:
+                _print_report(section, results, worst=0)
             left_out = f"These failed and are left out: {', '.join(survey.failures)}.\n\n" if survey.failures else ""
-            manual.publish(section, str(target), table + left_out)
+            manual.publish(section, str(target), summary.getvalue() + left_out)
     return 1 if survey.failures else 0
 
 
@@ -87,10 +86,11 @@ def _measure(section: str, options: argparse.Namespace, target: Target, survey: 
 
 
 def _print_report(section: str, results: Results, worst: int) -> None:
+    """With no worst modules to list, this is the manual's summary."""
     if section == "speed":
         speed.print_report(results[section], results["start_up"], worst)
     elif section == "passes":
-        passes.print_report(results[section], results.get("speed", {}))
+        passes.print_report(results[section], results.get("speed", {}), least_share=0 if worst else 0.02)
     elif section == "quality":
         quality.print_report(results[section], worst)
     else:

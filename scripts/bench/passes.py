@@ -16,7 +16,7 @@ from ..report import print_table
 from ..suites import Module
 from .speed import Costs
 
-# The steps that LLVM's reader and verifier take.
+# The steps that read and verify the input.
 READING = ("read", "verify_input")
 
 
@@ -34,12 +34,16 @@ def measure(module: Module, target: Target) -> Profile:
     return Profile(int(re.findall(r"(\d+) IR instructions", text)[0]), times)
 
 
-def print_report(profiles: Mapping[str, Profile], timings: Mapping[str, Costs]) -> None:
+def print_report(profiles: Mapping[str, Profile], timings: Mapping[str, Costs], least_share: float) -> None:
+    """Passes that take less than `least_share` of the time are summed as one row."""
     totals: dict[str, float] = defaultdict(float)
     for profile in profiles.values():
         for name, milliseconds in profile.milliseconds.items():
             totals[name] += milliseconds
-    totals["total"] = sum(totals.values())
+    total = sum(totals.values())
+    for name in [name for name, time in totals.items() if time < least_share * total]:
+        totals["others"] += totals.pop(name)
+    totals["total"] = total
     instructions = sum(profile.instructions for profile in profiles.values())
     print(f"Time per pass, over {instructions:,} IR instructions\n")
     print_table(["pass", "µs per instruction", "share"],

@@ -36,6 +36,11 @@ def print_report(modules: Mapping[str, Costs], start_up: Costs, worst: int) -> N
           f"{geometric_mean(map(memory_ratio, group)):.2f}", f"{max(map(memory_ratio, group)):.2f}"]
          for suite, group in by_suite(modules).items()])
     _print_start_up(modules, start_up)
+    if worst:
+        _print_slowest(modules, worst)
+
+
+def _print_slowest(modules: Mapping[str, Costs], worst: int) -> None:
     print_table(
         ["least speed-up", "swell", "llc", "speed-up", "swell memory", "llc memory"],
         [[name, *(f"{costs[compiler].seconds * 1e3:.1f} ms" for compiler in ("swell", "llc")),
