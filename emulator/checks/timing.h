@@ -1,5 +1,5 @@
 // An estimate of running time. Each wave is timed as if it had a SIMD to itself; a queueing model then shares the SIMD
-// among as many waves as fit. docs/internals/emulator.md lists the figures and what is left out.
+// among as many waves as fit. docs/internals/emulator.md gives the sources and what is left out.
 #pragma once
 
 #include "machine/wave.h"

@@ -1,7 +1,7 @@
 /* swell: compiles optimised LLVM IR in memory into a code object for an AMD GPU.
  *
  * Any number of threads may compile at once. The library never prints or exits, and its copy of LLVM is private.
- * LLVM's reader is not hardened against corrupt bitcode: give untrusted input to the `swell` command instead. */
+ * Damaged input, or input past the manual's limits, is an error like any other. */
 #ifndef SWELL_H
 #define SWELL_H
 

@@ -15,9 +15,25 @@ from .values import GLOBAL, LDS, PRIVATE, Denormals, Setting, Variable
 
 # Feature -> its weight. Each program has a few: a fault that needs two is likelier where the others are absent.
 _WEIGHTS = {
-    "calls": 3, "gotos": 1, "dead-ends": 1, "whole-wave": 1, "cross-lane": 1, "cells": 1, "atomics": 1, "barriers": 1,
-    "bytes": 2, "buffers": 1, "copies": 2, "stack": 2, "integers": 4, "floats": 3, "vectors": 2, "idioms": 5,
-    "flags": 4, "estimates": 1, "denormals": 1, "matrices": 2, "pressure": 2,
+    "calls": 3,  # direct and divergent indirect ones, with booleans, inreg and stack arguments
+    "gotos": 1,  # irreducible regions
+    "dead-ends": 1,  # constant conditions, and code that is never reached and may trap or never end
+    "whole-wave": 1,  # reductions and scans
+    "cross-lane": 1,  # readfirstlane, ballots, DPP and permutes
+    "cells": 1,  # words that work-items exchange between barriers
+    "atomics": 1,  # on own and shared addresses
+    "barriers": 1,  # waves that meet at barriers in different branches
+    "bytes": 2,  # overlapping and misaligned accesses to each kind of memory
+    "buffers": 1,  # the same through buffer pointers, whose descriptors may differ between lanes
+    "copies": 2,  # memcpy, memmove and memset, of constant and variable lengths
+    "stack": 2,  # dynamic alloca and stackrestore, also in loops that lanes leave early
+    "integers": 4, "floats": 3, "vectors": 2,  # other widths than 1 and 32 bits, and special values
+    "idioms": 5,  # the expressions that folds and selection look for, and near misses of them
+    "flags": 4,  # each poison flag that holds in the run; poison that is frozen or never used; fences
+    "estimates": 1,  # approximate division and elementary functions, held to the manual's bounds
+    "denormals": 1,  # the same in each denormal mode, with callees whose mode is dynamic
+    "matrices": 2,  # also under branches and in callees
+    "pressure": 2,  # many variables, and cheap values that live through loops
 }
 FEATURES = tuple(_WEIGHTS)
 _TYPES = {

@@ -1,4 +1,4 @@
-"""The limits in docs/robustness.md, under caps on memory and time."""
+"""The limits in docs/input.md, under caps on memory and time."""
 
 import os
 from pathlib import Path
