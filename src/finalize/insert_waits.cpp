@@ -14,6 +14,11 @@ namespace {
 // a scalar load is reading and a later store, which takes another path, might change.
 constexpr Reg lds_contents = reg::first_vgpr - 1;
 constexpr Reg scalar_loaded_memory = reg::first_vgpr - 2;
+// More of them: one for the latest asynchronous load, then one for each mark, the latest first. Where paths meet, each
+// keeps its youngest load as a register does. A wave passes every mark that any of its lanes does, which can only make
+// a lane's wait stronger.
+constexpr Reg async_loads = 128, async_marks = async_loads + 1;
+constexpr unsigned marks_kept = 64;
 
 void require_all_results(Wait& wait) {
     std::fill_n(wait.counts, store_counter, 0);
@@ -23,6 +28,10 @@ Wait wait_for_all_results() {
     Wait wait;
     require_all_results(wait);
     return wait;
+}
+
+bool is_async_marker(Op op) {
+    return op == Op::async_mark || op == Op::wait_async_mark;
 }
 
 // An unfinished load could bring a stale line back into a cache, or outlast the end of a geometry shader.
@@ -123,6 +132,7 @@ public:
         for (BlockId id : fn.blocks.ids()) {
             Block& block = fn.blocks[id];
             insert_all(fn, block, insertions[id]);
+            if (has_markers) std::erase_if(block.instrs, [](const Instr* instr) { return is_async_marker(instr->op); });
             std::erase_if(block.instrs, [](const Instr* instr) { return is_wait(instr->op) && instr->aux != 0; });
         }
     }
@@ -142,6 +152,10 @@ private:
             Instr& instr = *block.instrs[i];
             if (is_wait(instr.op)) {
                 take_wait(instr, wait);
+                continue;
+            }
+            if (is_async_marker(instr.op)) {
+                take_async_marker(instr, wait);
                 continue;
             }
             if (!board.is_idle()) require_operands(instr, wait);
@@ -186,6 +200,13 @@ private:
         for (Counter counter : counters) wait.limit(counter, asked.counts[counter]);
         if ((instr.aux & wait_kind::lds_writes) != 0) board.require(wait, vector_counter, lds_contents, 1);
         board.require(wait, scalar_loads, scalar_loaded_memory, 1);
+    }
+
+    // A wait for a mark older than those kept is for the oldest of them, which covers it.
+    void take_async_marker(const Instr& instr, Wait& wait) {
+        has_markers = true;
+        if (instr.op == Op::async_mark) return board.shift_up(vector_counter, async_loads, 1 + marks_kept);
+        board.require(wait, vector_counter, async_marks + std::min<unsigned>(instr.offset, marks_kept - 1), 1);
     }
 
     void use_own_wait_field(Instr& instr, Wait& wait) {
@@ -249,7 +270,7 @@ private:
             if (instr.op == Op::global_inv) board.note(vector_counter);
         } else if (loads_into_lds(instr)) {
             board.issue(vector_counter);
-            board.mark_busy(vector_counter, lds_contents, 1);
+            board.mark_busy(vector_counter, instr.has(flag::asynchronous) ? async_loads : lds_contents, 1);
         } else if (instr.num_defs == 0 && target.has_store_counter) {
             board.issue(store_counter);
         } else {
@@ -301,6 +322,7 @@ private:
     const Counter scalar_loads = counter_on(target, scalar_counter);
     Scoreboard board;
     Unfinished on_exit;
+    bool has_markers = false;
     IdVector<BlockId, std::vector<Insertion>> insertions;
 };
 

@@ -109,6 +109,14 @@ public:
             stamps[counter][r] = issued[counter];
         }
     }
+    // Moves what each of the registers waits for to the next one up. The first keeps its own too.
+    void shift_up(Counter counter, Reg first, unsigned size) {
+        for (Reg r = first + size - 1; r > first; --r) {
+            if (stamps[counter][r] <= finished[counter] && stamps[counter][r - 1] > finished[counter])
+                touched.push_back({r, counter});
+            stamps[counter][r] = stamps[counter][r - 1];
+        }
+    }
 
     void require(Wait& wait, Counter counter, Reg first, unsigned size) const {
         if (activities[counter] == 0) return;

@@ -102,6 +102,7 @@ enum : uint32_t {
     dual_issue = 1U << 23, // a vector instruction that is encoded together with the next
     scope_low = 1U << 24,  // the two bits of a cache scope: compute unit, shader engine, device, system
     scope_high = 1U << 25,
+    asynchronous = 1U << 26, // a load into LDS that only wait_async_mark waits for
 };
 } // namespace flag
 

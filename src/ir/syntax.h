@@ -32,10 +32,10 @@ constexpr std::string_view atomic_ops[] = {
     "exchange", "compare_exchange", "add",       "sub",  "and",  "or",  "xor", "smin", "smax", "umin",
     "umax",     "increment",        "decrement", "fadd", "fmin", "fmax"};
 constexpr std::string_view flags[] = {
-    "nuw",       "nsw",       "disjoint", "in_bounds", "nnan",  "ninf",   "nsz",           "contract",
-    "clamp",     "times2",    "times4",   "sdwa",      "dpp",   "dpp8",   "bound_control", "fetch_inactive",
-    "glc",       "slc",       "dlc",      "offen",     "idxen", "to_lds", "swizzled",      "dual_issue",
-    "scope_low", "scope_high"};
+    "nuw",       "nsw",        "disjoint", "in_bounds", "nnan",  "ninf",   "nsz",           "contract",
+    "clamp",     "times2",     "times4",   "sdwa",      "dpp",   "dpp8",   "bound_control", "fetch_inactive",
+    "glc",       "slc",        "dlc",      "offen",     "idxen", "to_lds", "swizzled",      "dual_issue",
+    "scope_low", "scope_high", "async"};
 constexpr std::string_view accesses[] = {"volatile",    "nontemporal",       "invariant", "unclobbered",
                                          "sign_extend", "one_address_space", "only_lds",  "only_global"};
 constexpr std::string_view modifiers[] = {"neg", "abs", "sext", "high", "high_from_low", "neg_high", "half"};

@@ -21,6 +21,7 @@ bool is_boundary(const Instr& instr) {
     case Op::entry:
     case Op::call:
     case Op::inline_asm:
+    case Op::wait_async_mark: // the arithmetic before it is what hides the loads
     case Op::write_stack_pointer:
     case Op::s_getreg_b32:
     case Op::s_setprio: return true;

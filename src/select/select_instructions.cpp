@@ -173,6 +173,8 @@ private:
         case Op::fence:
         case Op::sched_barrier:
         case Op::wave_barrier:
+        case Op::async_mark:
+        case Op::wait_async_mark:
         case Op::inline_asm: return select_constrained(s, instr);
         default:
             if (instr.info().is_machine()) return select_machine(s, instr);

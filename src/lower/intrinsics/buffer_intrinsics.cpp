@@ -50,13 +50,13 @@ void lower_make_descriptor(Lowerer& lw, Ref call) {
 }
 
 // The LDS address is m0 plus the offset field plus the lane's number times the size.
-void emit_load_to_lds(Lowerer& lw, Ref call, Op op, Parts sources, MemoryAccess access) {
+void emit_load_to_lds(Lowerer& lw, Ref call, Op op, Parts sources, MemoryAccess access, uint32_t flags) {
     unsigned last = call.argument_count() - 1;
     sources.push_back(lw.scalar(call.operand(1)).fixed(reg::m0));
     Instr* instr = lw.e.emit(require(lw, call, op), {}, sources);
     instr->offset = static_cast<int32_t>(immediate(call, last - 1));
     instr->memory = {.space = access.space, .bytes = static_cast<uint8_t>(immediate(call, 2))};
-    instr->flags = flag::to_lds;
+    instr->flags = flag::to_lds | flags;
     apply_cache_policy(lw.fn.target, *instr, immediate(call, last));
     bool fits = access.space == AddressSpace::buffer ? fits_unsigned(instr->offset, lw.fn.target.buffer_offset_bits)
                                                      : fits_signed(instr->offset, lw.fn.target.global_offset_bits);
@@ -70,16 +70,16 @@ const LoadToLds& find_load_to_lds(const Lowerer& lw, Ref call) {
     return *row;
 }
 
-void lower_global_load_to_lds(Lowerer& lw, Ref call) {
+void lower_global_load_to_lds(Lowerer& lw, Ref call, uint32_t flags) {
     Pointer from = pointer_to(lw, call.operand(0), {});
     const LoadToLds& load = find_load_to_lds(lw, call);
     if (from.access.space == AddressSpace::buffer) {
-        emit_load_to_lds(lw, call, load.buffer, {from.address, from.descriptor, imm(0)}, from.access);
-        lw.e.builder.out->back()->flags |= flag::offen;
+        emit_load_to_lds(lw, call, load.buffer, {from.address, from.descriptor, imm(0)}, from.access,
+                         flags | flag::offen);
         return;
     }
     if (from.address.width != Width::b64) refuse_intrinsic(call);
-    emit_load_to_lds(lw, call, load.global, {from.address, Operand()}, {.space = AddressSpace::global});
+    emit_load_to_lds(lw, call, load.global, {from.address, Operand()}, {.space = AddressSpace::global}, flags);
 }
 
 // llvm.amdgcn.{raw,struct}[.ptr].buffer.*: data, descriptor, [index,] offset, scalar offset, cache policy.
@@ -92,7 +92,8 @@ public:
         if (operation == "buffer.load") return load(false);
         if (operation == "atomic.buffer.load") return load(true);
         if (operation == "buffer.store") return store();
-        if (operation == "buffer.load.lds") return load_to_lds();
+        if (operation == "buffer.load.lds") return load_to_lds(0);
+        if (operation == "buffer.load.async.lds") return load_to_lds(flag::asynchronous);
         if (operation == "buffer.load.format")
             return convert(0, Op::buffer_load_format_x, Op::buffer_load_format_d16_x);
         if (operation == "buffer.store.format")
@@ -210,12 +211,12 @@ private:
         return {address.empty() ? Operand() : lw.tuple(address), descriptor, scalar_offset};
     }
 
-    bool load_to_lds() {
+    bool load_to_lds(uint32_t more_flags) {
         read_descriptor(0);
         read_address(3);
         uint32_t flags = 0;
-        emit_load_to_lds(lw, call, find_load_to_lds(lw, call).buffer, machine_address(flags), access);
-        lw.e.builder.out->back()->flags |= flags;
+        Parts sources = machine_address(flags);
+        emit_load_to_lds(lw, call, find_load_to_lds(lw, call).buffer, sources, access, flags | more_flags);
         return true;
     }
 
@@ -267,7 +268,9 @@ bool lower_buffer_intrinsic(Lowerer& lw, Ref call) {
     switch (call.intrinsic()) {
     case Intrinsic::amdgcn_make_buffer_rsrc: lower_make_descriptor(lw, call); return true;
     case Intrinsic::amdgcn_global_load_lds:
-    case Intrinsic::amdgcn_load_to_lds: lower_global_load_to_lds(lw, call); return true;
+    case Intrinsic::amdgcn_load_to_lds: lower_global_load_to_lds(lw, call, 0); return true;
+    case Intrinsic::amdgcn_global_load_async_lds:
+    case Intrinsic::amdgcn_load_async_to_lds: lower_global_load_to_lds(lw, call, flag::asynchronous); return true;
     case Intrinsic::amdgcn_s_buffer_load: return BufferAccess(lw, call, false).load_constant();
     case Intrinsic::amdgcn_buffer_access: break;
     default: return false;
