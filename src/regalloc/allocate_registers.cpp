@@ -128,13 +128,33 @@ private:
         return r;
     }
 
+    // Room for the widest matrix result in Wave registers. A mere share of the pool may be cut in two by an argument.
+    RegSet run_for_wave_product(const RegSet& pool) const {
+        unsigned widest = 0;
+        for (const Block& block : fn.blocks)
+            for (const Instr* instr : block.instrs)
+                if (instr->info().has(trait::matrix) && fn.values[instr->def().value()].bank == Bank::wave)
+                    widest = std::max<unsigned>(widest, instr->def().size);
+        if (widest == 0) return {};
+        RegSet found;
+        for (Reg base : pool) {
+            if (base % run_alignment(fn.target, Bank::wave, widest) != 0 || base + widest > reg::first_agpr) continue;
+            const RegSet run = RegSet::range(base, widest);
+            if ((run - pool).empty() && (found.empty() || is_crowded())) found = run;
+        }
+        return found;
+    }
+
     void allocate_wave_values() {
         RegSet pool = vgprs - named.operands - fn.wave_registers;
         constexpr unsigned alignment_slack = 1;
         const unsigned count = std::min(share_of(pool.size(), 2, least_vector_registers, least_wave_registers),
                                         is_crowded() ? peak.wave + alignment_slack : UINT32_MAX);
-        RegSet allowed = pool;
-        while (allowed.size() > count) allowed.erase(is_crowded() ? allowed.first() : allowed.last());
+        const RegSet run = run_for_wave_product(pool);
+        RegSet allowed = pool - run;
+        while (!allowed.empty() && allowed.size() + run.size() > count)
+            allowed.erase(is_crowded() ? allowed.first() : allowed.last());
+        allowed |= run;
         Outcome outcome = assign({Bank::wave, allowed, allowed});
         fn.wave_registers |= outcome.used;
         place_in_frame(Bank::wave, outcome.slots, {});

@@ -149,7 +149,13 @@ private:
             reads_inactive |= fn.values[instr->def().value()].bank == Bank::vector;
             instr->op = Op::copy;
         }
-        for (unsigned i = 0; reads_inactive && i < instr->num_uses; ++i) read_whole(instr->use(i));
+        // A function may have only 64 VGPRs, so the widest result must be able to take its accumulator's place.
+        constexpr unsigned widest_accumulator = 32;
+        for (unsigned i = 0; reads_inactive && i < instr->num_uses; ++i) {
+            Operand& use = instr->use(i);
+            const bool is_widest = instr->info().has(trait::matrix) && use.size == widest_accumulator;
+            read_whole(use, use.has(constraint::tied) || is_widest);
+        }
         builder.append(instr);
         builder.mode = Mode::any;
         for (unsigned i = 0; writes_inactive && i < instr->num_defs; ++i) split_result(*instr, instr->def(i));
@@ -188,9 +194,8 @@ private:
         return fn.leaves_divergent_loop(fn.values[whole[value]].def->block, builder.block) ? ValueId() : whole[value];
     }
 
-    void read_whole(Operand& use) {
+    void read_whole(Operand& use, bool in_wave_bank) {
         if (!use.has_values()) return;
-        bool in_wave_bank = use.has(constraint::tied);
         use.for_each_value([&](ValueId value) { in_wave_bank |= bool(whole_version(value)); });
         if (!in_wave_bank) return;
         fn.replace_values(use, [&](const Operand& member) {

@@ -61,6 +61,33 @@ def test_matrix_instruction_beside_waiting_lanes(gpu, place, condition, is_chose
     gpu.check(after_branch(condition, work if place == "kernel" else call), expected, top, PLAIN, FULL_WAVES)
 
 
+@only(*CDNA)
+@pytest.mark.parametrize("words, shape", [(16, "16x16x4"), (32, "32x32x4")])
+def test_wide_product_under_a_branch_of_an_exported_function(gpu, words, shape):
+    """Such a function has only 64 VGPRs, and its arguments lie among them."""
+    wide = f"<{words} x i32>"
+    repeated = ", ".join(f"i32 {i % 8}" for i in range(words))
+    last = ", ".join(f"i32 {i}" for i in range(words - 8, words))
+    top = f"""define {wide} @f({wide} %old) convergent {{
+      entry:
+        %id = call i32 @llvm.amdgcn.workitem.id.x()
+        %go = icmp ult i32 %id, 64
+        br i1 %go, label %work, label %join
+      work:
+        %new = call {wide} @llvm.amdgcn.mfma.i32.{shape}i8(i32 3, i32 3, {wide} %old, i32 0, i32 0, i32 0)
+        br label %join
+      join:
+        %merged = phi {wide} [ %old, %entry ], [ %new, %work ]
+        ret {wide} %merged\n}}"""
+    gpu.check(f"""
+        %old = load {OCTET}, ptr addrspace(1) %src, align 4
+        %wide = shufflevector {OCTET} %old, {OCTET} poison, {wide} <{repeated}>
+        %result = call {wide} @f({wide} %wide)
+        %last = shufflevector {wide} %result, {wide} poison, {OCTET} <{last}>
+        {digest_bits_ir("%last", OCTET, 8)}""",
+              lambda item: digest([word + 9 * (item.id < 64) & MASK for word in item.words(8)]), top, PLAIN, FULL_WAVES)
+
+
 @only(*since("gfx1100"), wave_size=32)
 def test_wmma_in_a_callee_of_one_wave(gpu):
     top = f"""define {OCTET} @f({OCTET} %old) convergent {{
