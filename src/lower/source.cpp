@@ -44,7 +44,10 @@ std::optional<int64_t> constant_offset(Ref gep) {
         const Ref operand = gep.operand(i);
         if (!operand.is(hir::Op::integer)) return std::nullopt;
         const uint64_t index = sign_extend(operand.word(0), std::min<uint64_t>(operand.type()->bits, 64));
-        offset += i == 1 ? index * type->size_bytes : type->offset_of(index);
+        if (i > 1 && type->is_vector())
+            offset += index * type->scalar()->stored_bytes();
+        else
+            offset += i == 1 ? index * type->size_bytes : type->offset_of(index);
         if (i > 1) type = type->member(index);
     }
     return sign_extend(offset, hir::index_bits(space_of(gep)));

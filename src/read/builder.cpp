@@ -153,20 +153,6 @@ Value Builder::inline_assembly(const InlineAssembly& assembly) {
     return module.constant({.type = types.pointer(0), .op = Op::assembly, .payload = kept});
 }
 
-// Only what is no more than another way to write a constant. Typed pointers leave many such expressions.
-Value Builder::fold(const Node& node, std::span<const Value> operands) {
-    const Ref first(module.constants, operands[0]);
-    auto is_zero = [&](Value operand) { return Ref(module.constants, operand).is_zero(); };
-    if (node.type == first.type() && node.type->scalar()->is_pointer() &&
-        (node.op == Op::bitcast || (node.op == Op::getelementptr && std::ranges::all_of(operands.subspan(1), is_zero))))
-        return operands[0];
-    if (!is_cast(node.op)) return {};
-    if (first.is(Op::poison)) return module.undefined(node.type);
-    if (node.op == Op::zext || node.op == Op::sext || node.op == Op::uitofp || node.op == Op::sitofp) return {};
-    if (first.is(Op::undef)) return module.undefined(node.type, Op::undef);
-    return first.is_zero() && node.op != Op::addrspacecast ? module.zero(node.type) : Value();
-}
-
 Value Builder::expression(Node node, std::span<const Value> operands) {
     const Type* wanted = node.type;
     operands = complete_operator(node, operands);

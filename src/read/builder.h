@@ -128,7 +128,12 @@ private:
     };
 
     Indices shuffle_mask(Value mask);
+    // ---- fold_constants.cpp. Each returns no value if the expression must stay.
     Value fold(const Node& node, std::span<const Value> operands);
+    Value fold_arithmetic(const Node& node, Ref a, Ref b);
+    Value fold_lane_moves(const Node& node, std::span<const Value> operands);
+    template <typename MakeLane>
+    Value fold_lanes(const Type* type, MakeLane make_lane);
 
     uint64_t allowance_bytes;
     bool has_byte_types = false;

@@ -109,6 +109,7 @@ ABSURD = {
     "sections": (lambda: KERNEL + lines('@g{k} = addrspace(1) global i32 1, section "s{k}"', 70_000), [], 3, "65,000"),
     "lds": (lambda: call_chain(6000, 6000, entered_at="{k}", with_variables=True), [], 3, "steps from kernels"),
     "data": (lambda: f"{KERNEL}@g = addrspace(4) constant [{1 << 40} x i8] zeroinitializer", [], 3, "1 GiB"),
+    "splat": (lambda: f"{KERNEL}@g = addrspace(1) global <{1 << 31} x i1> splat (i1 true)", [], 3, "repeated elements"),
     "alignment": (lambda: f"{KERNEL}@g = addrspace(1) global i8 1, align {1 << 32}", [], 3, "1 GiB"),
     "stack": (lambda: with_statement(f"%a = alloca [{1 << 32} x i8], addrspace(5)"), [], 1, "stack"),
 }

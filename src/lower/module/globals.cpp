@@ -8,6 +8,13 @@ namespace swell {
 namespace {
 
 constexpr uint64_t max_initialiser_bytes = uint64_t{1} << 30;
+// A splat, or a constant that bitcode names many times, is short to write and long to spell out.
+constexpr uint64_t base_elements = 1 << 22, elements_per_operand = 64;
+
+// How much more the module's variables may have.
+struct Room {
+    uint64_t bytes, elements;
+};
 
 // What holds the global's bytes: itself, unless it is an alias.
 const hir::Global* object_of(const hir::Module& source, const hir::Global& global) {
@@ -53,6 +60,7 @@ bool is_blank(Ref constant) {
 struct Initialiser {
     const ModuleFacts& facts;
     Symbol& symbol;
+    Room& room;
     std::vector<std::pair<Ref, uint64_t>> pending; // with its first bit
 
     void write_all(Ref root) {
@@ -73,6 +81,9 @@ struct Initialiser {
         case hir::Op::bitcast: pending.emplace_back(constant.operand(0), first_bit); break;
         case hir::Op::splat:
         case hir::Op::aggregate:
+            if (type.count > room.elements)
+                fail_unsupported("so many repeated elements in initialisers, with '" + symbol.name + "'");
+            room.elements -= type.count;
             for (uint64_t i = 0; i < type.count; ++i)
                 pending.emplace_back(constant.operand(constant.is(hir::Op::splat) ? 0 : i),
                                      first_bit + (type.is_vector() ? i * type.scalar()->bits : 8 * type.offset_of(i)));
@@ -87,24 +98,30 @@ struct Initialiser {
     }
 
     void write_word(uint64_t word, uint64_t first_bit) {
-        for (; word != 0; word &= word - 1) {
-            const uint64_t bit = first_bit + std::countr_zero(word);
-            symbol.data[bit / 8] |= 1U << bit % 8;
-        }
+        for (uint64_t bit = first_bit; word != 0; word >>= 8 - bit % 8, bit += 8 - bit % 8)
+            symbol.data[bit / 8] |= static_cast<uint8_t>(word << bit % 8);
     }
 
     // A symbol or a number, with offsets and casts that keep its bits.
     void write_address(Ref constant, uint64_t first_bit) {
         const uint64_t bits = constant.type()->bits;
         if (constant.type()->is_vector() || constant.type()->is_aggregate()) refuse();
-        uint64_t addend = 0;
-        Ref base = constant;
-        for (; base.is_expression(); base = base.operand(0)) addend += offset_from_operand(base);
-        if (base.global() && (bits == 32 || bits == 64))
-            return symbol.relocations.push_back({first_bit / 8, facts.symbol_of(*base.global()),
-                                                 static_cast<int64_t>(addend), static_cast<uint8_t>(bits / 8)});
-        if (!base.integer() && !is_blank(base)) refuse();
-        write_word((addend + base.integer().value_or(0)) & low_bits(bits), first_bit);
+        std::vector<Ref> steps = {constant}; // outermost first
+        while (steps.back().is_expression()) steps.push_back(steps.back().operand(0));
+        const Ref base = steps.back();
+        if (!base.global() && !base.integer() && !is_blank(base)) refuse();
+        uint64_t value = base.integer().value_or(0);
+        for (size_t i = steps.size(); i-- > 0;) {
+            if (steps[i] != base) value += offset_from_operand(steps[i]);
+            const uint64_t own_bits = steps[i].type()->bits;
+            // No relocation cuts an address and then widens it.
+            if (base.global() && own_bits < bits) refuse();
+            if (!base.global()) value &= low_bits(own_bits);
+        }
+        if (!base.global()) return write_word(value, first_bit);
+        if (bits != 32 && bits != 64) refuse();
+        symbol.relocations.push_back({first_bit / 8, facts.symbol_of(*base.global()), static_cast<int64_t>(value),
+                                      static_cast<uint8_t>(bits / 8)});
     }
 
     uint64_t offset_from_operand(Ref expression) const {
@@ -140,18 +157,17 @@ uint32_t checked_alignment(uint64_t alignment, const Symbol& symbol) {
     return std::max<uint64_t>(alignment, 1);
 }
 
-// `room_bytes` is how much more data the module may have.
-void define_variable(const ModuleFacts& facts, const hir::Global& variable, Symbol& symbol, uint64_t& room_bytes) {
+void define_variable(const ModuleFacts& facts, const hir::Global& variable, Symbol& symbol, Room& room) {
     symbol.size_bytes = variable.type->size_bytes;
     symbol.align_bytes = checked_alignment(variable_alignment(variable), symbol);
     const Ref value(facts.source.constants, variable.value);
     if (symbol.size_bytes >= hir::Type::too_large) fail_unsupported("the size of '" + symbol.name + "'");
     if (is_blank(value) && !variable.is_constant) return;
-    if (symbol.size_bytes > room_bytes) fail_unsupported("more than 1 GiB of data, with '" + symbol.name + "'");
-    room_bytes -= symbol.size_bytes;
+    if (symbol.size_bytes > room.bytes) fail_unsupported("more than 1 GiB of data, with '" + symbol.name + "'");
+    room.bytes -= symbol.size_bytes;
     if (is_blank(value)) return;
     symbol.data.resize(symbol.size_bytes);
-    Initialiser{facts, symbol}.write_all(value);
+    Initialiser{facts, symbol, room}.write_all(value);
     if (symbol.relocations.empty() && std::ranges::all_of(symbol.data, std::logical_not())) symbol.data = {};
 }
 
@@ -191,14 +207,14 @@ void lower_globals(ModuleFacts& facts) {
         }
     }
     facts.functions.resize(facts.module.symbols.size());
-    uint64_t room_bytes = max_initialiser_bytes;
+    Room room{max_initialiser_bytes, base_elements + elements_per_operand * source.constants.operands.size()};
     for (hir::GlobalId id : emitted) {
         const hir::Global& global = source.globals[id];
         Symbol& symbol = facts.module.symbols[facts.symbols[id]];
         if (global.is_function()) {
             define_function(facts, id, facts.symbols[id]);
         } else if (global.is_variable()) {
-            define_variable(facts, global, symbol, room_bytes);
+            define_variable(facts, global, symbol, room);
         } else {
             const hir::Global* target = named_object({source.constants, global.address});
             if (!target) fail_unsupported("'" + symbol.name + "', an alias with an offset");
