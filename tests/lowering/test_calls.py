@@ -32,3 +32,12 @@ def test_parameters_that_only_look_uniform(program):
     inputs = [3, 1, 4, 9, 2]
     program.mapping("main", "i32", body, inputs, [3 * x + 9 for x in inputs])
     program.check()
+
+
+def test_byval_that_only_the_callee_states(program):
+    program.add(define("i32 @spoil(ptr addrspace(5) byval(i32) %p)",
+                       "%r = load i32, ptr addrspace(5) %p; store volatile i32 0, ptr addrspace(5) %p; ret i32 %r"))
+    body = ("%a = alloca i32, addrspace(5); store i32 %x, ptr addrspace(5) %a; "
+            "%t = call i32 @spoil(ptr addrspace(5) %a); %u = load i32, ptr addrspace(5) %a; %r = add i32 %t, %u")
+    program.mapping("main", "i32", body, [3, 5], [6, 10])
+    program.check()

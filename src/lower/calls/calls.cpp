@@ -236,9 +236,17 @@ private:
         sources.push_back(value.fixed(place.reg));
     }
 
+    // As in llc, what only the callee says of how an argument is passed holds too.
+    const hir::AttributeSet& passing_attributes(unsigned index) const {
+        const hir::AttributeSet& own = call.argument_attributes(index);
+        for (Attr kind : {Attr::byval, Attr::signext, Attr::zeroext})
+            if (!own.has(kind) && call.find_argument_attribute(index, kind)) return callee.parameter_attributes(index);
+        return own;
+    }
+
     void pass_argument(unsigned index) {
         Ref value = call.operand(index);
-        const hir::AttributeSet& attributes = call.argument_attributes(index);
+        const hir::AttributeSet& attributes = passing_attributes(index);
         bool wants_sgpr = call.find_argument_attribute(index, Attr::inreg) ||
                           (callee && lw.module.facts_of(callee).is_uniform_parameter(index));
         if (const hir::Type* copied = attributes.type(Attr::byval)) {
