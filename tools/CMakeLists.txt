@@ -33,8 +33,7 @@ if(SWELL_LTO)
     target_link_options(swell PRIVATE $<$<STREQUAL:${SWELL_PROFILE},generate>:${quick_link}>)
 endif()
 
-add_fuzzers(swell_compiler ir_text options)
-add_fuzzers("swell_front;LLVMSupport" llvm_text llvm_bitcode)
+add_fuzzers(swell_compiler ir_text options llvm_text llvm_bitcode)
 
 # Laid out as they are installed, since they find each other and swell by relative paths.
 configure_file(clang/swell-clang ${PROJECT_BINARY_DIR}/bin/swell-clang COPYONLY)

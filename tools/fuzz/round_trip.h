@@ -1,7 +1,8 @@
-// What the targets for both of LLVM's forms ask: any input is a clear error, or a module that verifies and prints as
-// text which reads back the same.
+// What the targets for both of LLVM's forms ask: any input is a clear error, or a module that verifies, prints as
+// text which reads back the same, and compiles or is refused.
 #pragma once
 
+#include "driver/compile.h"
 #include "hir/print.h"
 #include "hir/verify.h"
 #include "read/read.h"
@@ -35,6 +36,19 @@ inline std::set<std::string> lines_of(std::string_view text) {
     return lines;
 }
 
+// For the chip that the module names, or else for one of each architecture in turn.
+inline void compile_without_bug(std::string_view bytes) {
+    Settings settings;
+    settings.file_type = FileType::relocatable;
+    settings.debugging.verify_each = true;
+    Error error = compile(bytes, settings).error;
+    if (error.status == Status::usage) {
+        settings.chip = bytes.size() % 2 == 0 ? "gfx942" : "gfx1100";
+        error = compile(bytes, settings).error;
+    }
+    if (error.status == Status::internal) throw Error(error);
+}
+
 inline int check_round_trip(std::string_view bytes) {
     std::string printed, problem;
     try {
@@ -43,6 +57,7 @@ inline int check_round_trip(std::string_view bytes) {
         std::ranges::set_symmetric_difference(lines_of(printed), lines_of(reprint(printed)),
                                               std::back_inserter(changed));
         if (!changed.empty()) problem = "only one of two readings has: " + changed[0];
+        compile_without_bug(bytes);
     } catch (const Error& error) {
         if (!printed.empty() || error.status == Status::internal) problem = error.message;
     }
