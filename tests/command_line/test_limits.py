@@ -83,7 +83,8 @@ LARGE = {
 LIMITS = {
     "brackets": (nested_arrays(1000), nested_arrays(1001), 1, "at most 1000 deep"),
     "expression": (nested_expression(999), nested_expression(1000), 1, "at most 1000 deep"),
-    "operators": (assembly(f"s_nop {'(' * 64}0{')' * 64}"), assembly(f"s_nop {'(' * 65}0{')' * 65}"), 3, "64 operators"),
+    "operators": (assembly(f"s_nop {'(' * 64}0{')' * 64}"), assembly(f"s_nop {'(' * 65}0{')' * 65}"), 3,
+                  "64 operators"),
     "constant": (nested_constant(1000), nested_constant(1001), 1, "at most 1000 deep"),
     "integer": (copying("i4096"), copying("i4097"), 3, "i4097"),
     "vector": (copying("<512 x i2048>"), copying("<513 x i2048>"), 3, "<513 x i2048>"),
