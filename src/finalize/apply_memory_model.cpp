@@ -49,9 +49,9 @@ private:
                instr->has(flag::scope_high);
     }
 
-    void emit(Op op, int32_t immediate = 0, uint32_t aux = 0, uint32_t flags = 0) {
+    void emit(Op op, int32_t immediate = 0, Payload payload = {}, uint32_t flags = 0) {
         Instr* instr = out.emplace_back(create_bare(fn, op, immediate));
-        instr->aux = aux;
+        instr->payload = payload;
         instr->flags = flags;
     }
 
@@ -61,8 +61,8 @@ private:
                (scope == Scope::workgroup && target.has_workgroup_processors && !target.cu_mode);
     }
 
-    void wait(Wait counts, uint32_t kind = 0) {
-        for (WaitInstr instr : WaitInstrs(target, counts)) emit(instr.op, instr.immediate, wait_kind::as_needed | kind);
+    void wait(Wait counts, bool covers_lds_writes = false) {
+        for (WaitInstr instr : WaitInstrs(target, counts)) emit(instr.op, instr.immediate, payload::SoftWait{true, covers_lds_writes});
     }
 
     Wait counts_for(bool loads, bool stores, bool lds) const {
@@ -82,7 +82,7 @@ private:
     void wait_for_earlier_accesses(Scope scope, Spaces spaces) {
         // Even within one compute unit, a later release by another wave relies on RDNA's accesses having finished.
         bool global = spaces.global && (spans_caches(scope) || target.has_workgroup_processors);
-        wait(counts_for(global, global, spaces.lds), spaces.lds ? uint32_t{wait_kind::lds_writes} : 0);
+        wait(counts_for(global, global, spaces.lds), spaces.lds);
     }
 
     static unsigned level_of(Scope scope) {
@@ -92,7 +92,7 @@ private:
     void emit_step(CacheStep step) {
         // Only HSA marks as volatile the memory that others may change.
         if (step.op == Op::buffer_wbinvl1_vol && fn.module->os != OperatingSystem::hsa) step.op = Op::buffer_wbinvl1;
-        if (step.op != Op::count) emit(step.op, 0, 0, step.flags);
+        if (step.op != Op::count) emit(step.op, 0, {}, step.flags);
     }
 
     void write_back(Scope scope, Spaces spaces) {

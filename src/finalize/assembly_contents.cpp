@@ -99,7 +99,7 @@ uint32_t contents_of_text(std::string text) {
 } // namespace
 
 uint32_t contents_of(const Function& fn, const Instr& instr) {
-    return instr.op == Op::inline_asm ? contents_of_text(fn.inline_asm[instr.aux].text) : 0;
+    return instr.op == Op::inline_asm ? contents_of_text(fn.assembly_of(instr).text) : 0;
 }
 
 void declare_hidden_writes(Function& fn) {

@@ -119,7 +119,7 @@ private:
     // Statements of assembly can pass values in the registers that they name.
     bool share_clobbered_vgprs(const Instr& a, const Instr& b) const {
         return a.op == Op::inline_asm && b.op == Op::inline_asm &&
-               !(fn.inline_asm[a.aux].clobbers & fn.inline_asm[b.aux].clobbers & all_vgprs).empty();
+               !(fn.assembly_of(a).clobbers & fn.assembly_of(b).clobbers & all_vgprs).empty();
     }
 
     // Whether its own results and sources may lie on either side of one.

@@ -10,7 +10,7 @@ constexpr uint32_t index_result = 1U << 3;
 const Operand m0 = Operand::physical(reg::m0);
 
 void expand_select(const Builder& builder, const Instr& instr) {
-    builder.emit(Op(instr.aux), {}, {instr.use(0), instr.use(1)});
+    builder.emit(instr.get<payload::ScalarTest>().op, {}, {instr.use(0), instr.use(1)});
     builder.emit(instr.def().size == 1 ? Op::s_cselect_b32 : Op::s_cselect_b64, {instr.def()},
                  {instr.use(2), instr.use(3)});
 }

@@ -150,7 +150,7 @@ private:
         case Op::split: return lower_split(id, instr, keeps_old_exec);
         case Op::resume: emit_on_exec(mask_op::move, {instr.use(0)}); return end_block(id, Op::s_cbranch_execnz);
         case Op::scalar_branch:
-            out.in_mode(Mode::any).emit(static_cast<Op>(instr.aux), {}, {instr.use(0), instr.use(1)});
+            out.in_mode(Mode::any).emit(instr.get<payload::ScalarTest>().op, {}, {instr.use(0), instr.use(1)});
             return end_block(id, Op::s_cbranch_scc1);
         default: break;
         }
@@ -218,7 +218,7 @@ private:
     // Vector moves for one side of a divergent branch run with just that side's lanes active.
     void lower_split(BlockId id, const Instr& split, bool keeps_old_exec) {
         const Operand old_exec = Operand::physical(split.def().reg, split.def().size), condition = split.use(0);
-        const unsigned stay = split.aux, leave = 1 - stay;
+        const unsigned stay = split.get<payload::Split>().staying_successor, leave = 1 - stay;
         bool is_saved = false;
         auto narrow_to = [&](unsigned side, bool saves) {
             if (saves && !is_saved)
@@ -239,7 +239,8 @@ private:
     }
 
     static bool is_on_edge(const Instr& moves, unsigned slot, bool of_threads, bool of_wave) {
-        return moves.aux == slot && (follows_threads(static_cast<Bank>(moves.offset)) ? of_threads : of_wave);
+        const auto [file, successor] = moves.get<payload::Moves>();
+        return successor == slot && (follows_threads(file) ? of_threads : of_wave);
     }
 
     bool has_edge_moves(unsigned slot, bool of_threads, bool of_wave) const {

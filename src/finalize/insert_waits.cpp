@@ -133,7 +133,7 @@ public:
             Block& block = fn.blocks[id];
             insert_all(fn, block, insertions[id]);
             if (has_markers) std::erase_if(block.instrs, [](const Instr* instr) { return is_async_marker(instr->op); });
-            std::erase_if(block.instrs, [](const Instr* instr) { return is_wait(instr->op) && instr->aux != 0; });
+            std::erase_if(block.instrs, [](const Instr* instr) { return is_wait(instr->op) && !instr->payload.is_empty(); });
         }
     }
 
@@ -196,9 +196,9 @@ private:
     // The program's own waits stay as they are. The memory model's join the next instruction's.
     void take_wait(const Instr& instr, Wait& wait) {
         Wait asked = decode_wait(target, instr.op, instr.offset);
-        if (instr.aux == 0) return board.apply(asked);
+        if (!instr.get<payload::SoftWait>().as_needed) return board.apply(asked);
         for (Counter counter : counters) wait.limit(counter, asked.counts[counter]);
-        if ((instr.aux & wait_kind::lds_writes) != 0) board.require(wait, vector_counter, lds_contents, 1);
+        if (instr.get<payload::SoftWait>().covers_lds_writes) board.require(wait, vector_counter, lds_contents, 1);
         board.require(wait, scalar_loads, scalar_loaded_memory, 1);
     }
 

@@ -23,7 +23,7 @@ void for_each_write(const Function& fn, const Instr& instr, Visit visit) {
     if (instr.info().has(trait::writes_exec)) visit(reg::exec, fn.target.mask_dwords());
     if (instr.op == Op::s_set_gpr_idx_on) visit(reg::m0, 1);
     if (instr.op == Op::inline_asm)
-        for (Reg clobbered : fn.inline_asm[instr.aux].clobbers) visit(clobbered, 1);
+        for (Reg clobbered : fn.assembly_of(instr).clobbers) visit(clobbered, 1);
 }
 
 constexpr bool overlap(Reg a, unsigned a_size, Reg b, unsigned b_size) {
@@ -47,14 +47,6 @@ inline bool loads_into_lds(const Instr& instr) {
     return instr.info().is_vector_memory() && instr.info().has(trait::loads) && instr.num_defs == 0 &&
            !instr.info().has(trait::divergent);
 }
-
-// In Instr::aux of a wait.
-namespace wait_kind {
-enum : uint32_t {
-    as_needed = 1 << 0,  // only for operations that may really be unfinished
-    lds_writes = 1 << 1, // also for loads into LDS
-};
-} // namespace wait_kind
 
 // An instruction with no operands but its immediate.
 Instr* create_bare(Function& fn, Op op, int32_t immediate);

@@ -17,7 +17,7 @@ void emit_initial_exec(const Builder& builder, const Instr& init_exec, Operand c
         return;
     }
     constexpr uint32_t count_bits = 7;
-    builder.emit(Op::s_bfe_u32, {count}, {source, Operand::immediate(init_exec.aux | count_bits << 16)});
+    builder.emit(Op::s_bfe_u32, {count}, {source, Operand::immediate(init_exec.get<payload::InitExec>().first_bit | count_bits << 16)});
     // s_bfm takes its count modulo the width, so a full wave needs a case of its own.
     builder.emit(MaskOp{Op::s_bfm_b32, Op::s_bfm_b64}.on(target), {exec}, {count, Operand::immediate(0)});
     builder.emit(Op::s_cmp_eq_u32, {}, {count, Operand::immediate(target.wave_size)});
@@ -46,7 +46,7 @@ void emit_discard(PhysicalBuilder& out, const Instr& discard) {
 
 void emit_survivors(PhysicalBuilder& out, const Instr& discard) {
     const Operand result = Operand::physical(discard.def().reg, discard.def().size);
-    const bool stay_as_helpers = discard.aux != 0;
+    const bool stay_as_helpers = discard.get<payload::Discard>().leaves_helpers;
     const MaskOp op = stay_as_helpers ? mask_op::whole_quads : mask_op::move;
     out.in_mode(Mode::any).emit(op.on(out.fn.target), {result}, {stay_as_helpers ? live_lanes(out) : discard.use(0)});
 }
@@ -61,8 +61,8 @@ void emit_early_end(PhysicalBuilder& out) {
     const bool exports = out.fn.exports_colour || out.fn.exports_depth;
     const uint32_t usual_target = out.fn.exports_colour ? first_colour_target : depth_target;
     if (out.fn.convention == Convention::pixel_shader && has_op(out.fn.target, Op::exp) && exports)
-        builder.emit(Op::exp, {}, {Operand(), Operand(), Operand(), Operand()})->aux =
-            export_control(has_valid_mask ? null_target : usual_target, true, false, has_valid_mask);
+        builder.emit(Op::exp, {}, {Operand(), Operand(), Operand(), Operand()})->payload =
+            payload::Export{.target = has_valid_mask ? null_target : usual_target, .done = true, .valid_mask = has_valid_mask};
     builder.emit(Op::s_endpgm, {}, {});
 }
 

@@ -147,8 +147,9 @@ unsigned passes_of(const Target& target, const Instr& instr) {
     if (instr.op == Op::inline_asm) return most_passes;
     // Where the formats are chosen, cbsz and blgp are 0 or 1 for those of eight bits.
     constexpr uint32_t narrow_formats = 6;
-    bool is_narrow = instr.info().uses[0].dwords == 0 && (instr.aux & narrow_formats) != 0 &&
-                     (instr.aux >> 16 & narrow_formats) != 0;
+    const auto fields = instr.get<payload::Mfma>();
+    bool is_narrow = instr.info().uses[0].dwords == 0 && (fields.cbsz & narrow_formats) != 0 &&
+                     (fields.blgp & narrow_formats) != 0;
     return cycles_on(target, instr.op) / (is_narrow ? 2 : 1);
 }
 
@@ -212,7 +213,7 @@ constexpr AssemblyKinds kinds_of_contents[] = {
 };
 
 uint32_t assembly_kinds(const Function& fn, const Instr& instr) {
-    if (fn.inline_asm[instr.aux].text.empty()) return 0;
+    if (fn.assembly_of(instr).text.empty()) return 0;
     const uint32_t contents = contents_of(fn, instr);
     const bool has_doubles = (contents & content::doubles) != 0;
     uint32_t kinds = (contents & content::matrix) == 0 ? 0 : has_doubles ? matrix : single;
@@ -289,7 +290,7 @@ RuleSubject Classifier::classify(const Instr& instr) {
         sort.has_scalar_result |= is_scalar_reg(def.reg);
     }
     for (const Operand& use : instr.uses()) sources |= register_bits(use);
-    const InlineAsm* assembly = instr.op == Op::inline_asm ? &fn.inline_asm[instr.aux] : nullptr;
+    const InlineAsm* assembly = instr.op == Op::inline_asm ? &fn.assembly_of(instr) : nullptr;
     if (assembly && !assembly->clobbers.empty()) {
         results = UINT64_MAX;
         sort.has_scalar_result = true;

@@ -34,11 +34,11 @@ struct Builder {
     }
 
     // An instruction with one new generic result, which is returned.
-    Operand compute(Op op, Type type, Width result, Operands uses, uint32_t aux = 0) const {
+    Operand compute(Op op, Type type, Width result, Operands uses, Payload payload = {}) const {
         Operand def = fn.new_value(result);
         Instr* instr = emit(op, {def}, uses);
         instr->type = type;
-        instr->aux = aux;
+        instr->payload = payload;
         return def;
     }
 };

@@ -13,11 +13,11 @@ RegSet registers_changed_by(const Function& caller, SymbolId callee) {
 }
 
 RegSet clobbers_of(const Function& fn, const Instr& instr) {
-    if (instr.op == Op::inline_asm) return fn.inline_asm[instr.aux].clobbers;
+    if (instr.op == Op::inline_asm) return fn.assembly_of(instr).clobbers;
     const Instr* address = fn.def_of(instr.use(0));
     const bool is_direct = address && address->op == Op::symbol_address && address->offset == 0;
     const RegSet changed = is_direct ? registers_changed_by(fn, address->use(0).symbol()) : allocatable_registers;
-    RegSet clobbers = changed - callee_saved_registers(fn.target, static_cast<Convention>(instr.aux));
+    RegSet clobbers = changed - callee_saved_registers(fn.target, instr.get<payload::Call>().convention);
     clobbers.insert(reg::return_address, 2);
     // A shader has its arguments there until it lends a callee its descriptor.
     if (fn.target.has_buffer_scratch) clobbers.insert(reg::scratch_descriptor, 4);

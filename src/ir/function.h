@@ -242,6 +242,7 @@ struct Function {
         return frame.moves_stack_pointer() ? reg::frame_pointer : reg::stack_pointer;
     }
 
+    const InlineAsm& assembly_of(const Instr& instr) const { return inline_asm[instr.get<payload::Assembly>().index]; }
     Instr* def_of(const Operand& operand) const { return operand.is_value() ? values[operand.value()].def : nullptr; }
     // Appends `to` to the thread successors of `from`, and `from` to the predecessors of `to`.
     void add_edge(BlockId from, BlockId to);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/operand.h"
-#include "support/predicate.h"
+#include "ir/payload.h"
 #include "target/opcodes.h"
 
 #include <cstdint>
@@ -86,8 +86,8 @@ enum : uint32_t {
     times2 = 1U << 9, // the output modifier; both bits together halve
     times4 = 1U << 10,
     sdwa = 1U << 11, // operands carry their selects; a tied source after the others means UNUSED_PRESERVE
-    dpp = 1U << 12,  // aux: see dpp_control. The old value, if it matters, is a tied source after the others
-    dpp8 = 1U << 13, // aux: the lane selects
+    dpp = 1U << 12,  // with payload::Dpp. The old value, if it matters, is a tied source after the others
+    dpp8 = 1U << 13, // with payload::Dpp8
     bound_control = 1U << 14,
     fetch_inactive = 1U << 15,
     // Memory instructions. The cache bits go by the names of gfx11. On gfx942 they are sc0, nt and sc1, and on
@@ -110,9 +110,8 @@ constexpr Type integer_type(Width width) {
     return width == Width::b64 ? Type::i64 : width == Width::b32 ? Type::i32 : Type::i1;
 }
 
-constexpr uint32_t dpp_control(uint32_t control, uint32_t row_mask = 15, uint32_t bank_mask = 15) {
-    return control | bank_mask << 16 | row_mask << 20;
-}
+// As the row or bank mask of payload::Dpp.
+constexpr uint32_t all_dpp_groups = 15;
 
 // Lives in its function's arena, directly followed by its results and then its sources.
 struct alignas(8) Instr {
@@ -122,17 +121,21 @@ struct alignas(8) Instr {
     uint32_t num_defs = 0;
     uint32_t num_uses = 0;
     uint32_t flags = 0;
-    // A memory offset in bytes, or the 16-bit immediate of SOPP and SOPK. ds_read2 and its kin hold their two
-    // fields as offset0 | offset1 << 8.
+    // The instruction's immediate field, as it is encoded: a memory offset in bytes, or the 16 bits of SOPP and SOPK.
+    // ds_read2 and its kin hold offset0 | offset1 << 8.
     int32_t offset = 0;
-    // Depends on the opcode. For MFMA: cbsz | abid << 8 | blgp << 16.
-    uint32_t aux = 0;
+    Payload payload;
     MemoryAccess memory;
     BlockId block;
     uint32_t location = 0; // index in Module::locations; 0 if unknown
 
     const OpInfo& info() const { return op_info(op); }
     bool has(uint32_t any_flag) const { return (flags & any_flag) != 0; }
+    template <typename Record>
+    Record get() const { return payload.as<Record>(); }
+    Predicate predicate() const { return get<payload::Compare>().predicate; }
+    AtomicOp atomic_op() const { return get<payload::Atomic>().op; }
+    uint32_t frame_object() const { return get<payload::FrameObject>().index; }
     bool is_phi() const { return op == Op::phi || op == Op::wave_phi; }
 
     std::span<Operand> defs() { return {operands(), num_defs}; }

@@ -129,10 +129,10 @@ void KnownBits::update(const Instr& instr) {
     if (instr.num_defs == 0 || !instr.def().is_value() || instr.def().size != 1) return;
     if (instr.def().bits >= table.size()) table.resize(fn.values.size() + 256, Known::nothing(0));
     table[instr.def().value()] = compute(instr);
-    // The bytes of an entry's aux are the widths of its last results, the work-item ids, from the end; 0 is unknown.
-    for (uint32_t widths = instr.op == Op::entry ? instr.aux : 0, index = instr.num_defs; widths != 0; widths >>= 8) {
+    if (instr.op != Op::entry) return;
+    for (uint32_t widths = instr.get<payload::Entry>().id_widths, index = instr.num_defs; widths != 0; widths >>= 4) {
         const ValueId id = instr.def(--index).value();
-        if (widths % 256 != 0) table[id] = Known::from_masks(~low_bits(widths % 256), 0, 32);
+        if (widths % 16 != 0) table[id] = Known::from_masks(~low_bits(widths % 16), 0, 32);
     }
 }
 
@@ -208,7 +208,7 @@ Known KnownBits::compute(const Instr& instr) const {
         return Known::from_masks((low.zeros & 0xffff) | high.zeros << 16, (low.ones & 0xffff) | high.ones << 16, 32);
     }
     case Op::frame_address: {
-        uint64_t zeros = ~low_bits(scratch_address_bits) | (fn.frame.objects[instr.aux].align_bytes - 1);
+        uint64_t zeros = ~low_bits(scratch_address_bits) | (fn.frame.objects[instr.frame_object()].align_bytes - 1);
         Known base = Known::from_masks(zeros, 0, 32);
         return sum(base, Known::exactly(static_cast<uint32_t>(instr.offset), 32), 0);
     }

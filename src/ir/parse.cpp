@@ -79,6 +79,9 @@ template <typename Enum>
 void read_value(Scanner& in, Enum& value) {
     value = static_cast<Enum>(read_name(in, syntax::names_of(value)));
 }
+void read_value(Scanner& in, Op& op) {
+    op = read_op(in);
+}
 void read_value(Scanner& in, std::string& text) {
     text = in.quoted();
 }
@@ -125,6 +128,48 @@ void read_field(Scanner& in, Record& record) {
 
 void read_fields(Scanner& in, auto& record) {
     while (!in.at_end()) read_field(in, record);
+}
+
+Payload read_leading_payload(Scanner& in, payload::Kind kind) {
+    Payload packed;
+    syntax::for_each_payload([&]<typename Record>(const char*, Record record) {
+        if (Record::kind != kind) return;
+        for_each_field(record, [&](const char*, auto& field, unsigned) { read_value(in, field); });
+        packed = record;
+    });
+    return packed;
+}
+
+void read_payload_field(Scanner& in, auto& record) {
+    const std::string_view wanted = in.peek_word();
+    bool is_known = false;
+    for_each_field(record, [&]<typename Field>(std::string_view name, Field& field, unsigned bits) {
+        if (name != wanted) return;
+        is_known = true;
+        in.word();
+        if constexpr (std::is_same_v<Field, bool>) {
+            field = true;
+        } else {
+            in.expect("=");
+            read_value(in, field);
+            if (static_cast<uint32_t>(field) >> bits != 0) in.fail_expecting("a smaller value");
+        }
+    });
+    if (!is_known) in.fail_expecting("the name of a field");
+}
+
+bool accept_payload(Scanner& in, Payload& packed) {
+    const std::string_view wanted = in.peek_word();
+    bool is_known = false;
+    syntax::for_each_payload([&](std::string_view name, auto record) {
+        if (name != wanted) return;
+        is_known = true;
+        in.word();
+        in.expect("(");
+        while (!in.accept(")")) read_payload_field(in, record);
+        packed = record;
+    });
+    return is_known;
 }
 
 void read_shape(Scanner& in, Operand& operand) {
@@ -200,7 +245,7 @@ private:
             std::ranges::for_each(elements, finish);
             use.bits = fn->tuple(elements).bits;
         }
-        if (instr.op == Op::inline_asm && instr.aux >= fn->inline_asm.size()) fail_invalid("there is no such assembly");
+        if (instr.op == Op::inline_asm && instr.get<payload::Assembly>().index >= fn->inline_asm.size()) fail_invalid("there is no such assembly");
     }
 
     SymbolId read_symbol(Scanner& in) {
@@ -309,7 +354,7 @@ private:
         while (!in.accept("]")) {
             if (accept_bit(in, syntax::flags, instr.flags) || accept_bit(in, syntax::accesses, instr.memory.flags))
                 continue;
-            in.accept("aux=") ? read_value(in, instr.aux) : read_field(in, instr);
+            if (!accept_payload(in, instr.payload)) read_field(in, instr);
         }
     }
 
@@ -321,8 +366,7 @@ private:
         }
         Instr model = {.op = read_op(in)};
         if (in.accept(".")) model.type = static_cast<Type>(read_name(in, syntax::types));
-        if (syntax::aux_is_opcode(model.op)) model.aux = static_cast<uint32_t>(read_op(in));
-        if (!syntax::aux_names(model.op).empty()) model.aux = read_name(in, syntax::aux_names(model.op));
+        model.payload = read_leading_payload(in, syntax::leading_payload(model.op));
         if (!in.at_end() && in.peek() != '[') uses = read_operands(in);
         if (in.accept("[")) read_details(in, model);
         // The text has no table of source locations, so each stands for none.

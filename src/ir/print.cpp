@@ -72,6 +72,28 @@ std::string fields_of(const Record& record) {
     return text;
 }
 
+// "Name(field=value flag)", without the fields that are zero; or only the value of a leading one.
+std::string payload_text(Payload packed, payload::Kind kind, bool is_leading) {
+    std::string text;
+    syntax::for_each_payload([&]<typename Record>(const char* record_name, Record record) {
+        if (Record::kind != kind) return;
+        record = packed.as<Record>();
+        for_each_field(record, [&]<typename Field>(const char* name, Field field, unsigned) {
+            std::string value;
+            if constexpr (std::is_same_v<Field, Op>)
+                value = op_info(field).name;
+            else
+                value = text_of(field);
+            if (is_leading)
+                text = value;
+            else if (field != Field())
+                append_item(text, " ", std::is_same_v<Field, bool> ? name : name + ("=" + value));
+        });
+        if (!is_leading) text = record_name + ("(" + text + ")");
+    });
+    return text;
+}
+
 void append_bit_names(std::string& list, std::string_view separator, syntax::Names names, uint32_t bits) {
     for (; bits != 0; bits &= bits - 1) append_item(list, separator, name_or_number(names, __builtin_ctz(bits)));
 }
@@ -170,14 +192,12 @@ std::string print_instr(const Function& fn, const Instr& instr) {
     std::string text = operand_list(fn, instr.defs(), true);
     append_item(text, " = ", instr.info().name);
     if (instr.type != Type::none) text += "." + name_or_number(syntax::types, static_cast<uint32_t>(instr.type));
-    syntax::Names aux_names = syntax::aux_names(instr.op);
-    bool has_test = syntax::aux_is_opcode(instr.op);
-    if (has_test) append_item(text, " ", op_info(static_cast<Op>(instr.aux)).name);
-    if (!aux_names.empty()) append_item(text, " ", name_or_number(aux_names, instr.aux));
+    const payload::Kind leading = syntax::leading_payload(instr.op);
+    if (leading != payload::Kind::none) append_item(text, " ", payload_text(instr.payload, leading, true));
     if (instr.num_uses != 0) append_item(text, " ", operand_list(fn, instr.uses(), false));
 
     std::string details;
-    if (instr.aux != 0 && !has_test && aux_names.empty()) details = "aux=" + number_text(instr.aux, true);
+    if (leading == payload::Kind::none) details = payload_text(instr.payload, instr.payload.kind(), false);
     append_bit_names(details, " ", syntax::flags, instr.flags);
     append_bit_names(details, " ", syntax::accesses, instr.memory.flags);
     if (std::string fields = fields_of(instr); !fields.empty()) append_item(details, " ", fields.substr(1));

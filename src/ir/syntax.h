@@ -87,15 +87,30 @@ constexpr Names names_of(Scope) {
     return scopes;
 }
 
-// The names of Instr::aux's values, for opcodes in which it is an enumeration.
-constexpr Names aux_names(Op op) {
-    if (op == Op::icmp || op == Op::fcmp) return predicates;
-    if (op == Op::atomic || op == Op::buffer_atomic) return atomic_ops;
-    if (op == Op::call || op == Op::tail_call) return conventions;
-    return {};
+constexpr Names names_of(Bank) {
+    return banks;
 }
-constexpr bool aux_is_opcode(Op op) {
-    return op == Op::scalar_select || op == Op::scalar_branch;
+constexpr Names names_of(Predicate) {
+    return predicates;
+}
+constexpr Names names_of(AtomicOp) {
+    return atomic_ops;
+}
+
+// The payload that is written as one word after the opcode, if this has one.
+constexpr payload::Kind leading_payload(Op op) {
+    if (op == Op::icmp || op == Op::fcmp) return payload::Kind::Compare;
+    if (op == Op::atomic || op == Op::buffer_atomic) return payload::Kind::Atomic;
+    if (op == Op::call || op == Op::tail_call) return payload::Kind::Call;
+    if (op == Op::scalar_select || op == Op::scalar_branch) return payload::Kind::ScalarTest;
+    return payload::Kind::none;
+}
+
+// Calls visit(name, an empty record) for each kind of payload.
+void for_each_payload(auto visit) {
+#define PAYLOAD(Name, fields) visit(#Name, payload::Name());
+#include "ir/payloads.def"
+#undef PAYLOAD
 }
 
 // for_each_field calls visit(name, path...) with the member pointers that lead to each field of a record.

@@ -51,6 +51,10 @@ inline bool is_static_alloca(Ref value) {
 std::optional<uint64_t> limited_value(Ref value);
 // The value of an operand that must be a constant integer.
 uint64_t immediate(Ref call, unsigned index);
+// The low bits of an immediate argument, for a field of that size.
+inline uint32_t immediate_field(Ref call, unsigned index, unsigned bits) {
+    return static_cast<uint32_t>(immediate(call, index)) & ((1U << bits) - 1);
+}
 std::string callee_name(Ref call);
 
 // How far a search goes back from a pointer.

@@ -7,14 +7,14 @@ namespace swell {
 void InstrEncoder::emit_vintrp(const Instr& instr, uint32_t opcode) {
     constexpr uint32_t short_opcodes = 4;
     const OpInfo& info = instr.info();
-    uint32_t channel = instr.aux & 3, attribute = instr.aux >> 2 & 63, is_high = instr.aux >> 8 & 1;
+    const auto [attribute, channel, is_high, vertex] = instr.get<payload::Attribute>();
     if (opcode < short_opcodes) {
-        uint32_t from = info.uses[0].where == OperandClass::none ? instr.offset & 3 : vector(instr.use(0));
+        uint32_t from = info.uses[0].where == OperandClass::none ? vertex : vector(instr.use(0));
         words.push_back(0xc8000000 | vector(instr.def()) << 18 | opcode << 16 | attribute << 10 | channel << 8 | from);
         return;
     }
     words.push_back(family.vop3_prefix | opcode << 16 | vector(instr.def()));
-    words.push_back(attribute | channel << 6 | is_high << 8 | vector_source(instr.use(0)) << 9 |
+    words.push_back(attribute | channel << 6 | bit(is_high, 8) | vector_source(instr.use(0)) << 9 |
                     (info.uses[1].where == OperandClass::none ? 0 : vector_source(instr.use(1)) << 18));
 }
 

@@ -87,8 +87,9 @@ void InstrEncoder::emit_smem(const Instr& instr, uint32_t opcode) {
 void InstrEncoder::emit_ds(const Instr& instr, Encoding encoding) {
     const Operand& result = result_of(instr);
     if (encoding.format == Format::ldsdir) {
+        const auto attribute = instr.get<payload::Attribute>();
         // Instr::offset is how many vector instructions may still be outstanding.
-        words.push_back(0xce000000 | encoding.opcode << 20 | (instr.offset & 15) << 16 | instr.aux << 8 |
+        words.push_back(0xce000000 | encoding.opcode << 20 | (instr.offset & 15) << 16 | attribute.index << 10 | attribute.channel << 8 |
                         vector(result));
         return;
     }
@@ -157,7 +158,7 @@ void InstrEncoder::emit_buffer(const Instr& instr, Encoding encoding) {
     Fields fields(layout.head);
     fields.set(layout.opcode, layout.opcode_bit3.exists() ? encoding.opcode & 7 : encoding.opcode);
     fields.set_if_there(layout.opcode_bit3, encoding.opcode >> 3);
-    fields.set_if_there(layout.format, is_typed ? instr.aux & 127 : untyped_format);
+    fields.set_if_there(layout.format, is_typed ? instr.get<payload::BufferFormat>().format : untyped_format);
     fields.set(layout.offset, instr.offset);
     fields.set(layout.offen, offen);
     fields.set(layout.idxen, idxen);
@@ -185,12 +186,12 @@ void InstrEncoder::emit_mimg(const Instr& instr, uint32_t opcode) {
     const Operand& sampler = listed_source(instr, skipped + 2);
     SWELL_CHECK(instr.num_defs == 0 || instr.def().reg == data.reg);
     const ImageLayout& layout = sampler.is_none() ? *layouts.image : *layouts.sampled_image;
-    auto has = [&](uint32_t image_flag) { return (instr.aux & image_flag) != 0; };
+    const auto image = instr.get<payload::Image>();
 
     Fields fields(layout.head);
     fields.set(layout.opcode, opcode);
-    fields.set(layout.dmask, instr.aux & 15);
-    fields.set(layout.dimension, instr.aux >> 4 & 7);
+    fields.set(layout.dmask, image.dmask);
+    fields.set(layout.dimension, image.dimension);
     fields.set(layout.address, vector(address));
     for (unsigned i = 0; i < std::size(layout.more_addresses) && i + 1 < address.size; ++i)
         fields.set_if_there(layout.more_addresses[i], vector(address) + i + 1);
@@ -199,22 +200,22 @@ void InstrEncoder::emit_mimg(const Instr& instr, uint32_t opcode) {
     fields.set(layout.sampler, sampler.is_none() ? 0 : scalar(sampler) / 4);
     fields.set_cache_policy(layout.cache, instr);
     // Only a sampler can have normalised coordinates.
-    fields.set_if_there(layout.unnormalized, has(image::unnormalized));
-    fields.set(layout.a16, has(image::a16));
-    fields.set(layout.d16, has(image::d16));
-    fields.set(layout.tfe, has(image::tfe));
-    fields.set(layout.lwe, has(image::lwe));
+    fields.set_if_there(layout.unnormalized, image.unnormalized);
+    fields.set(layout.a16, image.a16);
+    fields.set(layout.d16, image.d16);
+    fields.set(layout.tfe, image.tfe);
+    fields.set(layout.lwe, image.lwe);
     fields.append_to(words);
 }
 
 void InstrEncoder::emit_export(const Instr& instr) {
-    auto has = [&](uint32_t control) { return (instr.aux & control) != 0; };
-    bool is_compressed = has(export_control(0, false, false, false, true));
+    const auto control = instr.get<payload::Export>();
+    const bool is_compressed = control.compressed;
     SWELL_CHECK(!is_compressed || family.has_compressed_exports);
-    uint32_t first = 0xf8000000 | (instr.aux & 63) << 4 | bit(is_compressed, 10) |
-                     bit(has(export_control(0, true)), 11) |
-                     bit(family.has_compressed_exports && has(export_control(0, false, false, true)), 12) |
-                     bit(has(export_control(0, false, true)), 13);
+    uint32_t first = 0xf8000000 | control.target << 4 | bit(is_compressed, 10) |
+                     bit(control.done, 11) |
+                     bit(family.has_compressed_exports && control.valid_mask, 12) |
+                     bit(control.row, 13);
     uint32_t second = 0;
     for (unsigned i = 0; i < 4; ++i) {
         first |= bit(!instr.use(is_compressed ? i / 2 : i).is_none(), i);

@@ -148,9 +148,10 @@ uint32_t InstrEncoder::first_source(const Instr& instr, const Operand& operand, 
 
 uint32_t InstrEncoder::dpp_word(const Instr& instr, const Operand& source) const {
     SWELL_CHECK(!has_literal);
-    if (instr.has(flag::dpp8)) return vector(source) | instr.aux << 8;
-    return vector(source) | (instr.aux & 0x1ff) << 8 | bit(instr.has(flag::fetch_inactive), 18) |
-           bit(instr.has(flag::bound_control), 19) | instr.aux >> 16 << 24;
+    if (instr.has(flag::dpp8)) return vector(source) | instr.get<payload::Dpp8>().lanes << 8;
+    const auto dpp = instr.get<payload::Dpp>();
+    return vector(source) | dpp.control << 8 | bit(instr.has(flag::fetch_inactive), 18) |
+           bit(instr.has(flag::bound_control), 19) | dpp.bank_mask << 24 | dpp.row_mask << 28;
 }
 
 uint32_t InstrEncoder::sdwa_word(const VectorForm& form) {
@@ -196,8 +197,8 @@ void InstrEncoder::emit_short_form(const VectorForm& form) {
 
 uint32_t InstrEncoder::op_sel_of(const VectorForm& form) const {
     const Instr& instr = form.instr;
-    if (has_raw_op_sel(instr.op)) return instr.aux & 15;
-    if (instr.op == Op::v_cvt_sr_fp8_f32 || instr.op == Op::v_cvt_sr_bf8_f32) return instr.aux << 2;
+    if (has_raw_op_sel(instr.op)) return instr.get<payload::OpSel>().bits;
+    if (instr.op == Op::v_cvt_sr_fp8_f32 || instr.op == Op::v_cvt_sr_bf8_f32) return instr.get<payload::Part>().index << 2;
     if (permutes_rows(instr.op) || swaps_lanes(instr.op))
         return bit(instr.has(flag::fetch_inactive), 0) | bit(instr.has(flag::bound_control), 1);
     if (instr.has(flag::sdwa)) {
@@ -225,9 +226,10 @@ void InstrEncoder::emit_vop3(const VectorForm& form) {
              omod = output_modifier(instr);
     if (instr.op == Op::v_bitop3_b32 || instr.op == Op::v_bitop3_b16) {
         // The truth table takes the place of these three.
-        neg = instr.aux & 7;
-        abs = instr.aux >> 3 & 7;
-        omod = instr.aux >> 6 & 3;
+        const uint32_t table = instr.get<payload::TruthTable>().bits;
+        neg = table & 7;
+        abs = table >> 3 & 7;
+        omod = table >> 6 & 3;
     }
     SWELL_CHECK(!form.writes_carry() || abs == 0);
     uint32_t first = family.vop3_prefix | opcode << 16 | bit(instr.has(flag::clamp), 15) |
@@ -248,7 +250,7 @@ void InstrEncoder::emit_vop3p(const Instr& instr, uint32_t opcode) {
     bool is_mix = instr.op == Op::v_fma_mix_f32 || instr.op == Op::v_fma_mixlo_f16 || instr.op == Op::v_fma_mixhi_f16;
     uint32_t op_sel_high = is_mix ? form.bits(mod::half) : form.bits(mod::high_from_low) ^ 7;
     bool is_sparse = instr.info().uses[3].where != OperandClass::none;
-    uint32_t op_sel = is_sparse ? instr.aux & 3 : form.bits(mod::high);
+    uint32_t op_sel = is_sparse ? instr.get<payload::Part>().index : form.bits(mod::high);
     uint32_t neg_high = form.bits(is_mix ? mod::abs : mod::neg_high);
     SWELL_CHECK(is_mix || form.bits(mod::abs) == 0);
     SWELL_CHECK(instr.op < Op::v_pk_add_f32 || instr.op > Op::v_pk_fma_f32 ||

@@ -35,7 +35,7 @@ std::string expand_reference(const Function& fn, const Instr& instr, std::string
 }
 
 std::string substitute_operands(const Function& fn, const Instr& instr, size_t statement) {
-    std::string_view rest = fn.inline_asm[instr.aux].text;
+    std::string_view rest = fn.assembly_of(instr).text;
     std::string text;
     while (!rest.empty()) {
         text += take_item(rest, '$');
@@ -71,7 +71,7 @@ std::vector<std::vector<uint32_t>> assemble_statements(const Function& fn) {
     for (const Block& block : fn.blocks)
         for (const Instr* instr : block.instrs) {
             if (instr->op != Op::inline_asm) continue;
-            bool is_empty = is_only_comments(fn.inline_asm[instr->aux].text);
+            bool is_empty = is_only_comments(fn.assembly_of(*instr).text);
             statements.push_back(is_empty ? "" : substitute_operands(fn, *instr, statements.size()));
             has_code = has_code || !is_empty;
         }

@@ -22,24 +22,24 @@ constexpr IntegerPredicate integer_predicates[] = {
     {Predicate::slt, less, true},     {Predicate::sle, less | equal, true},
 };
 
-const IntegerPredicate& describe(uint32_t predicate) {
-    return integer_predicates[predicate - static_cast<uint32_t>(Predicate::eq)];
+const IntegerPredicate& describe(Predicate predicate) {
+    return integer_predicates[static_cast<size_t>(predicate) - static_cast<size_t>(Predicate::eq)];
 }
 
-uint32_t find_predicate(unsigned outcomes, bool is_signed) {
+Predicate find_predicate(unsigned outcomes, bool is_signed) {
     const auto* row = std::ranges::find_if(integer_predicates, [&](const IntegerPredicate& candidate) {
         return candidate.outcomes == outcomes && candidate.is_signed == is_signed;
     });
-    return static_cast<uint32_t>(row->predicate);
+    return row->predicate;
 }
 
-uint32_t negated(const Instr& compare) {
-    if (compare.op == Op::fcmp) return compare.aux ^ static_cast<uint32_t>(Predicate::always);
-    const IntegerPredicate& row = describe(compare.aux);
+Predicate negated(const Instr& compare) {
+    if (compare.op == Op::fcmp) return static_cast<Predicate>(static_cast<uint32_t>(compare.predicate()) ^ static_cast<uint32_t>(Predicate::always));
+    const IntegerPredicate& row = describe(compare.predicate());
     return find_predicate(row.outcomes ^ (equal | greater | less), row.is_signed);
 }
 
-uint32_t mirrored(uint32_t predicate) {
+Predicate mirrored(Predicate predicate) {
     const IntegerPredicate& row = describe(predicate);
     return find_predicate((row.outcomes & equal) | (row.outcomes & greater) << 1 | (row.outcomes & less) >> 1,
                           row.is_signed);
@@ -59,7 +59,7 @@ Range range_of(const Known& known, bool is_signed) {
 }
 
 // A constant, or none if the known bits leave the answer open.
-Operand decide(uint32_t predicate, const Known& a, const Known& b) {
+Operand decide(Predicate predicate, const Known& a, const Known& b) {
     const IntegerPredicate& row = describe(predicate);
     Range left = range_of(a, row.is_signed);
     Range right = range_of(b, row.is_signed);
@@ -83,18 +83,18 @@ const Operand* negation_source(const Rewriter& rw, const Operand& condition) {
 Operand fold_wide_compare(Rewriter& rw, const Instr& compare) {
     Known a = rw.known(compare.use(0));
     Known b = rw.known(compare.use(1));
-    const IntegerPredicate& row = describe(compare.aux);
-    auto narrow = [&](Op half, uint32_t predicate) {
+    const IntegerPredicate& row = describe(compare.predicate());
+    auto narrow = [&](Op half, Predicate predicate) {
         Operand left = rw.make(half, Type::i32, {compare.use(0)});
-        return rw.make(Op::icmp, Type::i32, {left, rw.make(half, Type::i32, {compare.use(1)})}, 0, predicate);
+        return rw.make(Op::icmp, Type::i32, {left, rw.make(half, Type::i32, {compare.use(1)})}, 0, payload::Compare{predicate});
     };
     if (a.fits_unsigned(32) && b.fits_unsigned(32)) return narrow(Op::low, find_predicate(row.outcomes, false));
-    if (a.fits_signed(32) && b.fits_signed(32)) return narrow(Op::low, compare.aux);
+    if (a.fits_signed(32) && b.fits_signed(32)) return narrow(Op::low, compare.predicate());
     // The low half cannot matter when the bound is the first, or the last, number with its high half.
     bool splits_below = row.outcomes == less || row.outcomes == (greater | equal);
     bool splits_above = row.outcomes == greater || row.outcomes == (less | equal);
     if (static_cast<uint32_t>(splits_below ? b.zeros : splits_above ? b.ones : 0) == UINT32_MAX)
-        return narrow(Op::high, compare.aux);
+        return narrow(Op::high, compare.predicate());
     return {};
 }
 
@@ -102,8 +102,8 @@ Operand fold_wide_compare(Rewriter& rw, const Instr& compare) {
 Operand fold_compare_of_select(Rewriter& rw, const Instr& compare) {
     const Instr* select = rw.match(compare.use(0), Op::select);
     if (select == nullptr) return {};
-    Operand if_true = decide(compare.aux, rw.known(select->use(1)), rw.known(compare.use(1)));
-    Operand if_false = decide(compare.aux, rw.known(select->use(2)), rw.known(compare.use(1)));
+    Operand if_true = decide(compare.predicate(), rw.known(select->use(1)), rw.known(compare.use(1)));
+    Operand if_false = decide(compare.predicate(), rw.known(select->use(2)), rw.known(compare.use(1)));
     if (if_true.is_none() || if_false.is_none()) return {};
     return rw.make(Op::select, Type::i1, {select->use(0), if_true, if_false});
 }
@@ -124,11 +124,11 @@ Operand fold_compare(Rewriter& rw, Instr& instr) {
     if (instr.type != Type::i32 && instr.type != Type::i64) return {};
     if (instr.use(0).is_constant() && !instr.use(1).is_constant()) {
         std::swap(instr.use(0), instr.use(1));
-        instr.aux = mirrored(instr.aux);
+        instr.payload = payload::Compare{mirrored(instr.predicate())};
     }
     if (instr.use(0).is_value() && instr.use(0).same_source(instr.use(1)))
-        return Operand::constant((describe(instr.aux).outcomes & equal) != 0, Width::b1);
-    Operand result = decide(instr.aux, rw.known(instr.use(0)), rw.known(instr.use(1)));
+        return Operand::constant((describe(instr.predicate()).outcomes & equal) != 0, Width::b1);
+    Operand result = decide(instr.predicate(), rw.known(instr.use(0)), rw.known(instr.use(1)));
     if (result.is_none()) result = fold_compare_of_select(rw, instr);
     if (result.is_none() && instr.type == Type::i64) result = fold_wide_compare(rw, instr);
     return result;
@@ -156,7 +156,7 @@ Operand fold_not(Rewriter& rw, Instr& instr) {
     const Instr* compare = rw.def(instr.use(0));
     if (compare == nullptr || (compare->op != Op::icmp && compare->op != Op::fcmp)) return {};
     if (instr.op != Op::bit_xor || !rw.has_one_use(instr.use(0)) || compare->block != rw.block()) return {};
-    return rw.make(compare->op, compare->type, {compare->use(0), compare->use(1)}, compare->flags, negated(*compare));
+    return rw.make(compare->op, compare->type, {compare->use(0), compare->use(1)}, compare->flags, payload::Compare{negated(*compare)});
 }
 
 void fold_branch(Rewriter& rw, Instr& instr) {

@@ -51,7 +51,7 @@ private:
 
     // Returns the source that is a pointer in a way that promotion understands, if there is one.
     const Operand* follow(const Instr& instr) {
-        if (instr.op == Op::frame_address) pointers[instr.def().value()] = {instr.aux, true, instr.offset};
+        if (instr.op == Op::frame_address) pointers[instr.def().value()] = {instr.frame_object(), true, instr.offset};
         if (is_access(instr) && pointer(instr.use(0)).object != no_object) {
             note_access(instr);
             return &instr.use(0);
@@ -165,7 +165,7 @@ private:
             if (const Candidate* target = promoted_target(*instr)) {
                 std::span<Operand> contents = std::span(at_end[block]).subspan(target->first, target->dwords);
                 rewrite_access(builder, *instr, contents);
-            } else if (instr->op == Op::frame_address && objects[instr->aux].dwords != 0) {
+            } else if (instr->op == Op::frame_address && objects[instr->frame_object()].dwords != 0) {
                 // Addresses become offsets in their object.
                 builder.emit(Op::copy, {instr->def()}, {Operand::constant(instr->offset)});
             } else {

@@ -108,10 +108,10 @@ void Rewriter::set_source(Instr& instr, unsigned index, const Operand& source) {
     redirect(instr.use(index), source);
 }
 
-Operand Rewriter::make(Op op, Type type, Operands sources, uint32_t flags, uint32_t aux) {
+Operand Rewriter::make(Op op, Type type, Operands sources, uint32_t flags, Payload payload) {
     Operand result = fn.new_value(result_width(op, type));
     uses.resize(fn.values.size());
-    Instr model{.op = op, .type = type, .flags = flags, .aux = aux, .block = current, .location = location};
+    Instr model{.op = op, .type = type, .flags = flags, .payload = payload, .block = current, .location = location};
     Instr& instr = *fn.recreate(model, {&result, 1}, {sources.begin(), sources.size()});
     instr.for_each_used_value([&](ValueId value) {
         ++uses[value];

@@ -27,7 +27,7 @@ public:
     }
 
     // Computes something just before the current instruction, unless it folds away or is at hand already.
-    Operand make(Op op, Type type, Operands sources, uint32_t flags = 0, uint32_t aux = 0);
+    Operand make(Op op, Type type, Operands sources, uint32_t flags = 0, Payload payload = {});
     Operand low(const Operand& wide) { return make(Op::low, Type::i32, {wide}); }
     Operand high(const Operand& wide) { return make(Op::high, Type::i32, {wide}); }
     Operand pair(const Operand& low, const Operand& high) { return make(Op::pair, Type::i64, {low, high}); }

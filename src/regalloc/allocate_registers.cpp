@@ -210,7 +210,7 @@ private:
         for (Reg r : saved) registers.push_back(Operand::physical(r));
         Instr* save = fn.create(Op::moves, places, registers);
         Instr* restore = fn.create(Op::moves, registers, places);
-        save->offset = restore->offset = static_cast<int32_t>(file);
+        save->payload = restore->payload = payload::Moves{file};
         std::vector<Instr*>& first = fn.blocks[BlockId(0)].instrs;
         first.insert(first.begin() + (first[0]->op == Op::entry ? 1 : 0), save);
         exit_block().instrs.insert(exit_block().instrs.end() - 1, restore);

@@ -240,7 +240,7 @@ void Assigner::resolve_edges() {
                             (succs.size() == 2 && !has_hoisted && can_precede_branch(id, slot, moves));
             has_hoisted |= is_plain;
             Instr* instr = create_moves(is_plain ? Op::moves : Op::edge_moves, moves);
-            instr->aux = is_plain ? 0 : slot;
+            instr->payload = payload::Moves{file, is_plain ? 0 : slot};
             instr->block = id;
             auto at = block.instrs.end() - 1;
             while (is_plain && at != block.instrs.begin() && at[-1]->op == Op::edge_moves) --at;

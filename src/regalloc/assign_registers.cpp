@@ -281,7 +281,7 @@ void Assigner::emit_move(Operand to, Operand from) {
 Instr* Assigner::create_moves(Op op, std::span<const Move> moves) {
     Instr* instr = fn.create(op, moves.size(), moves.size());
     instr->mode = builder.mode;
-    instr->offset = static_cast<int32_t>(file);
+    instr->payload = payload::Moves{file};
     for (unsigned i = 0; i < moves.size(); ++i) {
         instr->def(i) = moves[i].to;
         instr->use(i) = moves[i].from;

@@ -75,7 +75,7 @@ private:
         for (unsigned slot = 0; slot < succs.size(); ++slot) {
             State along = state;
             for (const Instr* instr : block.instrs)
-                if (instr->op == Op::edge_moves && instr->aux == slot) run_moves(along, *instr);
+                if (instr->op == Op::edge_moves && instr->get<payload::Moves>().successor == slot) run_moves(along, *instr);
             run_phis(along, id, succs[slot]);
             if (!meet(succs[slot], std::move(along))) continue;
             is_stale[succs[slot]] = true;
@@ -111,10 +111,10 @@ private:
             if (is_mine(phi->def().value())) state[place_of(*phi)] = content_of(phi->def().value());
     }
 
-    static uint32_t place_of(const Instr& phi) { return phi.def().is_fixed() ? phi.def().reg : phi.aux; }
+    static uint32_t place_of(const Instr& phi) { return phi.def().is_fixed() ? phi.def().reg : phi.get<payload::SpilledPhi>().place; }
 
     void run_moves(State& state, const Instr& instr) const {
-        if (!is_mine(static_cast<Bank>(instr.offset))) return;
+        if (!is_mine(instr.get<payload::Moves>().file)) return;
         std::vector<std::optional<Content>> moved;
         for (const Operand& from : instr.uses()) {
             auto found = state.find(location_key(from));
@@ -139,7 +139,7 @@ private:
         }
         if (instr.op == Op::ret || instr.op == Op::tail_call) check_callee_saved(state, instr);
         if (instr.op == Op::inline_asm)
-            for (Reg r : fn.inline_asm[instr.aux].clobbers) state.erase(r);
+            for (Reg r : fn.assembly_of(instr).clobbers) state.erase(r);
         if (instr.op == Op::call) run_call(state, instr);
         for (const Operand& def : instr.defs()) {
             for (unsigned i = 0; i < def.size; ++i)

@@ -14,7 +14,7 @@ void for_each_slot(const Function& fn, Block& block, Bank file, VisitSlot visit_
     for (Instr* instr : block.instrs) {
         if (instr->is_phi() && !instr->def().is_fixed() && file_of(fn.values[instr->def().value()].bank) == file)
             visit_phi(*instr);
-        if (!is_allocator_move(*instr) || instr->offset != static_cast<int32_t>(file)) continue;
+        if (!is_allocator_move(*instr) || instr->get<payload::Moves>().file != file) continue;
         for (auto operands : {instr->uses(), instr->defs()})
             for (Operand& operand : operands)
                 if (operand.is_slot()) visit_slot(operand, *instr);
@@ -67,7 +67,7 @@ public:
         for (Block& block : fn.blocks) {
             for_each_slot(
                 fn, block, file, [&](Operand& slot, const Instr&) { slot.bits = slot_of(ValueId(slot.bits)); },
-                [&](Instr& phi) { phi.aux = slot_of(phi.def().value()); });
+                [&](Instr& phi) { phi.payload = payload::SpilledPhi{slot_of(phi.def().value())}; });
         }
         return count;
     }
@@ -153,7 +153,7 @@ void place_spill_slots(Function& fn, Bank file, std::span<const Operand> places)
     for (Block& block : fn.blocks) {
         for_each_slot(
             fn, block, file, [&](Operand& slot, const Instr&) { slot = places[slot.bits]; },
-            [&](Instr& phi) { phi.aux = location_key(places[phi.aux]); });
+            [&](Instr& phi) { phi.payload = payload::SpilledPhi{location_key(places[phi.get<payload::SpilledPhi>().place])}; });
     }
 }
 

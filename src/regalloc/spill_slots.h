@@ -27,7 +27,7 @@ uint32_t number_spill_slots(Function& fn, Bank file, const SlotNames& names);
 // Replaces each of that file's slot numbers by the place at that index.
 void place_spill_slots(Function& fn, Bank file, std::span<const Operand> places);
 
-// A different number for each register, lane and dword of the frame. A phi with no register has its place's in aux.
+// A different number for each register, lane and dword of the frame.
 inline uint32_t location_key(const Operand& place) {
     constexpr uint32_t first_lane = reg::count, first_slot = first_lane + 256 * 64;
     if (place.is_slot()) return first_slot + static_cast<uint32_t>(place.bits / 4);

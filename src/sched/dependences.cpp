@@ -25,8 +25,10 @@ bool is_boundary(const Instr& instr) {
     case Op::write_stack_pointer:
     case Op::s_getreg_b32:
     case Op::s_setprio: return true;
-    case Op::sched_barrier:
-        return (instr.aux & all_alu_may_cross) == 0 && (instr.aux & each_alu_may_cross) != each_alu_may_cross;
+    case Op::sched_barrier: {
+        const uint32_t may_cross = instr.get<payload::SchedBarrier>().may_cross;
+        return (may_cross & all_alu_may_cross) == 0 && (may_cross & each_alu_may_cross) != each_alu_may_cross;
+    }
     default: break;
     }
     if (instr.info().has(trait::terminator | trait::writes_exec) || writes_float_mode(instr)) return true;

@@ -33,7 +33,7 @@ bool has_scalar_form(const Target& target, const Instr& instr) {
     case Op::fneg:
     case Op::fabs: return true;
     case Op::load: return allows_scalar_load(target, instr);
-    case Op::icmp: return instr.type != Type::i64 || Predicate(instr.aux) <= Predicate::ne;
+    case Op::icmp: return instr.type != Type::i64 || instr.predicate() <= Predicate::ne;
     default: return instr.info().is_machine() ? scalar_float_op(target, instr) != Op::count : !is_packed(instr.type);
     }
 }

@@ -22,7 +22,7 @@ std::optional<uint8_t> truth_of(const Instr& instr) {
     case Op::v_or3_b32: return first | second | third;
     case Op::v_and_or_b32: return (first & second) | third;
     case Op::v_bfi_b32: return (first & second) | (~first & third);
-    case Op::v_bitop3_b32: return instr.aux;
+    case Op::v_bitop3_b32: return instr.get<payload::TruthTable>().bits;
     default: return std::nullopt;
     }
 }

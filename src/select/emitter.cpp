@@ -221,10 +221,11 @@ Operand MachineEmitter::move_once(Bank bank, const Operand& source) {
     return result;
 }
 
-uint32_t MachineEmitter::tuple_label(const Operand& tuple, unsigned index) {
+Payload MachineEmitter::tuple_label(const Operand& tuple, unsigned index) {
     uint32_t label = 0;
     for (unsigned i = 0; i < tuple.size; ++i) label = label * 0x9e3779b1 + static_cast<uint32_t>(tuple.part(i).bits);
-    return label * max_tuple_dwords + index + 1;
+    constexpr unsigned kept_bits = 21;
+    return payload::TupleCopy{(label & ((1U << kept_bits) - 1)) * max_tuple_dwords + index + 1};
 }
 
 Operand MachineEmitter::move_all(Bank bank, const Operand& operand) {
@@ -241,7 +242,7 @@ Operand MachineEmitter::move_all(Bank bank, const Operand& operand) {
         // A plain copy could draw the whole tuple to its source's place, where there is rarely room.
         bool leaves_result = bank == Bank::scalar && dword.is_value() && is_scalar(dword);
         dwords.add(leaves_result ? op(Op::s_mov_b32, {dword}) : move(bank, dword));
-        if (!is_overwritten && !out->back()->info().is_valu()) out->back()->aux = tuple_label(operand, i);
+        if (!is_overwritten && !out->back()->info().is_valu()) out->back()->payload = tuple_label(operand, i);
     }
     return in_place_of(operand, join(dwords));
 }

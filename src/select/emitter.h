@@ -61,9 +61,9 @@ public:
     // These keep the operand's modifiers and constraints, and leave no constant in it.
     Operand to_vector(const Operand& operand);
     Operand to_scalar(const Operand& operand, Bank bank = Bank::scalar);
-    // A value can sit next to only one set of neighbours, so each tuple has copies of its own. This goes in their aux,
-    // which lets `clean` share them among equal tuples and no others.
-    static uint32_t tuple_label(const Operand& tuple, unsigned index);
+    // A value can sit next to only one set of neighbours, so each tuple has copies of its own. This is their payload,
+    // which lets share_results share them among equal tuples and no others.
+    static Payload tuple_label(const Operand& tuple, unsigned index);
     // Leaves at most one literal among two sources of a scalar instruction.
     void legalise_scalar_pair(Operand& first, Operand& second);
 

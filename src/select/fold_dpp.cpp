@@ -26,7 +26,9 @@ constexpr Identity identities[] = {
 constexpr Op reversed_ops[] = {Op::v_subrev_u32,  Op::v_subrev_u16,  Op::v_lshlrev_b32, Op::v_lshrrev_b32,
                                Op::v_ashrrev_i32, Op::v_lshlrev_b16, Op::v_lshrrev_b16, Op::v_ashrrev_i16};
 
-constexpr uint32_t every_lane = dpp_control(0);
+bool writes_every_lane(payload::Dpp dpp) {
+    return dpp.row_mask == all_dpp_groups && dpp.bank_mask == all_dpp_groups;
+}
 
 // What the move leaves in the lanes that it does not write: a constant, undef, or a register.
 Operand old_value(const Function& fn, const Instr& move) {
@@ -70,14 +72,14 @@ void fold_dpp(Function& fn, UseCounts& uses, Instr*& user) {
 
     Instr model = *user;
     model.flags |= move->flags & (flag::dpp | flag::dpp8 | flag::bound_control | flag::fetch_inactive);
-    model.aux = move->aux;
+    model.payload = move->payload;
     Operand sources[3] = {move->use(0), user->uses().back()};
     sources[0].mods = user->use(0).mods;
     size_t count = user->num_uses;
 
     Operand old = old_value(fn, *move);
     bool reads_zero = move->has(flag::bound_control) || old.is_undef() || old.is_constant(0);
-    if (move->has(flag::dpp) && (move->aux & every_lane) == every_lane && reads_zero) {
+    if (move->has(flag::dpp) && writes_every_lane(move->get<payload::Dpp>()) && reads_zero) {
         model.flags |= flag::bound_control;
     } else if (move->has(flag::dpp) && !old.is_undef()) {
         if (!is_identity(user->op, old)) return;

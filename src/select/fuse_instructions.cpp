@@ -309,7 +309,7 @@ private:
     bool fuse_bit_table(const Instr& instr) {
         std::optional<BitTable> table = match_bit_table(uses, instr);
         if (!table || !replace(instr, Op::v_bitop3_b32, table->sources)) return false;
-        emitter.out->back()->aux = table->truth;
+        emitter.out->back()->payload = payload::TruthTable{table->truth};
         return true;
     }
 

@@ -100,7 +100,7 @@ Address lds_address(Selector& s, Sum sum, int64_t most, unsigned span_bytes) {
 }
 
 int64_t frame_offset(const Selector& s, const Instr& frame_address) {
-    return int64_t{s.fn.frame.objects[frame_address.aux].offset_bytes} + frame_address.offset;
+    return int64_t{s.fn.frame.objects[frame_address.frame_object()].offset_bytes} + frame_address.offset;
 }
 
 Operand frame_base(const Selector& s) {

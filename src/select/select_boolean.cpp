@@ -54,7 +54,7 @@ bool ignores_low_half(Predicate predicate, uint64_t constant) {
 
 // Compares one half of 64-bit sources where that is enough.
 Compare integer_compare(Selector& s, const Instr& icmp, bool invert) {
-    Predicate predicate = invert ? row_for(Predicate(icmp.aux)).inverse : Predicate(icmp.aux);
+    Predicate predicate = invert ? row_for(icmp.predicate()).inverse : icmp.predicate();
     const Operand& a = icmp.use(0);
     const Operand& b = icmp.use(1);
     if (icmp.type == Type::i64) {
@@ -115,7 +115,7 @@ Operand select_half_compare(Selector& s, const Instr& icmp, const Compare& compa
 
 Operand select_float_compare(Selector& s, const Instr& fcmp, bool invert) {
     constexpr uint32_t greater = 2, less = 4, all_outcomes = 15;
-    uint32_t outcomes = invert ? fcmp.aux ^ all_outcomes : fcmp.aux;
+    uint32_t outcomes = static_cast<uint32_t>(fcmp.predicate()) ^ (invert ? all_outcomes : 0);
     if (outcomes == 0 || outcomes == all_outcomes) return imm(outcomes != 0 ? 1 : 0);
     if (Test test = scalar_float_test(s, fcmp, invert); test.op != Op::count)
         return emit_scalar_select(s, Bank::cond, test, imm(1), imm(0));
@@ -242,8 +242,7 @@ Operand emit_scalar_select(MachineEmitter& emitter, Bank bank, Test test, Operan
     emitter.legalise_scalar_pair(test.a, test.b);
     emitter.legalise_scalar_pair(if_true, if_false);
     Operand result = emitter.fn.new_value(bank, if_true.size);
-    emitter.emit(Op::scalar_select, {result}, {test.a, test.b, if_true, if_false})->aux =
-        static_cast<uint32_t>(test.op);
+    emitter.emit(Op::scalar_select, {result}, {test.a, test.b, if_true, if_false})->payload = payload::ScalarTest{test.op};
     return result;
 }
 

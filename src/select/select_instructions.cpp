@@ -89,7 +89,7 @@ private:
         }
         Test test = test_of(s, instr.use(0));
         s.legalise_scalar_pair(test.a, test.b);
-        s.emit(Op::scalar_branch, {}, {test.a, test.b})->aux = static_cast<uint32_t>(test.op);
+        s.emit(Op::scalar_branch, {}, {test.a, test.b})->payload = payload::ScalarTest{test.op};
     }
 
     Operand select_arithmetic(const Instr& instr) {

@@ -258,10 +258,10 @@ private:
 };
 
 Op atomic_op(const Selector& s, const Instr& instr, AddressSpace space, unsigned dwords) {
-    const MemoryRow& row = instr.type == Type::v2f16 && AtomicOp(instr.aux) == AtomicOp::fadd ? packed_f16_add
-                           : instr.type == Type::v2bf16 && AtomicOp(instr.aux) == AtomicOp::fadd
+    const MemoryRow& row = instr.type == Type::v2f16 && instr.atomic_op() == AtomicOp::fadd ? packed_f16_add
+                           : instr.type == Type::v2bf16 && instr.atomic_op() == AtomicOp::fadd
                                ? packed_bf16_add
-                               : atomics[instr.aux][dwords - 1];
+                               : atomics[static_cast<size_t>(instr.atomic_op())][dwords - 1];
     Op op = row.in(space);
     if (op == Op::ds_cmpstore_b32 && !s.has(op)) op = Op::ds_cmpst_b32;
     if (op == Op::ds_cmpstore_b64 && !s.has(op)) op = Op::ds_cmpst_b64;
@@ -333,7 +333,7 @@ void select_atomic(Selector& s, const Instr& instr) {
     Op op = atomic_op(s, instr, access.kind(), dwords);
     access.select_address(4 * dwords);
 
-    bool compares = AtomicOp(instr.aux) == AtomicOp::compare_exchange;
+    bool compares = instr.atomic_op() == AtomicOp::compare_exchange;
     Operand compared = compares ? s.get(instr.use(data_index(instr) + 1)) : Operand();
     if (compares && access.kind() != AddressSpace::lds) data = concatenate(s, data, compared);
     // LDS has no exchange without a result.

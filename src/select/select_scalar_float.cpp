@@ -124,7 +124,7 @@ Operand select_scalar_float(Selector& s, const Instr& instr) {
 
 Test scalar_float_test(Selector& s, const Instr& fcmp, bool invert) {
     constexpr auto always = static_cast<uint32_t>(Predicate::always);
-    uint32_t outcomes = invert ? fcmp.aux ^ always : fcmp.aux;
+    uint32_t outcomes = static_cast<uint32_t>(fcmp.predicate()) ^ (invert ? always : 0);
     Op first = scalar_float_op(s.target, fcmp);
     if (first == Op::count || outcomes == 0 || outcomes == always || !has_scalar_sources(s, fcmp)) return {Op::count};
     return {Op(static_cast<uint32_t>(first) + outcomes - static_cast<uint32_t>(Predicate::oeq)),

@@ -103,7 +103,7 @@ private:
     // Sharing a copy that was made to be overwritten would only have it made again. One in an AGPR stays in its block.
     bool is_private_copy(const Instr& instr) const {
         if (instr.op != Op::copy) return false;
-        return bank_of(instr) == Bank::accum || (instr.aux == 0 && uses.is_placed(instr.def().value()));
+        return bank_of(instr) == Bank::accum || (instr.payload.is_empty() && uses.is_placed(instr.def().value()));
     }
 
     // Moves an instruction up to a block that also dominates `other`, if one is near and in the same loop.

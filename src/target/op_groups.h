@@ -29,7 +29,7 @@ constexpr bool unpacks_float8(Op op) {
     return op >= Op::v_cvt_f32_fp8 && op <= Op::v_cvt_pk_f32_bf8;
 }
 
-// The conversions whose Instr::aux is the OP_SEL field.
+// The conversions that have payload::OpSel.
 constexpr bool has_raw_op_sel(Op op) {
     return op >= Op::v_cvt_sr_f16_f32 && op <= Op::v_cvt_scalef32_pk_bf16_bf8;
 }

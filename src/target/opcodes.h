@@ -152,18 +152,4 @@ constexpr bool fits_literal(uint64_t bits, Type type) {
     return type == Type::f64 ? (bits & UINT32_MAX) == 0 : bits <= (type == Type::i64 ? INT32_MAX : UINT32_MAX);
 }
 
-// Instr::aux of an export. If it is compressed, each of its first two sources holds two components.
-constexpr uint32_t export_control(uint32_t target, bool done, bool row = false, bool valid_mask = false,
-                                  bool compressed = false) {
-    return target | uint32_t{done} << 8 | uint32_t{row} << 9 | uint32_t{valid_mask} << 10 | uint32_t{compressed} << 11;
-}
-
-// Instr::aux of an image instruction. `dimension` is the DIM field: 1D, 2D, 3D, cube, then arrays and MSAA.
-namespace image {
-enum : uint32_t { unnormalized = 1U << 8, a16 = 1U << 9, d16 = 1U << 10, tfe = 1U << 11, lwe = 1U << 12 };
-} // namespace image
-constexpr uint32_t image_control(uint32_t dmask, uint32_t dimension, uint32_t image_flags = 0) {
-    return dmask | dimension << 4 | image_flags;
-}
-
 } // namespace swell

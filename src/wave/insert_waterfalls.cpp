@@ -149,7 +149,7 @@ private:
                                                       {first_lane(half(Op::low, own)), first_lane(half(Op::high, own))})
                                     : first_lane(own);
             Operand equal = builder.compute(Op::icmp, is_wide ? Type::i64 : Type::i32, Width::b1, {first, own},
-                                            static_cast<uint32_t>(Predicate::eq));
+                                            payload::Compare{Predicate::eq});
             match = match.is_none() ? equal : builder.compute(Op::bit_and, Type::i1, Width::b1, {match, equal});
             renames.emplace_back(value, first.value());
         }

@@ -51,7 +51,7 @@ private:
             Operand old_exec = fn.new_mask().with(constraint::early_clobber);
             terminator = fn.recreate(*terminator, {&old_exec, 1}, terminator->uses());
             terminator->op = Op::split;
-            terminator->aux = staying_side(block);
+            terminator->payload = payload::Split{staying_side(block)};
         }
         states[id].terminator = terminator;
     }
@@ -161,7 +161,7 @@ private:
         builder
             .emit(Op::scalar_select, {lanes},
                   {terminator.use(0), terminator.use(1), if_true ? fn.exec() : none, if_true ? none : fn.exec()})
-            ->aux = terminator.aux;
+            ->payload = terminator.payload;
         return lanes;
     }
 

@@ -56,7 +56,7 @@ bool is_for_one_lane(const Function& fn, BlockId block) {
     bool is_id =
         id != nullptr && (id->op == Op::v_mbcnt_hi_u32_b32 || id->op == Op::v_mbcnt_lo_u32_b32 ||
                           (id->op == Op::bit_and && fn.def_of(id->use(0)) == fn.blocks.front().instrs.front()));
-    return is_id && Predicate(test->aux) == (guard.thread.succs[0] == block ? Predicate::eq : Predicate::ne);
+    return is_id && test->predicate() == (guard.thread.succs[0] == block ? Predicate::eq : Predicate::ne);
 }
 
 // Null unless the atomic can be done once for the whole wave.
@@ -66,7 +66,7 @@ const Reduction* find_reduction(const Function& fn, const Instr& instr) {
     // One flat address may be a different place in each lane's private memory.
     if (instr.op == Op::atomic && instr.memory.space != AddressSpace::global && instr.memory.space != AddressSpace::lds)
         return nullptr;
-    const auto* row = std::ranges::find(reductions, AtomicOp(instr.aux), &Reduction::atomic);
+    const auto* row = std::ranges::find(reductions, instr.atomic_op(), &Reduction::atomic);
     if (row == std::end(reductions)) return nullptr;
     for (const Operand& source : instr.uses().first(instr.num_uses - 1))
         if (is_divergent(fn, source)) return nullptr;
@@ -87,7 +87,7 @@ public:
             compute(Op::ballot, {Operand::constant(1, Width::b1)}, fn.target.wave_size == 64 ? Width::b64 : Width::b32);
         count_lanes(active);
         Operand is_first = builder().compute(Op::icmp, Type::i32, Width::b1, {lanes_before, Operand::constant(0)},
-                                             uint32_t(Predicate::eq));
+                                             payload::Compare{Predicate::eq});
         Operand before;
         if (is_divergent(fn, data)) {
             atomic.uses().back() = scan(needs_result ? &before : nullptr);
@@ -133,7 +133,7 @@ private:
     Operand move_lanes(const Operand& source, uint32_t control, uint32_t rows = 15) const {
         Operand result = compute(Op::v_mov_b32, {source, identity().with(constraint::tied)});
         out->back()->flags |= flag::dpp;
-        out->back()->aux = dpp_control(control, rows);
+        out->back()->payload = payload::Dpp{control, rows, all_dpp_groups};
         return result;
     }
 

@@ -33,7 +33,7 @@ def wave_matrix(row, chip):
     if not is_sparse:
         yield same(row, [result], [a, b, "0"])
     elif "x64" not in row.name:
-        yield same(row, [result], [a, b, third], "aux=1", "index_key:1", trailing)
+        yield same(row, [result], [a, b, third], "Part(index=1)", "index_key:1", trailing)
     if row.arguments[0] in ("f16", "bf16") and chip.generation == 11:
         yield same(row, [result], [a, b, result + "{high}"], suffix="op_sel:[0,0,1]")
 
@@ -42,11 +42,11 @@ def with_chosen_formats(row):
     result = registers("a", 0, row.arguments[-1] if row.signature == "scaled" else row.arguments[1])
     for a_format, b_format in (0, 2), (4, 0):
         factors = [registers("v", 32, FORMAT_DWORDS[a_format]), registers("a", 48, FORMAT_DWORDS[b_format])]
-        aux, controls = a_format | b_format << 16, f"cbsz:{a_format} blgp:{b_format}"
+        formats, controls = f"cbsz={a_format} blgp={b_format}", f"cbsz:{a_format} blgp:{b_format}"
         if row.signature != "scaled":
-            yield same(row, [result], [*factors, result], f"aux={aux}", controls)
+            yield same(row, [result], [*factors, result], f"Mfma({formats})", controls)
             continue
-        in_ir = ir(row, [result], [*factors, "v60", "v61", result], f"aux={aux | 1 << 24 | 2 << 26}")
+        in_ir = ir(row, [result], [*factors, "v60", "v61", result], f"Mfma({formats} a_scale_byte=1 b_scale_byte=2)")
         yield in_ir, asm(row, [result, *factors, result, "v60", "v61"], f"op_sel:[1,0,0] op_sel_hi:[0,1,0] {controls}")
 
 
@@ -60,13 +60,13 @@ def matrix(row, chip):
         result, a = registers(result_file, 0, result_dwords), registers(a_file, 32, source_dwords)
         if row.signature == "sparse":
             b = registers(b_file, 48, 2 * int(source_dwords))
-            yield same(row, [result], [a, b, "v60"], "aux=0x201", "cbsz:1 abid:2", trailing=[result])
+            yield same(row, [result], [a, b, "v60"], "Mfma(cbsz=1 abid=2)", "cbsz:1 abid:2", trailing=[result])
             continue
         b = registers(b_file, 48, source_dwords)
         if not has_separate_agprs:
             yield same(row, [result], [a, b, "0"])
         controls = "cbsz:1 abid:2 " + ("neg:[1,1,0]" if "f64" in row.name and chip.has_sc_bits else "blgp:3")
-        yield same(row, [result], [a, b, result], "aux=0x30201", controls)
+        yield same(row, [result], [a, b, result], "Mfma(cbsz=1 abid=2 blgp=3)", controls)
 
 
 GENERATORS = {"mfma": matrix}

@@ -107,7 +107,7 @@ def buffer(row, chip):
         if chip.has_sc_bits:
             yield same(row, [], [], "glc dlc", "sc0 sc1")
         return
-    format_detail, format_word = ("aux=22", "format:22") if row.format == "mtbuf" else ("", "")
+    format_detail, format_word = ("BufferFormat(format=22)", "format:22") if row.format == "mtbuf" else ("", "")
     offset = largest_offset(chip, is_signed=False)
     addresses = [("off", "", "s9"), ("v3", "offen", "0"), ("v3", "idxen", "m0"), ("v[2:3]", "idxen offen", "s9")]
     for file in data_files(chip):
@@ -153,29 +153,29 @@ def mimg(row, chip):
 
     for results, returns in result_choices(row, chip, "v", 0 if row.traits == "stores" else count):
         for flag, word in cache_bits(row, chip):
-            yield form(results, image_address_dwords(row), f"aux={dmask | DIMENSION_2D | 1 << 8} {flag}",
+            yield form(results, image_address_dwords(row), f"Image(dmask={dmask} dimension=1 unnormalized) {flag}",
                        f"dmask:{dmask} dim:2D {unorm} {returns} {word}")
     if row.name in ("image_load", "image_sample"):
         for bit, word, result, address in (9, "a16", "v20", 1), (10, "d16", "v20", 2), (11, "tfe", "v[20:21]", 2):
-            yield form([result], address, f"aux={1 | DIMENSION_2D | 1 << bit}", f"dmask:1 dim:2D {word}")
+            yield form([result], address, f"Image(dmask=1 dimension=1 {word})", f"dmask:1 dim:2D {word}")
     if row.name == "image_sample":
-        yield form(["v20"], 2, f"aux={1 | DIMENSION_2D | 1 << 12}", "dmask:1 dim:2D lwe")
+        yield form(["v20"], 2, "Image(dmask=1 dimension=1 lwe)", "dmask:1 dim:2D lwe")
     if row.name == "image_load_mip":
-        yield form(["v20"], 4, f"aux={1 | 2 << 4}", "dmask:1 dim:3D")
+        yield form(["v20"], 4, "Image(dmask=1 dimension=2)", "dmask:1 dim:3D")
 
 
 def export(row, chip):
-    yield ir(row, [], ["v1", "v2", "v3", "v4"], "aux=0x101"), f"{row.mnemonic} mrt1 v1, v2, v3, v4 done"
+    yield ir(row, [], ["v1", "v2", "v3", "v4"], "Export(target=1 done)"), f"{row.mnemonic} mrt1 v1, v2, v3, v4 done"
     if chip.generation == 10:
-        yield ir(row, [], ["off", "v2", "off", "off"], "aux=0xc00"), "exp mrt0 off, off, v2, v2 compr vm"
+        yield ir(row, [], ["off", "v2", "off", "off"], "Export(valid_mask compressed)"), "exp mrt0 off, off, v2, v2 compr vm"
     else:
-        yield ir(row, [], ["off", "v2", "off", "v4"], "aux=0x20c"), f"{row.mnemonic} pos0 off, v2, off, v4 row_en"
+        yield ir(row, [], ["off", "v2", "off", "v4"], "Export(target=12 row)"), f"{row.mnemonic} pos0 off, v2, off, v4 row_en"
 
 
 def ldsdir(row, chip):
     if row.name == "lds_param_load":
         wait = "wait_va_vdst:9" if chip.generation == 12 else "wait_vdst:9"
-        yield ir(row, ["v5"], ["m0"], "aux=14 offset=9"), asm(row, ["v5", "attr3.z"], wait)
+        yield ir(row, ["v5"], ["m0"], "Attribute(index=3 channel=2) offset=9"), asm(row, ["v5", "attr3.z"], wait)
     else:
         yield same(row, ["v5"], [], trailing=["m0"])
 

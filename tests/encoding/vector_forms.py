@@ -87,14 +87,14 @@ def modifier_forms(row, chip, plain):
     if re.match("v_cvt_pk_(fp|bf)8_f32", row.name):
         yield plain.form(suffix="op_sel:[0,0,1]", result="v2{high}", trailing=["v2"])
     if row.name.startswith("v_cvt_sr_"):
-        yield plain.form(details="aux=2", suffix="byte_sel:2" if chip.is_rdna else "op_sel:[0,0,0,1]", trailing=["v2"])
+        yield plain.form(details="Part(index=2)", suffix="byte_sel:2" if chip.is_rdna else "op_sel:[0,0,0,1]", trailing=["v2"])
     if re.match("v_cvt_f32_(fp|bf)8", row.name) and chip.is_rdna:
         for byte in range(4):
             yield plain.form({0: (f"v10{{byte{byte}}}", "v10")}, "sdwa", f"byte_sel:{byte}", mnemonic=row.name + "_e64")
     if re.match("v_cvt_pk_f32_(fp|bf)8", row.name) and chip.is_rdna:
         yield plain.form({0: ("v10{word1}", "v10")}, "sdwa", "op_sel:[1,0]")
     if row.name.startswith("v_bitop3"):
-        yield plain.form(details="aux=0x9c", suffix="bitop3:0x9c")
+        yield plain.form(details="TruthTable(bits=0x9c)", suffix="bitop3:0x9c")
     if chip.vcc in plain.results + plain.sources:
         yield tuple(text.replace(chip.vcc, chip.mask(20)) for text in plain.form())
     if row.format == "vopc" and chip.generation >= 11:
@@ -122,11 +122,11 @@ def sdwa_forms(row, chip, plain):
 
 def dpp_forms(row, chip, plain):
     changes = {0: ("v10{neg}", "-v10")} if row.name in ("v_add_f32", "v_rcp_f32", "v_fma_f32") else {}
-    yield plain.form(changes, "aux=0xa30111 dpp bound_control", "row_shr:1 row_mask:0xa bank_mask:0x3 bound_ctrl:1")
+    yield plain.form(changes, "Dpp(control=0x111 row_mask=0xa bank_mask=3) dpp bound_control", "row_shr:1 row_mask:0xa bank_mask:0x3 bound_ctrl:1")
     if chip.is_rdna:
-        yield plain.form(None, "aux=0xff0140 dpp fetch_inactive", "row_mirror fi:1")
-        yield plain.form(changes if chip.generation >= 11 else None, "aux=0x53977 dpp8", "dpp8:[7,6,5,4,3,2,1,0]")
-        yield plain.form(None, "aux=0x53977 dpp8 fetch_inactive", "dpp8:[7,6,5,4,3,2,1,0] fi:1")
+        yield plain.form(None, "Dpp(control=0x140 row_mask=15 bank_mask=15) dpp fetch_inactive", "row_mirror fi:1")
+        yield plain.form(changes if chip.generation >= 11 else None, "Dpp8(lanes=0x53977) dpp8", "dpp8:[7,6,5,4,3,2,1,0]")
+        yield plain.form(None, "Dpp8(lanes=0x53977) dpp8 fetch_inactive", "dpp8:[7,6,5,4,3,2,1,0] fi:1")
 
 
 def packed_forms(row, plain):
@@ -195,18 +195,18 @@ def conversion(row, chip):
     if row.arguments[2] == "1":
         yield same(row, [result], [*sources[:-1], "s8"])
     if row.name in ("v_cvt_scalef32_sr_fp8_f32", "v_cvt_scalef32_pk_fp4_f32"):
-        yield same(row, [result], sources, "aux=12", "op_sel:[0,0,1,1]", trailing=[result])
+        yield same(row, [result], sources, "OpSel(bits=12)", "op_sel:[0,0,1,1]", trailing=[result])
     if row.name == "v_cvt_scalef32_f32_fp8":
-        yield same(row, [result], sources, "aux=2", "op_sel:[0,1,0]")
+        yield same(row, [result], sources, "OpSel(bits=2)", "op_sel:[0,1,0]")
 
 
 def vintrp(row, chip):
     before, after = ["v2"], ["v3"] * (row.name == "v_interp_p2_f16")
     if "mov" in row.name:
-        yield ir(row, ["v1"], ["m0"], "aux=14 offset=2"), asm(row, ["v1", "p0", "attr3.z"])
+        yield ir(row, ["v1"], ["m0"], "Attribute(index=3 channel=2 vertex=2)"), asm(row, ["v1", "p0", "attr3.z"])
         return
-    for aux, word in [(14, "")] + [(256 + 14, "high")] * ("f16" in row.name):
-        yield ir(row, ["v1"], [*before, *after, "m0"], f"aux={aux}"), asm(row, ["v1", *before, "attr3.z", *after], word)
+    for word in [""] + ["high"] * ("f16" in row.name):
+        yield ir(row, ["v1"], [*before, *after, "m0"], f"Attribute(index=3 channel=2 {word})"), asm(row, ["v1", *before, "attr3.z", *after], word)
 
 
 def vinterp(row, chip):

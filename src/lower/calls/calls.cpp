@@ -177,7 +177,7 @@ private:
 
 void emit_tail_call(Lowerer& lw, Parts sources) {
     sources.push_back(lw.return_address.fixed(reg::return_address));
-    lw.e.emit(Op::tail_call, {}, sources)->aux = static_cast<uint32_t>(lw.fn.convention);
+    lw.e.emit(Op::tail_call, {}, sources)->payload = payload::Call{lw.fn.convention};
 }
 
 class CallSite {
@@ -321,7 +321,7 @@ private:
         for (const Operand& value : values)
             registers.push_back(
                 value.fixed(result_kind == ResultKind::mask ? mask_result_register : vgpr(registers.size())));
-        e.emit(Op::call, registers, sources)->aux = static_cast<uint32_t>(convention);
+        e.emit(Op::call, registers, sources)->payload = payload::Call{convention};
         if (result_kind == ResultKind::memory)
             lw.define(call, load_value(lw, scratch_pointer(result_address, slot_alignment), call.type()));
         else

@@ -57,9 +57,8 @@ public:
             receive_input(inputs_in_registers(target, id), Width::b32);
         uint32_t id_widths = target.has_packed_workitem_ids ? receive_packed_ids() : receive_separate_ids();
         Instr* entry = lw.e.emit(Op::entry, registers, {});
-        entry->aux = id_widths;
         // The wave's offset in scratch follows the workgroup ids.
-        if (target.has_buffer_scratch) entry->offset = static_cast<int32_t>(next_sgpr | flat_scratch_sgpr << 8);
+        entry->payload = target.has_buffer_scratch ? payload::Entry{id_widths, next_sgpr, flat_scratch_sgpr} : payload::Entry{id_widths};
         if (!target.has_packed_workitem_ids && makes_calls()) pack_workitem_ids();
 
         if ((info.inputs & input::implicit_arguments) != 0)
@@ -95,7 +94,7 @@ private:
 
     bool makes_calls() const { return !lw.facts.callees.empty() || lw.facts.has_indirect_calls; }
 
-    // These two return the widths of the registers, as the entry's aux lists them.
+    // These two return the widths of the registers, as payload::Entry lists them.
     uint32_t receive_packed_ids() {
         if ((info.inputs & workitem_ids) != 0) slot_of(lw, input::workitem_id_x) = receive(Width::b32, vgpr(0));
         // The hardware leaves the fields of ids that are not enabled clear.
@@ -107,7 +106,7 @@ private:
         for (unsigned dimension = 0; dimension < 3; ++dimension) {
             if ((info.inputs & input::workitem_id_x << dimension) == 0) continue;
             lw.separate_workitem_ids[dimension] = receive(Width::b32, vgpr(dimension));
-            widths = widths << 8 | workitem_bits(lw, dimension);
+            widths = widths << 4 | workitem_bits(lw, dimension);
         }
         return widths;
     }
@@ -256,7 +255,7 @@ void enter_shader(Lowerer& lw) {
         lw.kernel.pixel_inputs_enabled |= 1;
     }
     Instr* entry = lw.e.emit(Op::entry, registers, {});
-    if (lw.fn.target.has_buffer_scratch) entry->offset = static_cast<int32_t>(next.sgprs);
+    if (lw.fn.target.has_buffer_scratch) entry->payload = payload::Entry{.wave_offset_sgpr = next.sgprs};
     PartsRef rest = values;
     for (Ref argument : received) {
         lw.define(argument, from_registers(lw, argument.type(), rest));

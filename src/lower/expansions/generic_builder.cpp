@@ -134,7 +134,7 @@ Operand GenericBuilder::icmp(Predicate predicate, Operand a, Operand b) {
     make_defined(a);
     make_defined(b);
     if (a.is_constant() && b.is_constant()) return imm_bool(holds(predicate, bit_count(a.width), a.bits, b.bits));
-    return builder.compute(Op::icmp, integer_type(a.width), Width::b1, {a, b}, static_cast<uint32_t>(predicate));
+    return builder.compute(Op::icmp, integer_type(a.width), Width::b1, {a, b}, payload::Compare{predicate});
 }
 
 Operand GenericBuilder::select(Operand condition, Operand a, Operand b) {
@@ -217,7 +217,7 @@ Operand GenericBuilder::fcmp(Predicate predicate, Type type, Operand a, Operand 
     if (predicate == Predicate::never || predicate == Predicate::always) return imm_bool(predicate != Predicate::never);
     Operand result = fn.new_value(Width::b1);
     Instr* instr = emit(Op::fcmp, {result}, {a, b}, type);
-    instr->aux = static_cast<uint32_t>(predicate);
+    instr->payload = payload::Compare{predicate};
     instr->flags = flags;
     return result;
 }

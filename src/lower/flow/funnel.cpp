@@ -103,7 +103,7 @@ private:
         size_t middle = (first + last) / 2;
         Builder builder = Builder::at_end(fn, from);
         Operand is_low = builder.compute(Op::icmp, Type::i32, Width::b1, {selector, Operand::constant(middle)},
-                                         static_cast<uint32_t>(Predicate::ult));
+                                         payload::Compare{Predicate::ult});
         builder.emit(Op::branch, {}, {is_low});
         for (auto [begin, end] : {std::pair(first, middle), std::pair(middle, last)}) {
             BlockId next = end - begin == 1 ? groups[begin].target : fn.blocks.add();

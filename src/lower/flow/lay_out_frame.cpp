@@ -34,7 +34,7 @@ void lay_out_frame(Function& fn) {
     std::vector<bool> is_used(objects.size());
     for (const Block& block : fn.blocks)
         for (const Instr* instr : block.instrs)
-            if (instr->op == Op::frame_address) is_used[instr->aux] = true;
+            if (instr->op == Op::frame_address) is_used[instr->frame_object()] = true;
 
     uint64_t end = 0;
     std::vector<FrameObject*> placed;

@@ -196,7 +196,7 @@ private:
         Operand result = !lw.is_used(call) ? Operand() : lw.fn.new_value(shape.part_width());
         Instr* instr = emit(Op::buffer_atomic, result, 0, bytes, data);
         instr->type = type;
-        instr->aux = static_cast<uint32_t>(op);
+        instr->payload = payload::Atomic{op};
         instr->flags &= ~flag::glc; // the result decides that bit
         if (!result.is_none()) lw.define(call, result);
         return true;
@@ -236,7 +236,7 @@ private:
         Op op = require(lw, call, nth_op(shape.bits == 16 ? half : full, components - 1));
         Instr* instr = finish(lw.e.emit(op, std::span(&result, 1 - data_count), sources), 0);
         instr->flags |= flags;
-        if (op_info(op).format == Format::mtbuf) instr->aux = immediate(call, next);
+        if (op_info(op).format == Format::mtbuf) instr->payload = payload::BufferFormat{immediate_field(call, next, 7)};
         if (data_count == 0) lw.define_from_result(call, result);
         return true;
     }

@@ -33,7 +33,7 @@ ConversionRow conversion_row(Intrinsic intrinsic) {
     }
 }
 
-// Where OP_SEL, which is these instructions' aux, has the place of the result. That of the source is at its bottom.
+// Where OP_SEL has the place of the result. That of the source is at its bottom.
 constexpr unsigned result_byte_shift = 2, result_word_shift = 3;
 
 // The first `count` operands, with the old value among them moved to the end and tied.
@@ -59,17 +59,17 @@ bool lower_conversion_intrinsic(Lowerer& lw, Ref call) {
     case ConversionForm::pack_word:
         emit(sources_and_old(lw, call, last, 2))->def().mods = part(last) != 0 ? mod::high : 0;
         break;
-    case ConversionForm::pack_byte: emit(sources_and_old(lw, call, last, 2))->aux = part(last); break;
+    case ConversionForm::pack_byte: emit(sources_and_old(lw, call, last, 2))->payload = payload::Part{part(last)}; break;
     case ConversionForm::whole: emit(first_sources(lw, call, call.argument_count())); break;
-    case ConversionForm::from_part: emit(first_sources(lw, call, last))->aux = part(last); break;
+    case ConversionForm::from_part: emit(first_sources(lw, call, last))->payload = payload::OpSel{part(last)}; break;
     case ConversionForm::to_word:
-        emit(sources_and_old(lw, call, last, 0))->aux = part(last) << result_word_shift;
+        emit(sources_and_old(lw, call, last, 0))->payload = payload::OpSel{part(last) << result_word_shift};
         break;
     case ConversionForm::to_byte:
-        emit(sources_and_old(lw, call, last, 0))->aux = part(last) << result_byte_shift;
+        emit(sources_and_old(lw, call, last, 0))->payload = payload::OpSel{part(last) << result_byte_shift};
         break;
     case ConversionForm::byte_to_word:
-        emit(sources_and_old(lw, call, last - 1, 0))->aux = part(last - 1) | part(last) << result_word_shift;
+        emit(sources_and_old(lw, call, last - 1, 0))->payload = payload::OpSel{part(last - 1) | part(last) << result_word_shift};
         break;
     }
     return true;

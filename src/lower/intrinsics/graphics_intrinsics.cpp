@@ -37,9 +37,10 @@ public:
         for (unsigned i = 0; i < data_count; ++i) data.append(lw.dwords(call.operand(i)));
         dmask = is_atomic ? low_bits(data.size()) : immediate(call, data_count) & 15;
         uint64_t failure_controls = immediate(call, last - 1);
-        controls = ((failure_controls & 1) != 0 ? image::tfe : 0U) | ((failure_controls & 2) != 0 ? image::lwe : 0U);
+        image.tfe = (failure_controls & 1) != 0;
+        image.lwe = (failure_controls & 2) != 0;
         // The encodings that have cache scopes keep this bit for samples only.
-        if ((controls & image::lwe) != 0 && !is_sampled && lw.fn.target.has_cache_scopes)
+        if (image.lwe && !is_sampled && lw.fn.target.has_cache_scopes)
             fail_unsupported(std::string("a level-of-detail warning without a sampler on ") + lw.fn.target.name);
         Operand result = data_count == 0 ? make_result() : fit_data(data);
         if (data_count != 0) sources.push_back(lw.tuple(data).with(result.is_none() ? 0 : constraint::tied));
@@ -47,12 +48,14 @@ public:
         for (unsigned i = 0; i < (is_sampled ? 2 : 1); ++i)
             sources.push_back(lw.tuple(lw.dwords(call.operand(descriptor + i))));
         if (sources[data_count == 0 ? 1 : 2].size != 8) refuse_intrinsic(call);
-        if (!is_sampled || immediate(call, descriptor + 2) != 0) controls |= image::unnormalized;
+        if (!is_sampled || immediate(call, descriptor + 2) != 0) image.unnormalized = true;
         // A failed read writes only its status.
         if (failure_controls != 0 && data_count == 0)
             sources.push_back(lw.tuple(Parts(result.size, imm(0))).with(constraint::tied));
         Instr* instr = lw.e.emit(op, std::span(&result, result.is_none() ? 0 : 1), sources);
-        instr->aux = image_control(dmask, dimension, controls);
+        image.dmask = dmask;
+        image.dimension = dimension;
+        instr->payload = image;
         instr->memory.space = AddressSpace::buffer;
         apply_cache_policy(lw.fn.target, *instr, immediate(call, last));
         if (!result.is_none()) define_result(result);
@@ -61,13 +64,13 @@ public:
 private:
     unsigned data_dwords(const Shape& shape) {
         unsigned components = name.contains("gather4") ? 4 : std::popcount(dmask);
-        if (shape.bits == 16) controls |= image::d16;
+        if (shape.bits == 16) image.d16 = true;
         return shape.bits == 16 ? divide_up(components, 2) : components;
     }
 
     Operand make_result() {
         if (dmask == 0) dmask = 1; // nothing of the data is then defined
-        unsigned status_dwords = (controls & (image::tfe | image::lwe)) != 0 ? 1 : 0;
+        unsigned status_dwords = (image.tfe || image.lwe) ? 1 : 0;
         return lw.fn.new_value(Width::b32, data_dwords(lw.leaves(call.type())[0].shape) + status_dwords);
     }
 
@@ -84,7 +87,7 @@ private:
         Parts dwords;
         for (unsigned i = 0; i < result.size; ++i) dwords.push_back(result.part(i));
         Operand status =
-            !is_atomic && (controls & (image::tfe | image::lwe)) != 0 ? dwords.pop_back_val() : Operand::undef();
+            !is_atomic && (image.tfe || image.lwe) ? dwords.pop_back_val() : Operand::undef();
         dwords.resize(leaves[0].shape.dwords(), Operand::undef());
         Parts parts = lw.from_dwords(leaves[0].shape, dwords);
         if (leaves.size() > 1) parts.push_back(status);
@@ -102,7 +105,7 @@ private:
         if (has("d")) groups.push_back(2 * dimensions[dimension].gradients);
         groups.push_back(descriptor);
         bool is_short = shape_of(call.operand(descriptor - 1)).bits == 16;
-        if (is_short) controls |= image::a16;
+        if (is_short) image.a16 = true;
         Parts dwords;
         for (unsigned count : groups) {
             for (unsigned end = std::min(first + count, descriptor); first < end; ++first) {
@@ -122,7 +125,8 @@ private:
     Op op;
     bool is_atomic, is_sampled;
     unsigned last, descriptor; // positions among the operands
-    uint32_t dmask = 0, controls = 0;
+    uint32_t dmask = 0;
+    payload::Image image;
 };
 
 bool lower_image(Lowerer& lw, Ref call) {
@@ -147,8 +151,7 @@ void lower_export(Lowerer& lw, Ref call, bool has_row) {
         sources.push_back((immediate(call, 1) >> i & 1) != 0 ? lw.whole(call.operand(2 + i)) : Operand());
     if (has_row) sources.push_back(lw.scalar(call.operand(7)).fixed(reg::m0));
     bool has_valid_mask = !has_row && immediate(call, 7) != 0;
-    lw.e.emit(require(lw, call, Op::exp), {}, sources)->aux = export_control(
-        immediate(call, 0) & 63, immediate(call, 6) != 0, has_row, has_valid_mask && has_export_modes(lw));
+    lw.e.emit(require(lw, call, Op::exp), {}, sources)->payload = payload::Export{.target = immediate_field(call, 0, 6), .done = immediate(call, 6) != 0, .row = has_row, .valid_mask = has_valid_mask && has_export_modes(lw)};
 }
 
 // The same, with two sources of two halves each. The hardware enables only whole sources.
@@ -160,13 +163,12 @@ void lower_compressed_export(Lowerer& lw, Ref call) {
         if (enabled == 1 || enabled == 2) fail_unsupported("a compressed export of half a register");
         if (enabled != 0) sources[i] = lw.whole(call.operand(2 + i));
     }
-    lw.e.emit(Op::exp, {}, sources)->aux =
-        export_control(immediate(call, 0) & 63, immediate(call, 4) != 0, false, immediate(call, 5) != 0, true);
+    lw.e.emit(Op::exp, {}, sources)->payload = payload::Export{.target = immediate_field(call, 0, 6), .done = immediate(call, 4) != 0, .valid_mask = immediate(call, 5) != 0, .compressed = true};
 }
 
 // From a channel and, after it, an attribute.
-uint32_t attribute_field(Ref call, unsigned first) {
-    return (immediate(call, first + 1) & 63) * 4 + (immediate(call, first) & 3);
+payload::Attribute attribute_field(Ref call, unsigned first) {
+    return {.index = immediate_field(call, first + 1, 6), .channel = immediate_field(call, first, 2)};
 }
 
 // A fourth operand picks the high halves of the parameters, which are the first source and, in the first step, the
@@ -182,23 +184,23 @@ void lower_interpolation(Lowerer& lw, Ref call, Op op, bool is_first_step) {
 
 // Operands: [the first step's result,] a coordinate, channel, attribute, [whether the f16 is the high one,] m0.
 void lower_interpolation_from_lds(Lowerer& lw, Ref call, Op op, unsigned source_count) {
-    constexpr uint32_t high_half = 256;
     Parts sources = first_sources(lw, call, source_count);
     std::ranges::reverse(sources);
     if (op == Op::v_interp_p2_lds_f32) sources[1].constraints = constraint::tied;
     if (op == Op::v_interp_mov_f32) sources.clear();
     sources.push_back(lw.scalar(call.operand(call.argument_count() - 1)).fixed(reg::m0));
     Instr* instr = emit_for_call(lw, call, op, sources);
-    bool is_high = call.argument_count() == source_count + 4 && immediate(call, source_count + 2) != 0;
-    instr->aux = attribute_field(call, source_count) | (is_high ? high_half : 0);
-    if (op == Op::v_interp_mov_f32) instr->offset = static_cast<int32_t>(immediate(call, 0) & 3);
+    payload::Attribute attribute = attribute_field(call, source_count);
+    attribute.high = call.argument_count() == source_count + 4 && immediate(call, source_count + 2) != 0;
+    if (op == Op::v_interp_mov_f32) attribute.vertex = immediate_field(call, 0, 2);
+    instr->payload = attribute;
 }
 
 void lower_parameter_load(Lowerer& lw, Ref call, Op op) {
     Operand result =
         lw.e.machine(require(lw, call, op), {lw.scalar(call.operand(call.argument_count() - 1)).fixed(reg::m0)});
     Instr& instr = *lw.fn.def_of(result);
-    if (op == Op::lds_param_load) instr.aux = attribute_field(call, 0);
+    if (op == Op::lds_param_load) instr.payload = attribute_field(call, 0);
     instr.memory.space = AddressSpace::lds;
     lw.define_from_result(call, result);
 }

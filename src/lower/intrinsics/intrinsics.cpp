@@ -298,7 +298,7 @@ Op require(const Lowerer& lw, Ref call, Op op) {
 void end_wave(Lowerer& lw) {
     // As an instruction it would have to end the block, and the lanes of the wave that wait elsewhere with it.
     lw.fn.inline_asm.push_back({"s_endpgm"});
-    lw.e.emit(Op::inline_asm, {}, {})->aux = lw.fn.inline_asm.size() - 1;
+    lw.e.emit(Op::inline_asm, {}, {})->payload = payload::Assembly{static_cast<uint32_t>(lw.fn.inline_asm.size() - 1)};
 }
 
 void emit_trap(Lowerer& lw) {

@@ -49,10 +49,10 @@ public:
         require(lw, call, row.op);
         switch (row.form) {
         case MatrixForm::dense:
-            emit(row.op, first_sources(lw, call, 3))->aux = field(3, 0) | field(4, 8) | field(5, 16);
+            emit(row.op, first_sources(lw, call, 3))->payload = payload::Mfma{.cbsz = field(3, 3), .abid = field(4, 4), .blgp = field(5, 3)};
             break;
         case MatrixForm::sparse:
-            emit(row.op, with_index(first_sources(lw, call, 3), 3))->aux = field(4, 0) | field(5, 8);
+            emit(row.op, with_index(first_sources(lw, call, 3), 3))->payload = payload::Mfma{.cbsz = field(4, 3), .abid = field(5, 4)};
             break;
         case MatrixForm::scaled: return lower_scaled();
         case MatrixForm::wave:
@@ -65,7 +65,7 @@ public:
 
 private:
     Operand source(unsigned index) { return lw.whole(call.operand(index)); }
-    uint32_t field(unsigned index, unsigned first_bit) const { return immediate(call, index) << first_bit; }
+    uint32_t field(unsigned index, unsigned bits) const { return immediate_field(call, index, bits); }
     uint32_t clamp_flag() const { return immediate(call, call.argument_count() - 1) != 0 ? flag::clamp : 0U; }
     Instr* emit(Op op, PartsRef sources) { return emit_for_call(lw, call, op, sources); }
 
@@ -85,12 +85,11 @@ private:
     // Scales that are both the constant 0 mean that there are none.
     void lower_scaled() {
         Operand a = scaled_factor(0), b = scaled_factor(1), a_scale = source(6), b_scale = source(8), c = source(2);
-        uint32_t formats = field(3, 0) | field(4, 16);
-        uint32_t bytes = (immediate(call, 5) & 3) << 24 | (immediate(call, 7) & 3) << 26;
+        const uint32_t a_format = field(3, 3), b_format = field(4, 3);
         if (a_scale.is_constant(0) && b_scale.is_constant(0))
-            emit(row.unscaled, {a, b, c})->aux = formats;
+            emit(row.unscaled, {a, b, c})->payload = payload::Mfma{.cbsz = a_format, .blgp = b_format};
         else
-            emit(row.op, {a, b, a_scale, b_scale, c})->aux = formats | bytes;
+            emit(row.op, {a, b, a_scale, b_scale, c})->payload = payload::Mfma{.cbsz = a_format, .blgp = b_format, .a_scale_byte = field(5, 2), .b_scale_byte = field(7, 2)};
     }
 
     // The halves that are not written keep their bits only if the result is in the accumulator's registers.

@@ -104,7 +104,7 @@ private:
 
     bool lower_bit_table() {
         if (shape_of(call).dwords() != 1) return false;
-        emit(Op::v_bitop3_b32, first_sources(3))->aux = immediate(call, 3) & UINT8_MAX;
+        emit(Op::v_bitop3_b32, first_sources(3))->payload = payload::TruthTable{immediate_field(call, 3, 8)};
         return true;
     }
 
@@ -215,7 +215,7 @@ private:
         case Intrinsic::amdgcn_s_barrier: e.command(Op::s_barrier); break; // selection splits it where the chip does
         case Intrinsic::amdgcn_endpgm: end_wave(lw); break;
         case Intrinsic::amdgcn_s_setreg: lower_set_register(); break;
-        case Intrinsic::amdgcn_sched_barrier: e.emit(Op::sched_barrier, {}, {})->aux = immediate(call, 0); break;
+        case Intrinsic::amdgcn_sched_barrier: e.emit(Op::sched_barrier, {}, {})->payload = payload::SchedBarrier{immediate_field(call, 0, 16)}; break;
         case Intrinsic::amdgcn_sched_group_barrier: // hints for LLVM's scheduler
         case Intrinsic::amdgcn_iglp_opt:
         case Intrinsic::amdgcn_s_prefetch_data:

@@ -53,13 +53,13 @@ public:
         case Intrinsic::amdgcn_strict_wwm: return lower_mode(Op::strict_wwm);
         case Intrinsic::amdgcn_strict_wqm: return lower_mode(Op::strict_quad);
         case Intrinsic::amdgcn_wqm: return lower_mode(Op::whole_quad);
-        case Intrinsic::amdgcn_softwqm: return lower_mode(Op::whole_quad, 1);
+        case Intrinsic::amdgcn_softwqm: return lower_mode(Op::whole_quad, payload::WholeQuad{.is_soft = true});
         case Intrinsic::amdgcn_wqm_vote: return lower_quad_vote();
         case Intrinsic::amdgcn_ps_live:
         case Intrinsic::amdgcn_live_mask: return lower_live_lanes();
-        case Intrinsic::amdgcn_kill: return lower_shader_control(Op::discard, scalar(0), 0);
-        case Intrinsic::amdgcn_wqm_demote: return lower_shader_control(Op::discard, scalar(0), 1);
-        case Intrinsic::amdgcn_init_exec: return lower_shader_control(Op::init_exec, scalar(0), 0);
+        case Intrinsic::amdgcn_kill: return lower_shader_control(Op::discard, scalar(0));
+        case Intrinsic::amdgcn_wqm_demote: return lower_shader_control(Op::discard, scalar(0), payload::Discard{.leaves_helpers = true});
+        case Intrinsic::amdgcn_init_exec: return lower_shader_control(Op::init_exec, scalar(0));
         case Intrinsic::amdgcn_init_exec_from_input: return lower_exec_from_input();
         case Intrinsic::amdgcn_wave_reduce_add: return lower_reduction(Op::add);
         case Intrinsic::amdgcn_wave_reduce_sub: return lower_reduction(Op::sub);
@@ -87,10 +87,10 @@ private:
         return true;
     }
 
-    bool lower_mode(Op op, uint32_t aux = 0) {
-        if (op == Op::whole_quad && aux == 0 && !is_shader()) op = Op::strict_quad;
+    bool lower_mode(Op op, Payload payload = {}) {
+        if (op == Op::whole_quad && payload.is_empty() && !is_shader()) op = Op::strict_quad;
         return map_dwords(0, 0,
-                          [&](Operand a, Operand) { return e.builder.compute(op, Type::i32, Width::b32, {a}, aux); });
+                          [&](Operand a, Operand) { return e.builder.compute(op, Type::i32, Width::b32, {a}, payload); });
     }
 
     bool is_shader() const { return lw.fn.convention > Convention::kernel; }
@@ -106,9 +106,9 @@ private:
         return true;
     }
 
-    bool lower_shader_control(Op op, Operand source, uint32_t aux) {
+    bool lower_shader_control(Op op, Operand source, Payload payload = {}) {
         if (!is_shader()) refuse_intrinsic(call);
-        e.builder.emit(op, {}, {source})->aux = aux;
+        e.builder.emit(op, {}, {source})->payload = payload;
         return true;
     }
 
@@ -118,7 +118,7 @@ private:
         if (const Instr* entry = lw.fn.def_of(count); entry && entry->op == Op::entry)
             for (const Operand& input : entry->defs())
                 if (input.same_source(count) && is_sgpr(input.reg))
-                    return lower_shader_control(Op::init_exec, count.fixed(input.reg), immediate(call, 1) & 31);
+                    return lower_shader_control(Op::init_exec, count.fixed(input.reg), payload::InitExec{immediate_field(call, 1, 5)});
         refuse_intrinsic(call);
     }
 
@@ -186,16 +186,16 @@ private:
     // Operand 0 is the old value, and the controls follow the source.
     bool lower_dpp(unsigned source) {
         uint64_t control = immediate(call, source + 1);
-        uint64_t rows = immediate(call, source + 2) & 15, banks = immediate(call, source + 3) & 15;
+        uint32_t rows = immediate_field(call, source + 2, 4), banks = immediate_field(call, source + 3, 4);
         bool zeroes_invalid = immediate(call, source + 4) != 0;
         if (!has_dpp_control(lw.fn.target, control))
             fail_unsupported("the DPP control " + std::to_string(control) + " on " + lw.fn.target.name);
         uint32_t flags = flag::dpp | (zeroes_invalid ? flag::bound_control : 0U);
         return map_dwords(source, 0, [&](Operand a, Operand old) {
-            bool keeps_old = !old.is_undef() && (!zeroes_invalid || rows != 15 || banks != 15);
+            bool keeps_old = !old.is_undef() && (!zeroes_invalid || rows != all_dpp_groups || banks != all_dpp_groups);
             Operand result = keeps_old ? e.machine(Op::v_mov_b32, {a, old.with(constraint::tied)}, flags)
                                        : e.machine(Op::v_mov_b32, {a}, flags);
-            lw.fn.def_of(result)->aux = dpp_control(control, rows, banks);
+            lw.fn.def_of(result)->payload = payload::Dpp{static_cast<uint32_t>(control), rows, banks};
             return result;
         });
     }
@@ -203,7 +203,7 @@ private:
     bool lower_dpp8() {
         return lw.fn.target.has_dpp8 && map_dwords(0, 0, [&](Operand a, Operand) {
                    Operand result = e.machine(Op::v_mov_b32, {a}, flag::dpp8);
-                   lw.fn.def_of(result)->aux = immediate(call, 1) & low_bits(24);
+                   lw.fn.def_of(result)->payload = payload::Dpp8{immediate_field(call, 1, 24)};
                    return result;
                });
     }

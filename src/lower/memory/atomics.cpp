@@ -208,7 +208,7 @@ private:
     Operand emit(AtomicOp op, PartsRef data, bool has_result) {
         Operand result = has_result ? lw.fn.new_value(data[0].width) : Operand();
         Instr* instr = emit_access(lw, Op::atomic, pointer, 0, std::max(bytes, 4U), result, data);
-        instr->aux = static_cast<uint32_t>(op);
+        instr->payload = payload::Atomic{op};
         instr->type = atomic_type(shape, op);
         return has_result ? result : Operand::undef(data[0].width);
     }
