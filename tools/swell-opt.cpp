@@ -11,9 +11,18 @@ namespace swell {
 namespace {
 
 constexpr const char* usage =
-    "usage: swell-opt [--passes=A,B] FILE.sir [-o OUTPUT] [FLAG...]\n"
+    "usage: swell-opt [--passes=A,B,FIRST..LAST] FILE.sir [-o OUTPUT] [FLAG...]\n"
     "Reads the text that swell --print-after writes, runs the passes and prints the result.\n"
     "If the last pass is `encode`, it writes what -filetype asks for instead. The other flags are swell's.\n";
+
+// One pass, or the rows of the pipeline from FIRST..LAST.
+std::span<const Pass> find_passes(std::string_view names) {
+    const size_t dots = names.find("..");
+    const Pass* first = &find_pass(names.substr(0, dots));
+    const Pass* last = dots == std::string_view::npos ? first : &find_pass(names.substr(dots + 2));
+    if (last < first) throw Error{Status::usage, "the passes '" + std::string(names) + "' are in the wrong order"};
+    return {first, last + 1};
+}
 
 std::string run_passes(Module& module, CommandLine command) {
     bool encodes = !command.passes.empty() && command.passes.back() == "encode";
@@ -24,7 +33,9 @@ std::string run_passes(Module& module, CommandLine command) {
     for (Definition& definition : module.definitions) {
         Function& fn = *definition.function;
         runner.inspect("parse", fn);
-        for (const std::string& name : command.passes) runner.run(find_pass(name), fn);
+        Analyses analyses;
+        for (const std::string& name : command.passes)
+            for (const Pass& pass : find_passes(name)) runner.run(pass, fn, analyses);
         if (encodes)
             runner.step("encode", &fn, [&] { code.push_back(encode(definition)); });
         else

@@ -1,6 +1,7 @@
 #include "driver/pipeline.h"
 
 #include "finalize/passes.h"
+#include "hazards/passes.h"
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "lower/flow/passes.h"
@@ -9,6 +10,7 @@
 #include "report/recorder.h"
 #include "sched/passes.h"
 #include "select/passes.h"
+#include "target/hazards.h"
 #include "wave/passes.h"
 
 #include <algorithm>
@@ -17,14 +19,29 @@
 namespace swell {
 namespace {
 
-#define REQUIRED(name)                                                                                                 \
-    Pass {                                                                                                             \
-        #name, name, false                                                                                             \
-    }
-#define OPTIONAL(name)                                                                                                 \
-    Pass {                                                                                                             \
-        #name, name, true                                                                                              \
-    }
+template <auto pass>
+void run_alone(Function& fn, Analyses& analyses) {
+    analyses.use_counts.reset();
+    pass(fn);
+}
+
+template <auto pass>
+void run_with_counts(Function& fn, Analyses& analyses) {
+    UseCounts& uses = analyses.use_counts ? *analyses.use_counts : analyses.use_counts.emplace(fn);
+    if (!uses.has_float_mode_writes()) pass(fn, uses);
+}
+
+template <auto pass, uint32_t hazards>
+void run_as_remedy(Function& fn, Analyses& analyses) {
+    if (has_hazard(fn.target, hazards)) run_alone<pass>(fn, analyses);
+}
+
+// clang-format off
+#define REQUIRED(name) Pass{#name, run_alone<name>, false}
+#define OPTIONAL(name) Pass{#name, run_alone<name>, true}
+#define OPTIONAL_WITH_COUNTS(name) Pass{#name, run_with_counts<name>, true}
+#define REMEDY(name, fault) Pass{#name, run_as_remedy<name, hazard::fault>, false}
+// clang-format on
 
 constexpr Pass passes[] = {
     // clang-format off
@@ -45,23 +62,37 @@ constexpr Pass passes[] = {
     OPTIONAL(refine_vector_ops),
     REQUIRED(select_instructions),
     REQUIRED(mark_modes),
-    OPTIONAL(clean),
+    OPTIONAL_WITH_COUNTS(fuse_instructions),
+    OPTIONAL_WITH_COUNTS(fold_sdwa),
+    OPTIONAL_WITH_COUNTS(share_results),
+    OPTIONAL_WITH_COUNTS(pair_lds_accesses),
+    OPTIONAL_WITH_COUNTS(share_initial_values),
     REQUIRED(lower_wave_control),
     OPTIONAL(schedule),
     REQUIRED(allocate_registers),
     REQUIRED(finalize),
+    REMEDY(move_shift_counts, shift64_last_vgpr),
+    REMEDY(select_float8_bytes, plain_float8_unpack),
     REQUIRED(apply_memory_model),
     OPTIONAL(polish),
     REQUIRED(insert_waits),
     OPTIONAL(pair_instructions),
     OPTIONAL(fill_wait_states),
+    REMEDY(lower_priority_after_exports, export_priority),
     REQUIRED(insert_wait_states),
+    REQUIRED(resolve_dependency_hazards),
+    REMEDY(resolve_late_reads, late_reads),
+    REMEDY(resolve_stale_sgprs, sgpr_read),
+    REMEDY(separate_neighbours, neighbours),
+    REQUIRED(break_replayed_clauses),
     OPTIONAL(add_issue_hints),
     // clang-format on
 };
 
 #undef REQUIRED
 #undef OPTIONAL
+#undef OPTIONAL_WITH_COUNTS
+#undef REMEDY
 
 bool contains(const std::vector<std::string>& names, std::string_view name) {
     return std::ranges::find(names, name) != names.end();
@@ -117,17 +148,18 @@ PassRunner::PassRunner(const Debugging& debugging) : debugging(debugging) {
         if (!find_pass(name).is_optional) throw Error{Status::usage, "the pass '" + name + "' is not optional"};
 }
 
-void PassRunner::run(const Pass& pass, Function& fn) {
-    step(pass.name, &fn, [&] { pass.run(fn); });
+void PassRunner::run(const Pass& pass, Function& fn, Analyses& analyses) {
+    step(pass.name, &fn, [&] { pass.run(fn, analyses); });
     inspect(pass.name, fn);
 }
 
 void PassRunner::run_pipeline(Function& fn, const Options& options, Recorder* recorder) {
+    Analyses analyses;
     for (const Pass& pass : passes) {
         bool is_unwanted = options.optimisation_level == 0 || contains(debugging.disabled_passes, pass.name);
         if (pass.is_optional && is_unwanted) continue;
         if (recorder != nullptr) recorder->before_pass(pass.name, fn);
-        run(pass, fn);
+        run(pass, fn, analyses);
         if (recorder != nullptr) recorder->after_pass(pass.name, fn);
     }
 }

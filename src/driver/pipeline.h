@@ -2,16 +2,23 @@
 
 #include "driver/compile.h"
 #include "object/object.h"
+#include "select/use_counts.h"
 
+#include <optional>
 #include <span>
 
 namespace swell {
 
 class Recorder;
 
+// What one pass keeps up to date for the next, within a function.
+struct Analyses {
+    std::optional<UseCounts> use_counts;
+};
+
 struct Pass {
     const char* name;
-    void (*run)(Function&);
+    void (*run)(Function&, Analyses&);
     bool is_optional = false; // -O0 leaves it out
 };
 
@@ -29,7 +36,7 @@ public:
     // Fails with Status::usage if `debugging` names a pass that does not exist or cannot be left out.
     explicit PassRunner(const Debugging& debugging);
 
-    void run(const Pass& pass, Function& fn);
+    void run(const Pass& pass, Function& fn, Analyses& analyses);
     // `recorder` is null unless a report is wanted.
     void run_pipeline(Function& fn, const Options& options, Recorder* recorder);
     // Prints and verifies `fn`, if asked to, as the result of the step `name`.

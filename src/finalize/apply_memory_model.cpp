@@ -62,7 +62,8 @@ private:
     }
 
     void wait(Wait counts, bool covers_lds_writes = false) {
-        for (WaitInstr instr : WaitInstrs(target, counts)) emit(instr.op, instr.immediate, payload::SoftWait{true, covers_lds_writes});
+        for (WaitInstr instr : WaitInstrs(target, counts))
+            emit(instr.op, instr.immediate, payload::SoftWait{true, covers_lds_writes});
     }
 
     Wait counts_for(bool loads, bool stores, bool lds) const {

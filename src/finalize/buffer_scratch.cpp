@@ -66,7 +66,8 @@ void emit_scratch_set_up(PhysicalBuilder& out, const Instr& entry) {
     if (fn.module->os == OperatingSystem::none)
         fail_unsupported(std::string("a stack on ") + fn.target.name + " without an operating system in the triple");
     const Builder& builder = out.in_any_mode();
-    const Reg descriptor = scratch_descriptor(fn), flat_scratch_init = sgpr(entry.get<payload::Entry>().flat_scratch_sgpr);
+    const Reg descriptor = scratch_descriptor(fn),
+              flat_scratch_init = sgpr(entry.get<payload::Entry>().flat_scratch_sgpr);
     Operand wave_offset = Operand::physical(sgpr(entry.get<payload::Entry>().wave_offset_sgpr));
     if (fn.convention != Convention::kernel) {
         // It is no result of the entry, so the descriptor may have been given its register.

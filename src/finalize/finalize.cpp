@@ -2,7 +2,6 @@
 #include "finalize/buffer_scratch.h"
 #include "finalize/expand_selected.h"
 #include "finalize/frame.h"
-#include "finalize/hazard_passes.h"
 #include "finalize/passes.h"
 #include "finalize/shader_lanes.h"
 #include "finalize/tidy_branches.h"
@@ -295,8 +294,6 @@ void finalize(Function& fn) {
     Finalizer(fn).run();
     count_registers(fn);
     declare_hidden_writes(fn);
-    if (has_hazard(fn.target, hazard::shift64_last_vgpr)) move_shift_counts(fn);
-    if (has_hazard(fn.target, hazard::plain_float8_unpack)) select_float8_bytes(fn);
     fn.stage = Stage::physical;
 }
 

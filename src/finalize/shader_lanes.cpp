@@ -17,7 +17,8 @@ void emit_initial_exec(const Builder& builder, const Instr& init_exec, Operand c
         return;
     }
     constexpr uint32_t count_bits = 7;
-    builder.emit(Op::s_bfe_u32, {count}, {source, Operand::immediate(init_exec.get<payload::InitExec>().first_bit | count_bits << 16)});
+    builder.emit(Op::s_bfe_u32, {count},
+                 {source, Operand::immediate(init_exec.get<payload::InitExec>().first_bit | count_bits << 16)});
     // s_bfm takes its count modulo the width, so a full wave needs a case of its own.
     builder.emit(MaskOp{Op::s_bfm_b32, Op::s_bfm_b64}.on(target), {exec}, {count, Operand::immediate(0)});
     builder.emit(Op::s_cmp_eq_u32, {}, {count, Operand::immediate(target.wave_size)});
@@ -61,8 +62,8 @@ void emit_early_end(PhysicalBuilder& out) {
     const bool exports = out.fn.exports_colour || out.fn.exports_depth;
     const uint32_t usual_target = out.fn.exports_colour ? first_colour_target : depth_target;
     if (out.fn.convention == Convention::pixel_shader && has_op(out.fn.target, Op::exp) && exports)
-        builder.emit(Op::exp, {}, {Operand(), Operand(), Operand(), Operand()})->payload =
-            payload::Export{.target = has_valid_mask ? null_target : usual_target, .done = true, .valid_mask = has_valid_mask};
+        builder.emit(Op::exp, {}, {Operand(), Operand(), Operand(), Operand()})->payload = payload::Export{
+            .target = has_valid_mask ? null_target : usual_target, .done = true, .valid_mask = has_valid_mask};
     builder.emit(Op::s_endpgm, {}, {});
 }
 

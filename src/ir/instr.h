@@ -132,7 +132,9 @@ struct alignas(8) Instr {
     const OpInfo& info() const { return op_info(op); }
     bool has(uint32_t any_flag) const { return (flags & any_flag) != 0; }
     template <typename Record>
-    Record get() const { return payload.as<Record>(); }
+    Record get() const {
+        return payload.as<Record>();
+    }
     Predicate predicate() const { return get<payload::Compare>().predicate; }
     AtomicOp atomic_op() const { return get<payload::Atomic>().op; }
     uint32_t frame_object() const { return get<payload::FrameObject>().index; }

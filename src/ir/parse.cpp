@@ -245,7 +245,8 @@ private:
             std::ranges::for_each(elements, finish);
             use.bits = fn->tuple(elements).bits;
         }
-        if (instr.op == Op::inline_asm && instr.get<payload::Assembly>().index >= fn->inline_asm.size()) fail_invalid("there is no such assembly");
+        if (instr.op == Op::inline_asm && instr.get<payload::Assembly>().index >= fn->inline_asm.size())
+            fail_invalid("there is no such assembly");
     }
 
     SymbolId read_symbol(Scanner& in) {

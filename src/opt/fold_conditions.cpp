@@ -34,7 +34,9 @@ Predicate find_predicate(unsigned outcomes, bool is_signed) {
 }
 
 Predicate negated(const Instr& compare) {
-    if (compare.op == Op::fcmp) return static_cast<Predicate>(static_cast<uint32_t>(compare.predicate()) ^ static_cast<uint32_t>(Predicate::always));
+    if (compare.op == Op::fcmp)
+        return static_cast<Predicate>(static_cast<uint32_t>(compare.predicate()) ^
+                                      static_cast<uint32_t>(Predicate::always));
     const IntegerPredicate& row = describe(compare.predicate());
     return find_predicate(row.outcomes ^ (equal | greater | less), row.is_signed);
 }
@@ -86,7 +88,8 @@ Operand fold_wide_compare(Rewriter& rw, const Instr& compare) {
     const IntegerPredicate& row = describe(compare.predicate());
     auto narrow = [&](Op half, Predicate predicate) {
         Operand left = rw.make(half, Type::i32, {compare.use(0)});
-        return rw.make(Op::icmp, Type::i32, {left, rw.make(half, Type::i32, {compare.use(1)})}, 0, payload::Compare{predicate});
+        return rw.make(Op::icmp, Type::i32, {left, rw.make(half, Type::i32, {compare.use(1)})}, 0,
+                       payload::Compare{predicate});
     };
     if (a.fits_unsigned(32) && b.fits_unsigned(32)) return narrow(Op::low, find_predicate(row.outcomes, false));
     if (a.fits_signed(32) && b.fits_signed(32)) return narrow(Op::low, compare.predicate());
@@ -156,7 +159,8 @@ Operand fold_not(Rewriter& rw, Instr& instr) {
     const Instr* compare = rw.def(instr.use(0));
     if (compare == nullptr || (compare->op != Op::icmp && compare->op != Op::fcmp)) return {};
     if (instr.op != Op::bit_xor || !rw.has_one_use(instr.use(0)) || compare->block != rw.block()) return {};
-    return rw.make(compare->op, compare->type, {compare->use(0), compare->use(1)}, compare->flags, payload::Compare{negated(*compare)});
+    return rw.make(compare->op, compare->type, {compare->use(0), compare->use(1)}, compare->flags,
+                   payload::Compare{negated(*compare)});
 }
 
 void fold_branch(Rewriter& rw, Instr& instr) {

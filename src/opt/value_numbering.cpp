@@ -22,7 +22,8 @@ uint64_t hash_operand(const Operand& operand) {
 
 // The first two sources count alike, since they may be exchanged.
 uint32_t hash_instr(const Instr& instr) {
-    uint64_t hash = mix(static_cast<uint64_t>(instr.op) << 32 | instr.payload.hash(), static_cast<uint32_t>(instr.offset));
+    uint64_t hash =
+        mix(static_cast<uint64_t>(instr.op) << 32 | instr.payload.hash(), static_cast<uint32_t>(instr.offset));
     for (unsigned i = 0; i < instr.num_uses; ++i) {
         uint64_t source = hash_operand(instr.use(i));
         hash = i < 2 ? hash + source : mix(hash, source);
@@ -35,7 +36,8 @@ bool same_operand(const Operand& a, const Operand& b) {
 }
 
 bool same_operation(const Instr& a, const Instr& b) {
-    if (a.op != b.op || a.type != b.type || a.payload != b.payload || a.offset != b.offset || a.mode != b.mode) return false;
+    if (a.op != b.op || a.type != b.type || a.payload != b.payload || a.offset != b.offset || a.mode != b.mode)
+        return false;
     if (((a.flags ^ b.flags) & ~promise_flags) != 0 || a.num_defs != b.num_defs || a.num_uses != b.num_uses)
         return false;
     if (a.memory.bytes != b.memory.bytes || a.memory.flags != b.memory.flags || a.memory.space != b.memory.space)

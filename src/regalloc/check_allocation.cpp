@@ -75,7 +75,8 @@ private:
         for (unsigned slot = 0; slot < succs.size(); ++slot) {
             State along = state;
             for (const Instr* instr : block.instrs)
-                if (instr->op == Op::edge_moves && instr->get<payload::Moves>().successor == slot) run_moves(along, *instr);
+                if (instr->op == Op::edge_moves && instr->get<payload::Moves>().successor == slot)
+                    run_moves(along, *instr);
             run_phis(along, id, succs[slot]);
             if (!meet(succs[slot], std::move(along))) continue;
             is_stale[succs[slot]] = true;
@@ -111,7 +112,9 @@ private:
             if (is_mine(phi->def().value())) state[place_of(*phi)] = content_of(phi->def().value());
     }
 
-    static uint32_t place_of(const Instr& phi) { return phi.def().is_fixed() ? phi.def().reg : phi.get<payload::SpilledPhi>().place; }
+    static uint32_t place_of(const Instr& phi) {
+        return phi.def().is_fixed() ? phi.def().reg : phi.get<payload::SpilledPhi>().place;
+    }
 
     void run_moves(State& state, const Instr& instr) const {
         if (!is_mine(instr.get<payload::Moves>().file)) return;

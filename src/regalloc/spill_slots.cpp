@@ -153,7 +153,9 @@ void place_spill_slots(Function& fn, Bank file, std::span<const Operand> places)
     for (Block& block : fn.blocks) {
         for_each_slot(
             fn, block, file, [&](Operand& slot, const Instr&) { slot = places[slot.bits]; },
-            [&](Instr& phi) { phi.payload = payload::SpilledPhi{location_key(places[phi.get<payload::SpilledPhi>().place])}; });
+            [&](Instr& phi) {
+                phi.payload = payload::SpilledPhi{location_key(places[phi.get<payload::SpilledPhi>().place])};
+            });
     }
 }
 

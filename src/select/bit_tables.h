@@ -1,6 +1,6 @@
 #pragma once
 
-#include "select/clean.h"
+#include "select/use_counts.h"
 
 #include <array>
 #include <optional>

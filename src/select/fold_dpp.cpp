@@ -1,6 +1,6 @@
 // Lets an instruction read another lane itself, in place of a DPP move before it.
-#include "select/clean.h"
 #include "select/operand_rules.h"
+#include "select/use_counts.h"
 #include "target/commute.h"
 #include "target/hazards.h"
 #include "target/op_groups.h"

@@ -1,6 +1,6 @@
 // Lets an instruction read or write one byte or word of a register, in place of a shift or mask next to it.
-#include "select/clean.h"
 #include "select/operand_rules.h"
+#include "select/passes.h"
 
 #include <bit>
 
@@ -135,7 +135,7 @@ private:
 } // namespace
 
 void fold_sdwa(Function& fn, UseCounts& uses) {
-    SdwaFolder(fn, uses).run();
+    if (fn.target.has_sdwa) SdwaFolder(fn, uses).run();
 }
 
 } // namespace swell

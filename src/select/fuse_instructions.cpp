@@ -1,8 +1,8 @@
 // Replaces an instruction and those that feed only it with one that does the work of all.
 #include "select/bit_tables.h"
-#include "select/clean.h"
-#include "select/emitter.h"
 #include "select/fusions.h"
+#include "select/machine_builder.h"
+#include "select/passes.h"
 
 #include <array>
 #include <bit>
@@ -47,13 +47,13 @@ bool has_same_pair(const Instr& a, const Instr& b) {
 
 class Fuser {
 public:
-    Fuser(Function& function, UseCounts& counts) : fn(function), uses(counts), emitter(function) {}
+    Fuser(Function& function, UseCounts& counts) : fn(function), uses(counts), builder(function) {}
 
     void run() {
         std::vector<Instr*> fused;
         for (BlockId block : fn.blocks.ids()) {
             fused.clear();
-            emitter.start_block(block, fused);
+            builder.start_block(block, fused);
             for (Instr* instr : fn.blocks[block].instrs) {
                 if (uses.has_dpp() && instr->info().is_valu()) fold_dpp(fn, uses, instr);
                 if (instr->has(vector_flags) || !fuse(*instr)) fused.push_back(instr);
@@ -82,7 +82,7 @@ private:
         for (unsigned i = 0; i < sources.size(); ++i) {
             const Operand& source = sources[i];
             bool is_new =
-                source.is_constant() ? is_literal(source, source_type(op_info(op), i)) : emitter.is_scalar(source);
+                source.is_constant() ? is_literal(source, source_type(op_info(op), i)) : builder.is_scalar(source);
             for (unsigned j = 0; j < i; ++j) is_new &= !sources[j].same_source(source);
             count += is_new ? 1 : 0;
         }
@@ -91,13 +91,13 @@ private:
 
     bool replace(const Instr& old, Op op, std::span<const Operand> sources, uint32_t flags = 0) {
         const OpInfo& info = op_info(op);
-        if (!emitter.has(op) || (info.is_valu() && !fits_constant_bus(op, sources))) return false;
+        if (!builder.has(op) || (info.is_valu() && !fits_constant_bus(op, sources))) return false;
         Operand results[2] = {old.def()};
         if (info.defs[1].where == OperandClass::mask) results[1] = fn.new_mask();
-        emitter.location = old.location;
-        size_t first_new = emitter.out->size();
-        emitter.finish(fn.recreate({.op = op, .flags = flags}, {results, results[1].is_none() ? 1U : 2U}, sources));
-        for (const Instr* added : std::span(*emitter.out).subspan(first_new)) uses.add_uses(*added);
+        builder.location = old.location;
+        size_t first_new = builder.out->size();
+        builder.finish(fn.recreate({.op = op, .flags = flags}, {results, results[1].is_none() ? 1U : 2U}, sources));
+        for (const Instr* added : std::span(*builder.out).subspan(first_new)) uses.add_uses(*added);
         uses.drop_uses(old);
         return true;
     }
@@ -205,7 +205,7 @@ private:
         const Instr* add = plain_feeder(compare, sum_index, Op::v_add_u32);
         if (!add || other_source(*add, compare.use(1 - sum_index)) < 0) return false;
         if (is_literal(add->use(0), Type::i32) && !fn.target.has_vop3_literal) return false;
-        for (Instr*& earlier : std::span(*emitter.out).last(std::min(emitter.out->size(), max_carry_distance))) {
+        for (Instr*& earlier : std::span(*builder.out).last(std::min(builder.out->size(), max_carry_distance))) {
             if (earlier != add) continue;
             earlier = fn.recreate(*add, std::array{add->def(), compare.def()}, add->uses());
             earlier->op = Op::v_add_co_u32;
@@ -309,7 +309,7 @@ private:
     bool fuse_bit_table(const Instr& instr) {
         std::optional<BitTable> table = match_bit_table(uses, instr);
         if (!table || !replace(instr, Op::v_bitop3_b32, table->sources)) return false;
-        emitter.out->back()->payload = payload::TruthTable{table->truth};
+        builder.out->back()->payload = payload::TruthTable{table->truth};
         return true;
     }
 
@@ -343,8 +343,8 @@ private:
 
     Function& fn;
     UseCounts& uses;
-    MachineEmitter emitter;
-    bool has_bit_tables = emitter.has(Op::v_bitop3_b32);
+    MachineBuilder builder;
+    bool has_bit_tables = builder.has(Op::v_bitop3_b32);
 };
 
 } // namespace

@@ -1,7 +1,7 @@
 // Turns two LDS accesses with the same address register into one ds_read2 or ds_write2.
 #include "opt/replacements.h"
-#include "select/clean.h"
-#include "select/emitter.h"
+#include "select/machine_builder.h"
+#include "select/passes.h"
 
 #include <algorithm>
 
@@ -207,7 +207,7 @@ private:
 } // namespace
 
 void pair_lds_accesses(Function& fn, const UseCounts& uses) {
-    Pairer(fn, uses).run();
+    if (fn.may_have({Op::ds_read_b32, Op::ds_read_b64, Op::ds_write_b32, Op::ds_write_b64})) Pairer(fn, uses).run();
 }
 
 } // namespace swell

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/function.h"
+#include "select/use_counts.h"
 
 namespace swell {
 
@@ -10,10 +11,18 @@ namespace swell {
 //             whichever registers are allocated. Blocks and edges are unchanged.
 void select_instructions(Function& fn);
 
-// Improves selected code: fuses neighbouring instructions, folds SDWA selects and DPP moves into their users, pairs
-// LDS accesses, reuses equal results and takes invariant ones out of loops while registers last.
-// Needs:      Stage::selected, with modes marked.
-// Guarantees: the same as selection. An instruction is only ever merged with one of its own mode.
-void clean(Function& fn);
+// The passes that improve selected code. They move or merge instructions, so they are not for a function that changes
+// its rounding or its denormals.
+// Needs:      Stage::selected, with modes marked; exact counts.
+// Guarantees: the same as selection, but that the first two leave dead instructions for share_results to remove. An
+//             instruction is only ever merged with one of its own mode.
+
+// Fuses neighbouring instructions, and folds DPP moves into their users.
+void fuse_instructions(Function& fn, UseCounts& uses);
+void fold_sdwa(Function& fn, UseCounts& uses);
+// Reuses equal results, and takes invariant ones out of loops while registers last.
+void share_results(Function& fn, const UseCounts& uses);
+void pair_lds_accesses(Function& fn, const UseCounts& uses);
+void share_initial_values(Function& fn, const UseCounts& uses);
 
 } // namespace swell

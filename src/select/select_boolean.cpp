@@ -238,11 +238,12 @@ Operand emit_lane_choice(Selector& s, Operand mask, Operand if_true, Operand if_
 
 } // namespace
 
-Operand emit_scalar_select(MachineEmitter& emitter, Bank bank, Test test, Operand if_true, Operand if_false) {
-    emitter.legalise_scalar_pair(test.a, test.b);
-    emitter.legalise_scalar_pair(if_true, if_false);
-    Operand result = emitter.fn.new_value(bank, if_true.size);
-    emitter.emit(Op::scalar_select, {result}, {test.a, test.b, if_true, if_false})->payload = payload::ScalarTest{test.op};
+Operand emit_scalar_select(MachineBuilder& builder, Bank bank, Test test, Operand if_true, Operand if_false) {
+    builder.legalise_scalar_pair(test.a, test.b);
+    builder.legalise_scalar_pair(if_true, if_false);
+    Operand result = builder.fn.new_value(bank, if_true.size);
+    builder.emit(Op::scalar_select, {result}, {test.a, test.b, if_true, if_false})->payload =
+        payload::ScalarTest{test.op};
     return result;
 }
 

@@ -97,7 +97,7 @@ private:
             members[i] = lanes[i].dword;
             if (!s.is_vector(members[i]) || !pair_holding(s, members[i]).is_none()) {
                 members[i] = s.copy(Bank::vector, members[i]);
-                s.out->back()->payload = MachineEmitter::tuple_label(holder, i);
+                s.out->back()->payload = MachineBuilder::tuple_label(holder, i);
             }
         }
         holder = s.join(members[0], members[1]);

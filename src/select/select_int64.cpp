@@ -30,28 +30,28 @@ bool is_whole(const Operand& source) {
            (source.is_constant() && (fits_literal(source, Type::i64) || !is_literal(source, Type::i64)));
 }
 
-Operand emit_carry_chain(MachineEmitter& emitter, bool subtracts, Operand a, Operand b) {
+Operand emit_carry_chain(MachineBuilder& builder, bool subtracts, Operand a, Operand b) {
     if (b.part(0).is_constant(0))
-        return emitter.join(a.part(0), emit_int32(emitter, subtracts ? Op::sub : Op::add, a.part(1), b.part(1)));
-    if (emitter.is_scalar(a, b)) {
-        if (emitter.has(Op::s_add_u64) && is_whole(a) && is_whole(b))
-            return emitter.op(subtracts ? Op::s_sub_u64 : Op::s_add_u64, {a, b});
+        return builder.join(a.part(0), emit_int32(builder, subtracts ? Op::sub : Op::add, a.part(1), b.part(1)));
+    if (builder.is_scalar(a, b)) {
+        if (builder.has(Op::s_add_u64) && is_whole(a) && is_whole(b))
+            return builder.op(subtracts ? Op::s_sub_u64 : Op::s_add_u64, {a, b});
         Operand sources[] = {a.part(0), b.part(0), a.part(1), b.part(1)};
-        emitter.legalise_scalar_pair(sources[0], sources[1]);
-        emitter.legalise_scalar_pair(sources[2], sources[3]);
-        Operand result = emitter.fn.new_value(Bank::scalar, 2);
-        emitter.emit(subtracts ? Op::scalar_sub64 : Op::scalar_add64, std::span(&result, 1), sources);
+        builder.legalise_scalar_pair(sources[0], sources[1]);
+        builder.legalise_scalar_pair(sources[2], sources[3]);
+        Operand result = builder.fn.new_value(Bank::scalar, 2);
+        builder.emit(subtracts ? Op::scalar_sub64 : Op::scalar_add64, std::span(&result, 1), sources);
         return result;
     }
-    if (!subtracts && emitter.has(Op::v_lshl_add_u64)) return emitter.op(Op::v_lshl_add_u64, {a, imm(0), b});
-    Instr* low = emitter.instr(subtracts ? Op::v_sub_co_u32 : Op::v_add_co_u32, {a.part(0), b.part(0)});
-    Operand high = emitter.op(subtracts ? Op::v_subb_co_u32 : Op::v_addc_co_u32, {a.part(1), b.part(1), low->def(1)});
-    return emitter.join(low->def(), high);
+    if (!subtracts && builder.has(Op::v_lshl_add_u64)) return builder.op(Op::v_lshl_add_u64, {a, imm(0), b});
+    Instr* low = builder.instr(subtracts ? Op::v_sub_co_u32 : Op::v_add_co_u32, {a.part(0), b.part(0)});
+    Operand high = builder.op(subtracts ? Op::v_subb_co_u32 : Op::v_addc_co_u32, {a.part(1), b.part(1), low->def(1)});
+    return builder.join(low->def(), high);
 }
 
-Operand emit_mad(MachineEmitter& emitter, bool is_signed, Operand a, Operand b, Operand addend) {
-    Instr* mad = emitter.instr(is_signed ? Op::v_mad_i64_i32 : Op::v_mad_u64_u32, {a, b, addend});
-    if (emitter.fn.target.has_mad64_overlap_bug) mad->def().constraints |= constraint::early_clobber;
+Operand emit_mad(MachineBuilder& builder, bool is_signed, Operand a, Operand b, Operand addend) {
+    Instr* mad = builder.instr(is_signed ? Op::v_mad_i64_i32 : Op::v_mad_u64_u32, {a, b, addend});
+    if (builder.fn.target.has_mad64_overlap_bug) mad->def().constraints |= constraint::early_clobber;
     return mad->def();
 }
 
@@ -153,9 +153,9 @@ Operand select_shift(Selector& s, const Instr& instr) {
 
 } // namespace
 
-Operand emit_add64(MachineEmitter& emitter, Operand a, Operand b) {
+Operand emit_add64(MachineBuilder& builder, Operand a, Operand b) {
     if (a.part(0).is_constant(0)) std::swap(a, b);
-    return emit_carry_chain(emitter, false, a, b);
+    return emit_carry_chain(builder, false, a, b);
 }
 
 Operand select_int64(Selector& s, const Instr& instr) {

@@ -122,30 +122,30 @@ Operand select_unary(Selector& s, Op generic, Operand a) {
 
 } // namespace
 
-Operand emit_int32(MachineEmitter& emitter, Op generic, Operand a, Operand b) {
+Operand emit_int32(MachineBuilder& builder, Op generic, Operand a, Operand b) {
     if (a.is_constant() && op_info(generic).has(trait::commutative)) std::swap(a, b);
     if (is_shift(generic) && b.is_constant()) b = imm(b.bits % 32);
     if (Operand folded = fold_constants(generic, 32, a, b); !folded.is_none()) return folded;
 
-    bool is_scalar = emitter.is_scalar(a, b);
+    bool is_scalar = builder.is_scalar(a, b);
     if (generic == Op::bit_xor && b.is_constant(UINT32_MAX))
-        return emitter.op(is_scalar ? Op::s_not_b32 : Op::v_not_b32, {a});
+        return builder.op(is_scalar ? Op::s_not_b32 : Op::v_not_b32, {a});
     if (generic == Op::mul && b.is_constant() && std::has_single_bit(b.bits))
-        return emit_int32(emitter, Op::shl, a, imm(std::countr_zero(b.bits)));
+        return emit_int32(builder, Op::shl, a, imm(std::countr_zero(b.bits)));
     const IntegerRow& row = row_for(generic);
-    if (is_scalar) return emitter.op(row.scalar, {a, b});
-    return row.reversed ? emitter.op(row.vector, {b, a}) : emitter.op(row.vector, {a, b});
+    if (is_scalar) return builder.op(row.scalar, {a, b});
+    return row.reversed ? builder.op(row.vector, {b, a}) : builder.op(row.vector, {a, b});
 }
 
-Operand emit_extract(MachineEmitter& emitter, Operand source, unsigned first_bit, unsigned bits, bool is_signed) {
+Operand emit_extract(MachineBuilder& builder, Operand source, unsigned first_bit, unsigned bits, bool is_signed) {
     if (bits == 0) return imm(0);
-    if (first_bit + bits >= 32) return emit_int32(emitter, is_signed ? Op::ashr : Op::lshr, source, imm(first_bit));
-    if (first_bit == 0 && !is_signed) return emit_int32(emitter, Op::bit_and, source, imm(low_bits(bits)));
-    if (!emitter.is_scalar(source))
-        return emitter.op(is_signed ? Op::v_bfe_i32 : Op::v_bfe_u32, {source, imm(first_bit), imm(bits)});
+    if (first_bit + bits >= 32) return emit_int32(builder, is_signed ? Op::ashr : Op::lshr, source, imm(first_bit));
+    if (first_bit == 0 && !is_signed) return emit_int32(builder, Op::bit_and, source, imm(low_bits(bits)));
+    if (!builder.is_scalar(source))
+        return builder.op(is_signed ? Op::v_bfe_i32 : Op::v_bfe_u32, {source, imm(first_bit), imm(bits)});
     if (first_bit == 0 && (bits == 8 || bits == 16))
-        return emitter.op(bits == 8 ? Op::s_sext_i32_i8 : Op::s_sext_i32_i16, {source});
-    return emitter.op(is_signed ? Op::s_bfe_i32 : Op::s_bfe_u32, {source, imm(first_bit | bits << 16)});
+        return builder.op(bits == 8 ? Op::s_sext_i32_i8 : Op::s_sext_i32_i16, {source});
+    return builder.op(is_signed ? Op::s_bfe_i32 : Op::s_bfe_u32, {source, imm(first_bit | bits << 16)});
 }
 
 Operand select_mul32(Selector& s, const Operand& a, const Operand& b) {

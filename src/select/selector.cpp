@@ -12,7 +12,7 @@ unsigned dwords_of(const Operand& generic) {
 } // namespace
 
 Selector::Selector(Function& function)
-    : MachineEmitter(function), target(function.target), known_bits(function), plan(plan_banks(function)),
+    : MachineBuilder(function), target(function.target), known_bits(function), plan(plan_banks(function)),
       generic_values(std::exchange(function.values, {})), homes(generic_values.size()) {
     fn.values.reserve(generic_values.size() * 3 / 2);
 }

@@ -2,7 +2,7 @@
 
 #include "ir/known_bits.h"
 #include "select/banks.h"
-#include "select/emitter.h"
+#include "select/machine_builder.h"
 
 namespace swell {
 
@@ -10,8 +10,8 @@ namespace swell {
 // operand of its dwords. A pattern looks through the generic definitions of its sources and reads the homes of
 // theirs; whatever that leaves unused is removed at the end.
 //
-// Two kinds of operand meet here. Selector's own functions take generic ones; MachineEmitter's take machine ones.
-class Selector : public MachineEmitter {
+// Two kinds of operand meet here. Selector's own functions take generic ones; MachineBuilder's take machine ones.
+class Selector : public MachineBuilder {
 public:
     explicit Selector(Function& function);
 
@@ -65,15 +65,15 @@ private:
 // ---- select_integer.cpp
 
 // A 32-bit generic operation on machine operands, on the scalar unit if both are there.
-Operand emit_int32(MachineEmitter& emitter, Op generic, Operand a, Operand b);
-Operand emit_extract(MachineEmitter& emitter, Operand source, unsigned first_bit, unsigned bits, bool is_signed);
+Operand emit_int32(MachineBuilder& builder, Op generic, Operand a, Operand b);
+Operand emit_extract(MachineBuilder& builder, Operand source, unsigned first_bit, unsigned bits, bool is_signed);
 // The low 32 bits of the product of two generic sources of either width.
 Operand select_mul32(Selector& s, const Operand& a, const Operand& b);
 Operand select_int32(Selector& s, const Instr& instr);
 
 // ---- select_int64.cpp
 
-Operand emit_add64(MachineEmitter& emitter, Operand a, Operand b);
+Operand emit_add64(MachineBuilder& builder, Operand a, Operand b);
 Operand select_int64(Selector& s, const Instr& instr);
 
 // ---- select_boolean.cpp
@@ -84,7 +84,7 @@ struct Test {
     Operand a, b;
 };
 
-Operand emit_scalar_select(MachineEmitter& emitter, Bank bank, Test test, Operand if_true, Operand if_false);
+Operand emit_scalar_select(MachineBuilder& builder, Bank bank, Test test, Operand if_true, Operand if_false);
 // Each form of a generic boolean. Only a uniform one has a test or a Cond.
 Test test_of(Selector& s, Operand condition);
 Operand cond_of(Selector& s, const Operand& condition);

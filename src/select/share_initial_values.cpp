@@ -1,6 +1,6 @@
 // A loop that may run no iteration starts its accumulators from constants twice: for the loop, and for the way round
 // it. Both phis can read one register that is set before the branch.
-#include "select/clean.h"
+#include "select/passes.h"
 
 #include "ir/builder.h"
 
@@ -94,7 +94,7 @@ private:
 
 } // namespace
 
-void share_initial_values(Function& fn) {
+void share_initial_values(Function& fn, const UseCounts&) {
     InitialValueSharer sharer(fn);
     for (const Loop& loop : fn.loops) sharer.share(loop);
 }

@@ -2,8 +2,8 @@
 // program's own values; what is left comes from selection: constants, copies between banks, and parts of addresses.
 #include "opt/replacements.h"
 #include "opt/value_numbering.h"
-#include "select/clean.h"
 #include "select/operand_rules.h"
+#include "select/passes.h"
 
 namespace swell {
 namespace {

@@ -1,6 +1,6 @@
 // Estimates register pressure before the wave graph exists, from one interval of the block order per value.
 #include "ir/register_budget.h"
-#include "select/clean.h"
+#include "select/use_counts.h"
 #include "target/occupancy.h"
 
 #include <algorithm>

@@ -127,7 +127,8 @@ private:
                 fn.blocks[id].instrs.erase(fn.blocks[id].instrs.begin() + static_cast<ptrdiff_t>(i));
                 stop_lanes(fn, id, i, fn.recreate(*instr, {&survives, 1}, instr->uses()));
                 // With no helpers about, there is nobody to help.
-                if (!facts.run_at_start || i >= facts.stop_at) fn.def_of(survives)->payload = payload::Discard{.leaves_helpers = false};
+                if (!facts.run_at_start || i >= facts.stop_at)
+                    fn.def_of(survives)->payload = payload::Discard{.leaves_helpers = false};
             }
             if (i == facts.stop_at) stop_helpers(id, i);
         }
@@ -219,7 +220,8 @@ IdVector<BlockId, bool> find_whole_quads(const Function& fn) {
             const Block& block = fn.blocks[pred];
             if (pred >= id) return fn.loops[block.loop].divergent != block.loop;
             const Instr* condition = block.diverges ? fn.def_of(block.terminator().use(0)) : nullptr;
-            const bool demotes = condition && condition->op == Op::discard && condition->get<payload::Discard>().leaves_helpers;
+            const bool demotes =
+                condition && condition->op == Op::discard && condition->get<payload::Discard>().leaves_helpers;
             return is_whole[pred] && (!block.diverges || demotes);
         };
         is_whole[id] = std::ranges::all_of(fn.blocks[id].thread.preds, sends_whole_quads);

@@ -4,7 +4,6 @@ import re
 
 from encoding.forms import asm, ir, registers, same
 
-DIMENSION_2D = 1 << 4
 
 
 def data_files(chip):
@@ -156,7 +155,7 @@ def mimg(row, chip):
             yield form(results, image_address_dwords(row), f"Image(dmask={dmask} dimension=1 unnormalized) {flag}",
                        f"dmask:{dmask} dim:2D {unorm} {returns} {word}")
     if row.name in ("image_load", "image_sample"):
-        for bit, word, result, address in (9, "a16", "v20", 1), (10, "d16", "v20", 2), (11, "tfe", "v[20:21]", 2):
+        for word, result, address in ("a16", "v20", 1), ("d16", "v20", 2), ("tfe", "v[20:21]", 2):
             yield form([result], address, f"Image(dmask=1 dimension=1 {word})", f"dmask:1 dim:2D {word}")
     if row.name == "image_sample":
         yield form(["v20"], 2, "Image(dmask=1 dimension=1 lwe)", "dmask:1 dim:2D lwe")

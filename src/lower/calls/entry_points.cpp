@@ -58,7 +58,8 @@ public:
         uint32_t id_widths = target.has_packed_workitem_ids ? receive_packed_ids() : receive_separate_ids();
         Instr* entry = lw.e.emit(Op::entry, registers, {});
         // The wave's offset in scratch follows the workgroup ids.
-        entry->payload = target.has_buffer_scratch ? payload::Entry{id_widths, next_sgpr, flat_scratch_sgpr} : payload::Entry{id_widths};
+        entry->payload = target.has_buffer_scratch ? payload::Entry{id_widths, next_sgpr, flat_scratch_sgpr}
+                                                   : payload::Entry{id_widths};
         if (!target.has_packed_workitem_ids && makes_calls()) pack_workitem_ids();
 
         if ((info.inputs & input::implicit_arguments) != 0)

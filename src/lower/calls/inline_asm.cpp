@@ -48,7 +48,8 @@ public:
         }
         if (results.size() != leaves.size()) fail_unsupported("an aggregate as one result of inline assembly");
         lw.fn.inline_asm.push_back(std::move(block));
-        lw.e.emit(Op::inline_asm, results, sources)->payload = payload::Assembly{static_cast<uint32_t>(lw.fn.inline_asm.size() - 1)};
+        lw.e.emit(Op::inline_asm, results, sources)->payload =
+            payload::Assembly{static_cast<uint32_t>(lw.fn.inline_asm.size() - 1)};
         Parts parts;
         for (size_t i = 0; i < results.size(); ++i) {
             Parts dwords;

@@ -59,7 +59,9 @@ bool lower_conversion_intrinsic(Lowerer& lw, Ref call) {
     case ConversionForm::pack_word:
         emit(sources_and_old(lw, call, last, 2))->def().mods = part(last) != 0 ? mod::high : 0;
         break;
-    case ConversionForm::pack_byte: emit(sources_and_old(lw, call, last, 2))->payload = payload::Part{part(last)}; break;
+    case ConversionForm::pack_byte:
+        emit(sources_and_old(lw, call, last, 2))->payload = payload::Part{part(last)};
+        break;
     case ConversionForm::whole: emit(first_sources(lw, call, call.argument_count())); break;
     case ConversionForm::from_part: emit(first_sources(lw, call, last))->payload = payload::OpSel{part(last)}; break;
     case ConversionForm::to_word:
@@ -69,7 +71,8 @@ bool lower_conversion_intrinsic(Lowerer& lw, Ref call) {
         emit(sources_and_old(lw, call, last, 0))->payload = payload::OpSel{part(last) << result_byte_shift};
         break;
     case ConversionForm::byte_to_word:
-        emit(sources_and_old(lw, call, last - 1, 0))->payload = payload::OpSel{part(last - 1) | part(last) << result_word_shift};
+        emit(sources_and_old(lw, call, last - 1, 0))->payload =
+            payload::OpSel{part(last - 1) | part(last) << result_word_shift};
         break;
     }
     return true;

@@ -86,8 +86,7 @@ private:
         Leaves leaves = lw.leaves(call.type());
         Parts dwords;
         for (unsigned i = 0; i < result.size; ++i) dwords.push_back(result.part(i));
-        Operand status =
-            !is_atomic && (image.tfe || image.lwe) ? dwords.pop_back_val() : Operand::undef();
+        Operand status = !is_atomic && (image.tfe || image.lwe) ? dwords.pop_back_val() : Operand::undef();
         dwords.resize(leaves[0].shape.dwords(), Operand::undef());
         Parts parts = lw.from_dwords(leaves[0].shape, dwords);
         if (leaves.size() > 1) parts.push_back(status);
@@ -151,7 +150,11 @@ void lower_export(Lowerer& lw, Ref call, bool has_row) {
         sources.push_back((immediate(call, 1) >> i & 1) != 0 ? lw.whole(call.operand(2 + i)) : Operand());
     if (has_row) sources.push_back(lw.scalar(call.operand(7)).fixed(reg::m0));
     bool has_valid_mask = !has_row && immediate(call, 7) != 0;
-    lw.e.emit(require(lw, call, Op::exp), {}, sources)->payload = payload::Export{.target = immediate_field(call, 0, 6), .done = immediate(call, 6) != 0, .row = has_row, .valid_mask = has_valid_mask && has_export_modes(lw)};
+    lw.e.emit(require(lw, call, Op::exp), {}, sources)->payload =
+        payload::Export{.target = immediate_field(call, 0, 6),
+                        .done = immediate(call, 6) != 0,
+                        .row = has_row,
+                        .valid_mask = has_valid_mask && has_export_modes(lw)};
 }
 
 // The same, with two sources of two halves each. The hardware enables only whole sources.
@@ -163,7 +166,10 @@ void lower_compressed_export(Lowerer& lw, Ref call) {
         if (enabled == 1 || enabled == 2) fail_unsupported("a compressed export of half a register");
         if (enabled != 0) sources[i] = lw.whole(call.operand(2 + i));
     }
-    lw.e.emit(Op::exp, {}, sources)->payload = payload::Export{.target = immediate_field(call, 0, 6), .done = immediate(call, 4) != 0, .valid_mask = immediate(call, 5) != 0, .compressed = true};
+    lw.e.emit(Op::exp, {}, sources)->payload = payload::Export{.target = immediate_field(call, 0, 6),
+                                                               .done = immediate(call, 4) != 0,
+                                                               .valid_mask = immediate(call, 5) != 0,
+                                                               .compressed = true};
 }
 
 // From a channel and, after it, an attribute.

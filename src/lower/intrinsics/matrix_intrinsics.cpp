@@ -49,10 +49,12 @@ public:
         require(lw, call, row.op);
         switch (row.form) {
         case MatrixForm::dense:
-            emit(row.op, first_sources(lw, call, 3))->payload = payload::Mfma{.cbsz = field(3, 3), .abid = field(4, 4), .blgp = field(5, 3)};
+            emit(row.op, first_sources(lw, call, 3))->payload =
+                payload::Mfma{.cbsz = field(3, 3), .abid = field(4, 4), .blgp = field(5, 3)};
             break;
         case MatrixForm::sparse:
-            emit(row.op, with_index(first_sources(lw, call, 3), 3))->payload = payload::Mfma{.cbsz = field(4, 3), .abid = field(5, 4)};
+            emit(row.op, with_index(first_sources(lw, call, 3), 3))->payload =
+                payload::Mfma{.cbsz = field(4, 3), .abid = field(5, 4)};
             break;
         case MatrixForm::scaled: return lower_scaled();
         case MatrixForm::wave:
@@ -89,7 +91,8 @@ private:
         if (a_scale.is_constant(0) && b_scale.is_constant(0))
             emit(row.unscaled, {a, b, c})->payload = payload::Mfma{.cbsz = a_format, .blgp = b_format};
         else
-            emit(row.op, {a, b, a_scale, b_scale, c})->payload = payload::Mfma{.cbsz = a_format, .blgp = b_format, .a_scale_byte = field(5, 2), .b_scale_byte = field(7, 2)};
+            emit(row.op, {a, b, a_scale, b_scale, c})->payload = payload::Mfma{
+                .cbsz = a_format, .blgp = b_format, .a_scale_byte = field(5, 2), .b_scale_byte = field(7, 2)};
     }
 
     // The halves that are not written keep their bits only if the result is in the accumulator's registers.

@@ -215,7 +215,9 @@ private:
         case Intrinsic::amdgcn_s_barrier: e.command(Op::s_barrier); break; // selection splits it where the chip does
         case Intrinsic::amdgcn_endpgm: end_wave(lw); break;
         case Intrinsic::amdgcn_s_setreg: lower_set_register(); break;
-        case Intrinsic::amdgcn_sched_barrier: e.emit(Op::sched_barrier, {}, {})->payload = payload::SchedBarrier{immediate_field(call, 0, 16)}; break;
+        case Intrinsic::amdgcn_sched_barrier:
+            e.emit(Op::sched_barrier, {}, {})->payload = payload::SchedBarrier{immediate_field(call, 0, 16)};
+            break;
         case Intrinsic::amdgcn_sched_group_barrier: // hints for LLVM's scheduler
         case Intrinsic::amdgcn_iglp_opt:
         case Intrinsic::amdgcn_s_prefetch_data:

@@ -58,7 +58,8 @@ public:
         case Intrinsic::amdgcn_ps_live:
         case Intrinsic::amdgcn_live_mask: return lower_live_lanes();
         case Intrinsic::amdgcn_kill: return lower_shader_control(Op::discard, scalar(0));
-        case Intrinsic::amdgcn_wqm_demote: return lower_shader_control(Op::discard, scalar(0), payload::Discard{.leaves_helpers = true});
+        case Intrinsic::amdgcn_wqm_demote:
+            return lower_shader_control(Op::discard, scalar(0), payload::Discard{.leaves_helpers = true});
         case Intrinsic::amdgcn_init_exec: return lower_shader_control(Op::init_exec, scalar(0));
         case Intrinsic::amdgcn_init_exec_from_input: return lower_exec_from_input();
         case Intrinsic::amdgcn_wave_reduce_add: return lower_reduction(Op::add);
@@ -89,8 +90,8 @@ private:
 
     bool lower_mode(Op op, Payload payload = {}) {
         if (op == Op::whole_quad && payload.is_empty() && !is_shader()) op = Op::strict_quad;
-        return map_dwords(0, 0,
-                          [&](Operand a, Operand) { return e.builder.compute(op, Type::i32, Width::b32, {a}, payload); });
+        return map_dwords(
+            0, 0, [&](Operand a, Operand) { return e.builder.compute(op, Type::i32, Width::b32, {a}, payload); });
     }
 
     bool is_shader() const { return lw.fn.convention > Convention::kernel; }
@@ -118,7 +119,8 @@ private:
         if (const Instr* entry = lw.fn.def_of(count); entry && entry->op == Op::entry)
             for (const Operand& input : entry->defs())
                 if (input.same_source(count) && is_sgpr(input.reg))
-                    return lower_shader_control(Op::init_exec, count.fixed(input.reg), payload::InitExec{immediate_field(call, 1, 5)});
+                    return lower_shader_control(Op::init_exec, count.fixed(input.reg),
+                                                payload::InitExec{immediate_field(call, 1, 5)});
         refuse_intrinsic(call);
     }
 

@@ -97,7 +97,8 @@ void lower_element_pointer(Lowerer& lw, Ref gep) {
 
 Operand frame_address(Lowerer& lw, const FrameObject& object) {
     lw.fn.frame.objects.push_back(object);
-    return lw.e.builder.compute(Op::frame_address, Type::i32, Width::b32, {}, payload::FrameObject{static_cast<uint32_t>(lw.fn.frame.objects.size() - 1)});
+    return lw.e.builder.compute(Op::frame_address, Type::i32, Width::b32, {},
+                                payload::FrameObject{static_cast<uint32_t>(lw.fn.frame.objects.size() - 1)});
 }
 
 Operand allocate_in_frame(Lowerer& lw, uint64_t size_bytes, uint64_t align_bytes, uint32_t slot) {
