@@ -172,7 +172,7 @@ void Assigner::place_sources(Instr& instr) {
             !forbidden.contains((*twin)->reg))
             source->reg = (*twin)->reg;
         else
-            place_source(*source, pack);
+            place_source(*source, pack, shares_with_early_result(instr, *source));
         if (source->reg == reg::none) fail_budget(instr);
     }
 }
@@ -195,10 +195,22 @@ Reg Assigner::current_run(const Operand& source) const {
     return has_gaps && !fits(allowed, static_cast<Reg>(base), source.size) ? reg::none : static_cast<Reg>(base);
 }
 
-void Assigner::place_source(Operand& source, bool pack) {
+// An early result overwrites its tied source before the others are read, so they cannot be read from that register,
+// though they hold the same value.
+bool Assigner::shares_with_early_result(const Instr& instr, const Operand& source) const {
+    auto is_overwritten_early = [&](const Operand& use) {
+        return use.has(constraint::tied) && is_early_clobber(instr, instr.def(use.tied_def));
+    };
+    if (std::ranges::none_of(instr.uses(), is_overwritten_early)) return false;
+    const Reg base = current_run(source);
+    if (base == reg::none) return false;
+    return !(RegSet::range(base, source.size) & (is_overwritten_early(source) ? locked : claimed)).empty();
+}
+
+void Assigner::place_source(Operand& source, bool pack, bool anew) {
     const bool is_tied = source.has(constraint::tied);
     Reg base = source.reg;
-    if (base == reg::none && !pack) {
+    if (base == reg::none && !pack && !anew) {
         base = current_run(source);
         // The result will overwrite a tied source, so one that lives on must be a copy.
         for (unsigned i = 0; is_tied && base != reg::none && i < source.size; ++i) {

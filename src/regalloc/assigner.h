@@ -95,7 +95,9 @@ private:
     void place_sources(Instr& instr);
     bool is_crowded(const Instr& instr) const;
     Reg current_run(const Operand& source) const;
-    void place_source(Operand& source, bool pack);
+    // With `anew`, the source gets registers of its own even if it could be read where it is.
+    void place_source(Operand& source, bool pack, bool anew);
+    bool shares_with_early_result(const Instr& instr, const Operand& source) const;
     void bring(ValueId value, Reg r, const Operand& source);
     void place_results(Instr& instr);
     Reg pick_result(const Instr& instr, const Operand& def);

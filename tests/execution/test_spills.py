@@ -101,6 +101,8 @@ ASSEMBLY = {
              lambda item: (item.x ^ item.y) + item.x),
     "early-clobber": ('%r = call i32 asm "v_not_b32 $0, $1\\0Av_xor_b32 $0, $0, $2", "=&v,v,v"(i32 %x, i32 %y)',
                       lambda item: ~item.x ^ item.y),
+    "early-clobber-tied": ('%t = add i32 %x, %y %r = call i32 asm "v_not_b32 $0, $0\\0A'
+                           'v_and_b32 $0, $0, $2", "=&v,0,v"(i32 %t, i32 %t)', lambda _: 0),
     "named": ('%r = call i32 asm "v_xor_b32 v9, s20, v3", "={v9},{s20},{v3}"(i32 %u, i32 %x)', lambda item: item.x ^ U),
     "clobbers": ('call void asm sideeffect "v_mov_b32 v0, 0\\0Av_mov_b32 v1, 0\\0Av_mov_b32 v2, 0\\0A'
                  's_mov_b64 s[0:1], 0\\0As_mov_b64 s[4:5], 0", "~{v0},~{v[1:2]},~{s[0:1]},~{s4},~{s5}"() '
