@@ -1,4 +1,5 @@
 #include "opt/folds.h"
+#include "target/op_groups.h"
 
 #include <algorithm>
 
@@ -34,13 +35,6 @@ bool is_ordinary(uint64_t bits, Type type) {
         if (magnitude > infinity || (magnitude != 0 && magnitude >> layout.fraction_bits == 0)) return false;
     }
     return true;
-}
-
-// These pass a signalling NaN or a denormal on as it is, or may.
-bool may_copy_source(Op op) {
-    return op == Op::v_cubema_f32 || op == Op::v_cubesc_f32 || op == Op::v_cubetc_f32 || op == Op::v_med3_f32 ||
-           op == Op::v_med3_f16 || op == Op::v_pack_b32_f16 || op == Op::lds_param_load || op == Op::lds_direct_load ||
-           op == Op::v_interp_mov_f32;
 }
 
 // Whether a value is known to be no signalling NaN, nor a denormal that the mode would flush.

@@ -29,6 +29,13 @@ constexpr bool unpacks_float8(Op op) {
     return op >= Op::v_cvt_f32_fp8 && op <= Op::v_cvt_pk_f32_bf8;
 }
 
+// These pass a signalling NaN or a denormal on as it is, or may.
+constexpr bool may_copy_source(Op op) {
+    return op == Op::v_cubema_f32 || op == Op::v_cubesc_f32 || op == Op::v_cubetc_f32 || op == Op::v_med3_f32 ||
+           op == Op::v_med3_f16 || op == Op::v_pack_b32_f16 || op == Op::lds_param_load || op == Op::lds_direct_load ||
+           op == Op::v_interp_mov_f32;
+}
+
 // The conversions that have payload::OpSel.
 constexpr bool has_raw_op_sel(Op op) {
     return op >= Op::v_cvt_sr_f16_f32 && op <= Op::v_cvt_scalef32_pk_bf16_bf8;

@@ -1,6 +1,7 @@
 // Floating-point functions of a few instructions.
 
 #include "lower/expansions/floats.h"
+#include "target/op_groups.h"
 
 #include <cmath>
 
@@ -41,7 +42,9 @@ bool is_never_signalling(const GenericBuilder& e, Type type, Operand a, unsigned
     case Op::fabs:
     case Op::fcopysign: return def->type == type && source(0);
     case Op::select: return source(1) && source(2);
-    default: return def->info().is_valu() && !def->info().has(trait::matrix) && def->info().defs[0].type == type;
+    default:
+        return def->info().is_valu() && !def->info().has(trait::matrix) && !may_copy_source(def->op) &&
+               def->info().defs[0].type == type;
     }
 }
 
