@@ -3,6 +3,7 @@
 It needs only what is in the repository, and uses nothing that ./dev bench measures.
 """
 
+import itertools
 import os
 import random
 import re
@@ -34,7 +35,7 @@ def collect_profile(instrumented_swell: Path, profile: Path, jobs: int) -> None:
     directory = profile.with_suffix(".training")
     shutil.rmtree(directory, ignore_errors=True)
     directory.mkdir(parents=True)
-    tiled = {chip: _tiled_kernels(chip, directory / chip, jobs) for chip in CHIPS}
+    tiled = {chip: _tiled_kernels(chip, directory / f"{chip}-tiled", jobs) for chip in CHIPS}
     traced = [(source, chip) for chip in TRACED_CHIPS for source in tiled[chip]]
     profile.with_suffix(".order").write_text("\n".join(_functions_run(instrumented_swell, traced, directory, jobs)))
     counts = directory / "counts"
@@ -53,12 +54,13 @@ def _run_all(label: str, commands: Sequence[Command], jobs: int) -> None:
 
 
 def _tiled_kernels(chip: str, directory: Path, jobs: int) -> list[Path]:
-    """Long and straight, with line tables, as Triton's are."""
+    """Long and straight, with line tables, as Triton's are. Half are text, so that both readers are trained."""
     directory.mkdir()
     clang: Command = [CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-cl-std=CL2.0", "-O3",
-                      "-gline-tables-only", "-emit-llvm", "-c", Path(__file__).with_suffix(".cl")]
-    defines = {directory / f"{name}-{tile}.bc": [f"-D{name}", f"-DTILE={tile}"]
-               for name, tiles in TILES.items() for tile in tiles}
+                      "-gline-tables-only", "-emit-llvm", Path(__file__).with_suffix(".cl")]
+    forms = itertools.cycle((("bc", "-c"), ("ll", "-S")))
+    defines = {directory / f"{name}-{tile}.{suffix}": [flag, f"-D{name}", f"-DTILE={tile}"]
+               for name, tiles in TILES.items() for tile, (suffix, flag) in zip(tiles, forms)}
     commands = [[*clang, *flags, "-o", output] for output, flags in defines.items()]
     for outcome in parallel(f"making kernels for {chip}", capture, commands, jobs):
         outcome.checked()
@@ -67,6 +69,7 @@ def _tiled_kernels(chip: str, directory: Path, jobs: int) -> list[Path]:
 
 def _branching_kernels(chip: str, directory: Path) -> list[Path]:
     """These bring the branches, loops and calls."""
+    directory.mkdir()
     wave_cases.write(Target(chip), directory)
     for seed in range(CHIPS[chip]):
         program, _ = generate(random.Random(seed), Target(chip), FEATURES)

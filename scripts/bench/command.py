@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                         help="the same as --only quality, which reuses llc's code from earlier runs")
     parser.add_argument("--flags", default="", help="more options for swell, when measuring code quality")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="measure growth in this shape; may repeat")
+    parser.add_argument("--text", action="store_true", help="time the modules as text, not as bitcode")
     parser.add_argument("--no-llc-growth", action="store_true", help="leave llc out of the growth section")
     parser.add_argument("--repeats", type=build.positive, default=3, metavar="N",
                         help="take the median of N timings (default: %(default)s)")
@@ -68,15 +69,16 @@ def main(options: argparse.Namespace) -> int:
             with contextlib.redirect_stdout(io.StringIO()) as summary:
                 _print_report(section, results, worst=0)
             left_out = f"These failed and are left out: {', '.join(survey.failures)}.\n\n" if survey.failures else ""
-            manual.publish(section, str(target), summary.getvalue() + left_out)
+            subject = f"{target}-text" if options.text and section == "speed" else str(target)
+            manual.publish(section, subject, summary.getvalue() + left_out)
     return 1 if survey.failures else 0
 
 
 def _measure(section: str, options: argparse.Namespace, target: Target, survey: Survey) -> Any:
     if section == "speed":
-        return survey.collect(
-            section, lambda module: timing.measure_both(target, module.source, module.flags, options.repeats),
-            serial=True)
+        measure = timing.measure_both_from_text if options.text else timing.measure_both
+        return survey.collect(section, lambda module: measure(target, module.source, module.flags, options.repeats),
+                              serial=True)
     if section == "passes":
         return survey.collect(section, lambda module: passes.measure(module, target), serial=True)
     if section == "quality":
@@ -104,7 +106,7 @@ def _write_files(options: argparse.Namespace, results: Results, target: Target) 
     path.write_text(json.dumps({"target": str(target), **results}, indent=1, default=dataclasses.asdict) + "\n")
     say(f"wrote {path}")
     for section, draw in PLOTS.items():
-        if results.get(section):
+        if results.get(section) and not (options.text and section == "speed"):
             packages.require(packages.PLOTS)
             path = (manual.IMAGES if options.publish else directory) / f"{section}-{target}.png"
             path.parent.mkdir(parents=True, exist_ok=True)

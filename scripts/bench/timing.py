@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpuslib.target import Target
-from corpuslib.tools import CLANG
+from corpuslib.tools import CLANG, DISASSEMBLER
 
 from .. import paths, toolchain
 from ..process import DevError, capture
@@ -65,6 +65,15 @@ def measure_both(target: Target, source: Path, flags: Sequence[str], repeats: in
         for compiler, runs in costs.items():
             runs.append(measure(compiler, target, source, flags))
     return {compiler: median(runs) for compiler, runs in costs.items()}
+
+
+def measure_both_from_text(target: Target, source: Path, flags: Sequence[str], repeats: int) -> dict[str, Cost]:
+    if source.suffix != ".bc":
+        return measure_both(target, source, flags, repeats)
+    with tempfile.TemporaryDirectory() as directory:
+        text = Path(directory) / f"{source.stem}.ll"
+        capture([DISASSEMBLER, source, "-o", text]).checked()
+        return measure_both(target, text, flags, repeats)
 
 
 def measure_start_up(target: Target, repeats: int) -> dict[str, Cost]:
