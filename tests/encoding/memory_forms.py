@@ -5,7 +5,6 @@ import re
 from encoding.forms import asm, ir, registers, same
 
 
-
 def data_files(chip):
     return "v" if chip.is_rdna or chip.architecture == "cdna1" else "va"
 
@@ -166,9 +165,11 @@ def mimg(row, chip):
 def export(row, chip):
     yield ir(row, [], ["v1", "v2", "v3", "v4"], "Export(target=1 done)"), f"{row.mnemonic} mrt1 v1, v2, v3, v4 done"
     if chip.generation == 10:
-        yield ir(row, [], ["off", "v2", "off", "off"], "Export(valid_mask compressed)"), "exp mrt0 off, off, v2, v2 compr vm"
+        yield (ir(row, [], ["off", "v2", "off", "off"], "Export(valid_mask compressed)"),
+               "exp mrt0 off, off, v2, v2 compr vm")
     else:
-        yield ir(row, [], ["off", "v2", "off", "v4"], "Export(target=12 row)"), f"{row.mnemonic} pos0 off, v2, off, v4 row_en"
+        yield (ir(row, [], ["off", "v2", "off", "v4"], "Export(target=12 row)"),
+               f"{row.mnemonic} pos0 off, v2, off, v4 row_en")
 
 
 def ldsdir(row, chip):

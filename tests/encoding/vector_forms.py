@@ -87,7 +87,8 @@ def modifier_forms(row, chip, plain):
     if re.match("v_cvt_pk_(fp|bf)8_f32", row.name):
         yield plain.form(suffix="op_sel:[0,0,1]", result="v2{high}", trailing=["v2"])
     if row.name.startswith("v_cvt_sr_"):
-        yield plain.form(details="Part(index=2)", suffix="byte_sel:2" if chip.is_rdna else "op_sel:[0,0,0,1]", trailing=["v2"])
+        yield plain.form(details="Part(index=2)", suffix="byte_sel:2" if chip.is_rdna else "op_sel:[0,0,0,1]",
+                         trailing=["v2"])
     if re.match("v_cvt_f32_(fp|bf)8", row.name) and chip.is_rdna:
         for byte in range(4):
             yield plain.form({0: (f"v10{{byte{byte}}}", "v10")}, "sdwa", f"byte_sel:{byte}", mnemonic=row.name + "_e64")
@@ -122,10 +123,12 @@ def sdwa_forms(row, chip, plain):
 
 def dpp_forms(row, chip, plain):
     changes = {0: ("v10{neg}", "-v10")} if row.name in ("v_add_f32", "v_rcp_f32", "v_fma_f32") else {}
-    yield plain.form(changes, "Dpp(control=0x111 row_mask=0xa bank_mask=3) dpp bound_control", "row_shr:1 row_mask:0xa bank_mask:0x3 bound_ctrl:1")
+    yield plain.form(changes, "Dpp(control=0x111 row_mask=0xa bank_mask=3) dpp bound_control",
+                     "row_shr:1 row_mask:0xa bank_mask:0x3 bound_ctrl:1")
     if chip.is_rdna:
         yield plain.form(None, "Dpp(control=0x140 row_mask=15 bank_mask=15) dpp fetch_inactive", "row_mirror fi:1")
-        yield plain.form(changes if chip.generation >= 11 else None, "Dpp8(lanes=0x53977) dpp8", "dpp8:[7,6,5,4,3,2,1,0]")
+        yield plain.form(changes if chip.generation >= 11 else None, "Dpp8(lanes=0x53977) dpp8",
+                         "dpp8:[7,6,5,4,3,2,1,0]")
         yield plain.form(None, "Dpp8(lanes=0x53977) dpp8 fetch_inactive", "dpp8:[7,6,5,4,3,2,1,0] fi:1")
 
 
@@ -206,7 +209,8 @@ def vintrp(row, chip):
         yield ir(row, ["v1"], ["m0"], "Attribute(index=3 channel=2 vertex=2)"), asm(row, ["v1", "p0", "attr3.z"])
         return
     for word in [""] + ["high"] * ("f16" in row.name):
-        yield ir(row, ["v1"], [*before, *after, "m0"], f"Attribute(index=3 channel=2 {word})"), asm(row, ["v1", *before, "attr3.z", *after], word)
+        yield (ir(row, ["v1"], [*before, *after, "m0"], f"Attribute(index=3 channel=2 {word})"),
+               asm(row, ["v1", *before, "attr3.z", *after], word))
 
 
 def vinterp(row, chip):
