@@ -1,12 +1,15 @@
 import importlib
 import json
+import random
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from corpuslib.target import Target
 from scripts import code_object, paths
+from support.limits import MIB, not_sanitized
 from support.samples import KERNEL, PROGRAM
 
 METADATA_KEYS = {
@@ -83,6 +86,33 @@ def test_threads_with_different_chips(swell):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda chip: swell.compile(PROGRAM, chip, assembly=True), chips))
     assert results == [swell.compile(PROGRAM, chip, assembly=True) for chip in chips]
+
+
+def test_damaged_bitcode_does_not_end_the_caller(swell):
+    original = (paths.ROOT / "corpus/triton/gfx942/add_f32_ragged.bc").read_bytes()
+    choices, refused = random.Random(1), 0
+    for _ in range(2000):
+        damaged = bytearray(original)
+        damaged[choices.randrange(len(damaged))] ^= 1 << choices.randrange(8)
+        try:
+            assert swell.compile(bytes(damaged), "gfx942").output.startswith(b"\x7fELF")
+        except (swell.InvalidInputError, swell.UnsupportedError):
+            refused += 1
+    assert 0 < refused < 2000
+
+
+@not_sanitized
+def test_deepest_nesting_on_a_small_thread(swell):
+    depth = 1000
+    types = "%t0 = type {i32}\n" + "".join(f"%t{k + 1} = type {{%t{k}}}\n" for k in range(depth - 1))
+    value = "".join(f"%t{k} {{" for k in reversed(range(depth))) + "i32 1" + "}" * depth
+    usual = threading.stack_size(MIB // 4)
+    try:
+        with ThreadPoolExecutor(1) as pool:
+            result = pool.submit(swell.compile, f"{types}@g = addrspace(1) global {value}", "gfx942").result()
+    finally:
+        threading.stack_size(usual)
+    assert result.output.startswith(b"\x7fELF")
 
 
 @pytest.mark.slow
