@@ -31,6 +31,8 @@ if(SWELL_LTO)
     set(quick_link LINKER:--lto-O0,--lto-CGO0)
     target_link_options(swell-opt PRIVATE ${quick_link})
     target_link_options(swell PRIVATE $<$<STREQUAL:${SWELL_PROFILE},generate>:${quick_link}>)
+    # A file that is written through a mapping stays in the page cache as single pages, which each run is slower to map.
+    target_link_options(swell PRIVATE LINKER:--no-mmap-output-file)
 endif()
 
 add_fuzzers(swell_compiler ir_text options llvm_text llvm_bitcode)
