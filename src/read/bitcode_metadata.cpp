@@ -30,7 +30,7 @@ void BitcodeReader::read_kinds() {
         if (code != bitc::METADATA_KIND) continue;
         const uint64_t id = take();
         if (id >= kinds.size()) {
-            spend(id - kinds.size(), sizeof kinds[0]);
+            spend(id - kinds.size(), sizeof(decltype(kinds)::value_type));
             kinds.resize(id + 1);
         }
         kinds[id] = take_text();
