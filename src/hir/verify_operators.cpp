@@ -1,5 +1,6 @@
 // The types and flags of operators and constants.
 
+#include "hir/flags.h"
 #include "hir/print.h"
 #include "hir/verify_parts.h"
 #include "support/error.h"
@@ -8,29 +9,8 @@ namespace swell::hir {
 namespace {
 
 uint16_t allowed_flags(const Node& node) {
-    switch (node.op) {
-    case Op::add:
-    case Op::sub:
-    case Op::mul:
-    case Op::shl:
-    case Op::trunc: return flag::nuw | flag::nsw;
-    case Op::udiv:
-    case Op::sdiv:
-    case Op::lshr:
-    case Op::ashr: return flag::exact;
-    case Op::bit_or: return flag::disjoint;
-    case Op::zext:
-    case Op::uitofp: return flag::nneg;
-    case Op::icmp: return flag::samesign;
-    case Op::getelementptr: return flag::inbounds | flag::nusw | flag::nuw;
-    case Op::fptrunc:
-    case Op::fpext:
-    case Op::fcmp: return flag::fast;
-    case Op::phi:
-    case Op::select:
-    case Op::call: return takes_float_flags(*node.type) ? flag::fast : 0;
-    default: return node.op >= Op::fadd && node.op <= Op::fneg ? flag::fast : 0;
-    }
+    const bool has_any_type = node.op == Op::phi || node.op == Op::select || node.op == Op::call;
+    return has_any_type && !takes_float_flags(*node.type) ? 0 : possible_flags(node.op);
 }
 
 bool is_valid_bitcast(const Type& from, const Type& to) {

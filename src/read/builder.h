@@ -1,6 +1,7 @@
 // What the text reader and the bitcode reader do alike, so that both make the same module.
 #pragma once
 
+#include "hir/flags.h"
 #include "hir/ref.h"
 #include "support/error.h"
 
@@ -24,9 +25,6 @@ inline bool is_value_type(const Type* type) {
 
 // For a function whose body is not being read.
 [[noreturn]] void fail_unsupported_in(std::string_view function, const std::string& construct);
-
-// The flags that the operation can have in LLVM 22.
-uint16_t possible_flags(Op op);
 
 // Such functions and the calls of them are dropped.
 inline bool is_debug_intrinsic(std::string_view name, const Type* result) {
