@@ -50,7 +50,7 @@ bool lower_conversion_intrinsic(Lowerer& lw, Ref call) {
     ConversionRow row = conversion_row(call.intrinsic());
     unsigned last = call.argument_count() - 1;
     auto emit = [&](PartsRef sources) { return emit_for_call(lw, call, row.op, sources); };
-    auto part = [&](unsigned index) { return static_cast<uint32_t>(immediate(call, index) & 3); };
+    auto part = [&](unsigned index) { return immediate_field(call, index, 2); };
     switch (row.form) {
     case ConversionForm::other: return false;
     case ConversionForm::unpack:

@@ -35,7 +35,7 @@ public:
         unsigned data_count = op == Op::image_atomic_cmpswap ? 2 : op_info(op).has(trait::stores) ? 1 : 0;
         Parts data, sources;
         for (unsigned i = 0; i < data_count; ++i) data.append(lw.dwords(call.operand(i)));
-        dmask = is_atomic ? low_bits(data.size()) : immediate(call, data_count) & 15;
+        image.dmask = is_atomic ? low_bits(data.size()) : immediate_field(call, data_count, 4);
         uint64_t failure_controls = immediate(call, last - 1);
         image.tfe = (failure_controls & 1) != 0;
         image.lwe = (failure_controls & 2) != 0;
@@ -53,7 +53,6 @@ public:
         if (failure_controls != 0 && data_count == 0)
             sources.push_back(lw.tuple(Parts(result.size, imm(0))).with(constraint::tied));
         Instr* instr = lw.e.emit(op, std::span(&result, result.is_none() ? 0 : 1), sources);
-        image.dmask = dmask;
         image.dimension = dimension;
         instr->payload = image;
         instr->memory.space = AddressSpace::buffer;
@@ -63,13 +62,13 @@ public:
 
 private:
     unsigned data_dwords(const Shape& shape) {
-        unsigned components = name.contains("gather4") ? 4 : std::popcount(dmask);
+        unsigned components = name.contains("gather4") ? 4 : std::popcount(image.dmask);
         if (shape.bits == 16) image.d16 = true;
         return shape.bits == 16 ? divide_up(components, 2) : components;
     }
 
     Operand make_result() {
-        if (dmask == 0) dmask = 1; // nothing of the data is then defined
+        if (image.dmask == 0) image.dmask = 1; // nothing of the data is then defined
         unsigned status_dwords = (image.tfe || image.lwe) ? 1 : 0;
         return lw.fn.new_value(Width::b32, data_dwords(lw.leaves(call.type())[0].shape) + status_dwords);
     }
@@ -77,7 +76,7 @@ private:
     // Returns the result, if there is one.
     Operand fit_data(Parts& data) {
         if (is_atomic) return !lw.is_used(call) ? Operand() : lw.fn.new_value(Width::b32, data.size());
-        if (dmask == 0) refuse_intrinsic(call);
+        if (image.dmask == 0) refuse_intrinsic(call);
         data.resize(data_dwords(shape_of(call.operand(0))), Operand::undef());
         return {};
     }
@@ -124,7 +123,6 @@ private:
     Op op;
     bool is_atomic, is_sampled;
     unsigned last, descriptor; // positions among the operands
-    uint32_t dmask = 0;
     payload::Image image;
 };
 
