@@ -14,11 +14,12 @@ from corpuslib.target import Target
 
 from .. import build, packages, report, suites, toolchain
 from ..process import say
-from . import baseline, growth, manual, passes, plots, quality, speed, timing
+from . import baseline, emulation, growth, manual, passes, plots, quality, speed, timing
 from .common import Survey
 from .shapes import SHAPES
 
-SECTIONS = ("speed", "passes", "quality", "growth")
+COMPILER_SECTIONS = ("speed", "passes", "quality", "growth")
+SECTIONS = (*COMPILER_SECTIONS, "emulator")
 PLOTS: dict[str, Callable[[Any, str, Path], None]] = {"speed": plots.draw_speed, "growth": plots.draw_growth}
 
 # Section -> its figures by module or shape; "failures" has messages instead, and "start_up" an empty module's costs.
@@ -29,13 +30,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     toolchain.add_target_arguments(parser)
     suites.add_selection_arguments(parser, ("apps", "triton"))
     build.add_build_arguments(parser)
-    parser.add_argument("--only", action="append", choices=SECTIONS, help="measure this alone; may repeat")
+    parser.add_argument("--only", action="append", choices=SECTIONS,
+                        help="measure this alone; may repeat. `emulator` is measured only if it is named, and by "
+                             f"itself takes the suites {' and '.join(emulation.SUITES)}")
     parser.add_argument("--quality-only", dest="only", action="append_const", const="quality",
                         help="the same as --only quality, which reuses llc's code from earlier runs")
     parser.add_argument("--flags", default="", help="more options for swell, when measuring code quality")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="measure growth in this shape; may repeat")
     parser.add_argument("--text", action="store_true", help="time the modules as text, not as bitcode")
     parser.add_argument("--no-llc-growth", action="store_true", help="leave llc out of the growth section")
+    parser.add_argument("--other-emulator", type=Path, metavar="FILE", help="another swell-run, to time in turns")
     parser.add_argument("--repeats", type=build.positive, default=3, metavar="N",
                         help="take the median of N timings (default: %(default)s)")
     parser.add_argument("--worst", type=build.positive, default=5, metavar="N", help="list the N worst modules")
@@ -46,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    sections = options.only or SECTIONS
+    sections = options.only or COMPILER_SECTIONS
     packages.require(packages.BENCH)
     build.bring_up_to_date(options, release=set(sections) != {"quality"} and not options.baseline)
     target = toolchain.chosen_target(options)
@@ -54,6 +58,8 @@ def main(options: argparse.Namespace) -> int:
         action = baseline.check if options.baseline == "check" else baseline.update
         return action(target, baseline.count(target, options.jobs))
 
+    if set(sections) == {"emulator"}:
+        options.default_suites = emulation.SUITES
     survey = Survey([] if set(sections) == {"growth"} else suites.select(options, target), options.jobs)
     results: Results = {"failures": survey.failures}
     ordered = sorted(set(sections), key=SECTIONS.index)
@@ -83,6 +89,10 @@ def _measure(section: str, options: argparse.Namespace, target: Target, survey: 
         return survey.collect(section, lambda module: passes.measure(module, target), serial=True)
     if section == "quality":
         return survey.collect(section, lambda module: quality.measure_both(module, target, shlex.split(options.flags)))
+    if section == "emulator":
+        return survey.collect(
+            section, lambda module: emulation.measure(module, target, options.other_emulator, options.repeats),
+            serial=True)
     compilers = ["swell"] if options.no_llc_growth else toolchain.COMPILERS
     return growth.measure(options.shape or list(SHAPES), compilers, target, options.repeats, survey.failures)
 
@@ -95,6 +105,8 @@ def _print_report(section: str, results: Results, worst: int) -> None:
         passes.print_report(results[section], results.get("speed", {}), least_share=0 if worst else 0.02)
     elif section == "quality":
         quality.print_report(results[section], worst)
+    elif section == "emulator":
+        emulation.print_report(results[section], worst)
     else:
         growth.print_report(results[section])
 
