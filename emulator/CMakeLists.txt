@@ -6,14 +6,28 @@ target_include_directories(swell_emulator SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 # The host must round where the GPU does, and lane loops are too slow without the vectoriser.
 target_compile_options(swell_emulator PRIVATE $<$<NOT:$<BOOL:${SWELL_SANITIZE}>>:-O2> -ffp-contract=off -fno-math-errno)
 
-# Linked statically: test suites start the program thousands of times, and loading libLLVM would dominate.
-llvm_map_components_to_libnames(llvm_libraries AMDGPUDisassembler AMDGPUDesc AMDGPUInfo MCDisassembler Object)
-target_link_libraries(swell_emulator PUBLIC ${llvm_libraries})
+# Test suites start the program thousands of times, and loading libraries would dominate. The archives are named one by
+# one, since LLVM's own targets bring in shared libraries that nothing here calls.
+set(llvm_archives AMDGPUDisassembler AMDGPUDesc AMDGPUUtils Analysis FrontendHLSL ProfileData Symbolize DebugInfoGSYM
+    DebugInfoPDB DebugInfoCodeView DebugInfoMSF DebugInfoBTF DebugInfoDWARF CodeGenTypes AMDGPUInfo MCDisassembler
+    Object IRReader BitReader AsmParser Core Remarks BitstreamReader MCParser MC DebugInfoDWARFLowLevel TextAPI
+    BinaryFormat TargetParser Support Demangle)
+list(TRANSFORM llvm_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libLLVM\\0.a")
+target_link_libraries(swell_emulator PUBLIC ${llvm_archives} ${SWELL_ZLIB} ${SWELL_ZSTD})
 
 find_package(PNG REQUIRED)
 add_executable(swell-run cli/command_line.cpp cli/files.cpp cli/main.cpp)
-target_link_libraries(swell-run PRIVATE swell_emulator PNG::PNG)
-target_link_options(swell-run PRIVATE -Wl,--gc-sections)
+target_link_libraries(swell-run PRIVATE swell_emulator)
+target_link_options(swell-run PRIVATE LINKER:--gc-sections $<$<BOOL:${SWELL_LTO}>:LINKER:--no-mmap-output-file>)
+if(SWELL_STATIC)
+    find_library(SWELL_PNG libpng.a REQUIRED)
+    target_sources(swell-run PRIVATE ${PROJECT_SOURCE_DIR}/tools/allocator.cpp)
+    target_include_directories(swell-run SYSTEM PRIVATE ${PNG_INCLUDE_DIRS})
+    target_link_libraries(swell-run PRIVATE ${SWELL_PNG} ${SWELL_ZLIB})
+    target_link_options(swell-run PRIVATE -static)
+else()
+    target_link_libraries(swell-run PRIVATE PNG::PNG)
+endif()
 
 precompile_when_sanitized(swell_emulator <cmath> <functional> machine/wave.h)
 guide_fuzzers_through(run/cases.cpp run/code_object.cpp run/json_reader.cpp run/metadata.cpp run/kernel*.cpp
