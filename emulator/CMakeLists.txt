@@ -1,6 +1,7 @@
 # Each folder depends only on those before it.
 file(GLOB sources CONFIGURE_DEPENDS base/*.cpp machine/*.cpp isa/*.cpp checks/*.cpp run/*.cpp)
 add_library(swell_emulator STATIC ${sources})
+set_target_properties(swell_emulator PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_include_directories(swell_emulator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(swell_emulator SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 # The host must round where the GPU does, and lane loops are too slow without the vectoriser.

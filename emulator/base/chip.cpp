@@ -13,16 +13,17 @@ constexpr u32 set_of(Features... features) {
 constexpr u32 cdna1 = set_of(whole_wave_permutes);
 constexpr u32 cdna2_and_later = cdna1 | set_of(packed_item_ids, preloaded_arguments, unified_registers);
 constexpr u32 cdna2 = cdna2_and_later | set_of(flushing_matrix_halves);
-constexpr u32 cdna3 = cdna2_and_later | set_of(architected_scratch);
+constexpr u32 cdna3 = cdna2_and_later | set_of(architected_scratch, scoped_stores, l2_per_die);
 constexpr u32 cdna4 = cdna3 | set_of(ocp_floats);
 constexpr u32 rdna1 = set_of(misaligned_lds_erratum);
 constexpr u32 rdna2 = 0;
 constexpr u32 rdna3_and_later = set_of(architected_scratch, packed_item_ids, announced_delays);
 constexpr u32 rdna3 = rdna3_and_later | set_of(wide_mad_erratum, transcendental_erratum);
 constexpr u32 rdna3_5 = rdna3_and_later | set_of(export_erratum);
-constexpr u32 rdna4 = rdna3_and_later | set_of(ids_in_trap_registers, split_counters, unordered_load_writes,
-                                               signed_scratch_offsets, aligned_scalar_offsets, whole_wave_permutes,
-                                               ocp_floats, no_ieee_mode, denormal_atomics, shared_dual_sources);
+constexpr u32 rdna4 =
+    rdna3_and_later | set_of(ids_in_trap_registers, split_counters, unordered_load_writes, signed_scratch_offsets,
+                             aligned_scalar_offsets, whole_wave_permutes, ocp_floats, no_ieee_mode, denormal_atomics,
+                             shared_dual_sources, scoped_stores);
 
 // A generic target has the errata and the longest waits of all its chips, and the least of their resources.
 constexpr Chip chips[] = {

@@ -40,6 +40,8 @@ enum class Feature : u8 {
     flushing_matrix_halves, // MFMAs of 16-bit floats flush denormals
     shared_dual_sources,    // the halves of a dual instruction may read one VGPR, and a second move has its own port
     announced_delays,       // s_delay_alu
+    scoped_stores,          // an atomic store has cache bits, which tell it from a plain one
+    l2_per_die,             // and a store below the device's scope stays there until it is written back
     generic,                // stands for several chips, and needs code object version 6
     // Errata that only some chips of an ISA have, or that show outside the hazard auditors.
     wide_mad_erratum,       // v_mad_u64_u32 writes half of its result before it has read all sources

@@ -1,5 +1,9 @@
 #include "cli/command_line.h"
 
+#include "base/error.h"
+
+#include <llvm/Support/MemoryBuffer.h>
+
 #include <charconv>
 
 namespace emu {
@@ -20,11 +24,16 @@ Runs AMDGPU code objects in an emulator and checks their results.
   --convention WHICH      what functions must preserve: c, gfx, either (the default) or unchecked
   --allow-llvm-hazards    for other compilers' code: waive the hazard rules that LLVM 22 does not keep to
   --allow-mfma-overlap    for Triton's own code: let the result of an MFMA overlap its sources
+  --allow-races FILE      allow the races and stale reads of the functions and source lines that the file lists
+  --ideal-memory          look for no races, and let no cache be stale
+  --threads N             run workgroups on N threads, or with 0 on all cores (for cases, the default is 1)
   --max-instructions N    fail a workgroup that runs more than N instructions (default 20000000)
   --seed N                choose other garbage for registers, LDS and scratch, and other made-up arguments
 )";
 
 namespace {
+
+constexpr u64 max_threads = 1024;
 
 u64 parse_count(const std::string& text) {
     u64 value = 0;
@@ -41,6 +50,21 @@ Convention parse_convention(const std::string& name) {
     for (const auto& [known, convention] : names)
         if (name == known) return convention;
     throw UsageError{"unknown convention '" + name + "'"};
+}
+
+// A glob on each line. `#` starts a comment at the start of a line or after a space.
+void read_allowed_races(const std::string& path, std::vector<std::string>& globs) {
+    const auto file = llvm::MemoryBuffer::getFileAsStream(path);
+    if (!file) throw UsageError{"cannot read " + path + ": " + file.getError().message()};
+    llvm::StringRef text = (*file)->getBuffer();
+    text.consume_front("\xef\xbb\xbf");
+    if (text.contains('\0')) throw UsageError{path + " is not UTF-8 text"};
+    while (!text.empty()) {
+        const llvm::StringRef line = text.take_front(text.find_first_of("\r\n"));
+        text = text.substr(line.size() + 1);
+        const llvm::StringRef glob = line.split(" #").first.split("\t#").first.trim();
+        if (!glob.empty() && !glob.starts_with('#')) globs.push_back(glob.str());
+    }
 }
 
 using Value = const std::string&;
@@ -63,6 +87,10 @@ constexpr Option options[] = {
     {"--convention", true, [](CommandLine& line, Value name) { line.run.convention = parse_convention(name); }},
     {"--allow-llvm-hazards", false, [](CommandLine& line, Value) { line.run.allowed.llvm_hazards = true; }},
     {"--allow-mfma-overlap", false, [](CommandLine& line, Value) { line.run.allowed.mfma_overlap = true; }},
+    {"--allow-races", true, [](CommandLine& line, Value path) { read_allowed_races(path, line.run.allowed_races); }},
+    {"--ideal-memory", false, [](CommandLine& line, Value) { line.run.ideal_memory = true; }},
+    {"--threads", true,
+     [](CommandLine& line, Value count) { line.run.threads = std::min(parse_count(count), max_threads); }},
     {"--max-instructions", true,
      [](CommandLine& line, Value count) { line.run.max_instructions = parse_count(count); }},
     {"--seed", true, [](CommandLine& line, Value seed) { line.run.seed = parse_count(seed); }},

@@ -31,6 +31,11 @@ void print_failure(const std::string& object_path, const std::string& subject, c
     std::printf("FAIL %s: %s: %s\n", object_path.c_str(), subject.c_str(), problem.c_str());
 }
 
+void print_warning(const std::string& message) {
+    std::fflush(stdout);
+    std::fprintf(stderr, "swell-run: warning: %s\n", message.c_str());
+}
+
 // A result that nobody can read is no pass.
 ExitStatus close_output(ExitStatus status) {
     const bool lost_earlier = std::ferror(stdout) != 0;
@@ -161,7 +166,8 @@ private:
 
 int main(int argc, char** argv) {
     try {
-        const emu::CommandLine line = emu::parse_command_line({argv + 1, argv + argc});
+        emu::CommandLine line = emu::parse_command_line({argv + 1, argv + argc});
+        line.run.on_warning = emu::print_warning;
         if (!line.help) return emu::close_output(emu::Command(line).run());
         std::fputs(emu::usage, stdout);
         return emu::close_output(emu::all_passed);

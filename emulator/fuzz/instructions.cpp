@@ -1,5 +1,6 @@
 // libFuzzer target: any bytes, run as code, end or fault. The first byte chooses the chip and the wave size.
 #include "run/launch.h"
+#include "run/scheduler.h"
 
 #include <algorithm>
 
@@ -10,19 +11,25 @@ extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
     const Chip* chip = &all_chips()[(data[0] >> 3) % all_chips().size()];
     const unsigned lanes = chip->is_rdna() && bit(data[0], 1) ? 32 : 64;
     LoadedObject loaded({.target = {chip}, .image = {data + 1, data + size}, .executable = {{0, size - 1}}});
-    Device device = loaded.new_device(0);
-    const u64 buffer = device.memory.add("the buffer", std::vector<u8>(4096), true);
+    GlobalMemory memory;
+    memory.add_image(loaded.object().image, {});
+    const u64 buffer = memory.add("the buffer", std::vector<u8>(4096), true);
     const WaveSetup setup{GlobalMemory::image_base, lanes, {96, 256, chip->is_cdna() ? 256U : 0}, {}, 4096, 4096};
-    Executor executor(loaded.program(lanes), device, setup, {.timing = true, .max_instructions = 16});
-    executor.begin_workgroup({});
+    const RunOptions options{.timing = true, .max_instructions = 32};
+    Dispatch dispatch(loaded.program(lanes), memory, setup, {{2 * lanes, 1, 1}, {2 * lanes, 1, 1}}, options);
 
     // Small vector values and valid scalar addresses, so that memory instructions get past their bounds checks.
-    Wave& wave = executor.add_wave();
-    wave.set_exec(wave.all_lanes());
-    if (bit(data[0], 2)) std::ranges::fill(wave.vectors, VectorRegister{});
-    for (unsigned id = 0; id < setup.limits.sgprs; id += 4) wave.write(Operand::implicit_scalar(id, 2), buffer);
+    const auto start = [&](Executor& executor, u32 number) {
+        executor.begin_workgroup(number, 2);
+        for (Wave* wave : {&executor.wave(0), &executor.wave(1)}) {
+            wave->set_exec(wave->all_lanes());
+            if (bit(data[0], 2)) std::ranges::fill(wave->vectors, VectorRegister{});
+            for (unsigned id = 0; id < setup.limits.sgprs; id += 4)
+                wave->write(Operand::implicit_scalar(id, 2), buffer);
+        }
+    };
     try {
-        executor.run_workgroup();
+        run_workgroups(dispatch, start);
     } catch (const RunFailure&) {
         return 0;
     }

@@ -1,6 +1,7 @@
 // Accesses through a buffer descriptor. The sources are the vector address, the descriptor, the scalar offset and,
 // moved to the end by the decoder, any data.
 #include "isa/data_format.h"
+#include "isa/lane_memory.h"
 #include "isa/resource_layout.h"
 
 namespace emu {
@@ -35,18 +36,23 @@ public:
         return base_ + scalar_offset_ + (element_bytes_ != 0 ? swizzled(index, offset) : index * stride_ + offset);
     }
 
-    void read(u64 address, void* destination, unsigned size_bytes, unsigned lane) const {
-        if (is_scratch())
-            std::memcpy(destination, writable(address, size_bytes, lane), size_bytes);
-        else
-            wave_.device.memory.load(address, destination, size_bytes, static_cast<int>(lane));
-    }
-
-    u8* writable(u64 address, unsigned size_bytes, unsigned lane) const {
-        if (!is_scratch()) return wave_.writable(address, size_bytes, lane);
-        const Operand& data = inst_.dst.empty() ? inst_.store_data : inst_.dst[0];
-        if (data.count > 1) fault("an access to swizzled scratch may not be larger than its element, one dword");
-        return wave_.scratch.at_address(lane, address, size_bytes, wave_.device.garbage);
+    // Untyped accesses are checked a dword at a time. Lanes that the range check drops get no address.
+    void locate_dwords(Shape shape, std::array<Addresses, 4>& dwords) const {
+        for (unsigned index = 0; 4 * index < shape.bytes; ++index) {
+            Addresses& addresses = dwords[index];
+            u64 lanes = 0;
+            for (unsigned lane : LanesOf{wave_.exec()}) {
+                const auto found = address(lane, 4 * index, std::min<unsigned>(shape.bytes, 4));
+                addresses.of_lane[lane] = found.value_or(0);
+                lanes |= u64{found.has_value()} << lane;
+            }
+            (is_scratch() ? addresses.scratch_lanes : addresses.global_lanes) = lanes;
+            for (unsigned lane : LanesOf{addresses.scratch_lanes}) {
+                if ((inst_.dst.empty() ? inst_.store_data : inst_.dst[0]).count > 1)
+                    fault("an access to swizzled scratch may not be larger than its element, one dword");
+                addresses.of_lane[lane] = wave_.scratch.offset_of(lane, addresses.of_lane[lane]);
+            }
+        }
     }
 
     DataFormat data_format(bool typed) const {
@@ -104,20 +110,29 @@ Opcode storing(Opcode::Handler run, Opcode::Preparer prepare = move_data_to_end)
     return {.run = std::move(run), .unit = Unit::vmem, .results = 0, .traits = stores, .prepare = std::move(prepare)};
 }
 
-// Untyped accesses are checked a dword at a time.
+Shape dword_of(Shape shape) {
+    return shape.bytes < 4 ? shape : Shape{4};
+}
+
 Opcode load(Shape shape) {
     const auto run = [shape](Wave& wave, const Instruction& inst) {
-        const BufferAccess access(wave, inst);
-        const unsigned step = std::min<unsigned>(shape.bytes, 4);
-        for (unsigned lane : LanesOf{wave.exec()}) {
-            LaneData data{};
-            for (unsigned done = 0; done < shape.bytes; done += step)
-                if (const auto address = access.address(lane, done, step))
-                    access.read(*address, &data[done], step, lane);
-            if (inst.has(loads_to_lds))
+        std::array<Addresses, 4> dwords;
+        BufferAccess(wave, inst).locate_dwords(shape, dwords);
+        if (inst.has(loads_to_lds)) {
+            for (unsigned lane : LanesOf{wave.exec()}) {
+                LaneData data{};
+                for (unsigned index = 0; 4 * index < shape.bytes; ++index)
+                    load_lane(wave, dwords[index], lane, &data[4 * index], dword_of(shape).bytes);
                 write_to_lds(wave, inst, lane, shape, data);
-            else
-                write_loaded(wave, inst.dst[0], lane, shape, data);
+            }
+            return;
+        }
+        for (unsigned index = 0; 4 * index < shape.bytes; ++index) {
+            const Addresses& addresses = dwords[index];
+            load_lanes(wave, addresses, dword_of(shape), inst.dst[0].first + index);
+            VectorRegister& target = wave.v(inst.dst[0].first + index);
+            for (unsigned lane : LanesOf{wave.exec() & ~(addresses.global_lanes | addresses.scratch_lanes)})
+                target[lane] = place_narrow(wave, dword_of(shape), target[lane], 0);
         }
     };
     return {.run = run, .unit = Unit::vmem, .prepare = prepare_load};
@@ -125,18 +140,14 @@ Opcode load(Shape shape) {
 
 Opcode store(Shape shape) {
     return storing([shape](Wave& wave, const Instruction& inst) {
-        const BufferAccess access(wave, inst);
-        const unsigned step = std::min<unsigned>(shape.bytes, 4);
-        for (unsigned lane : LanesOf{wave.exec()}) {
-            const LaneData data = read_stored(wave, inst.store_data, lane, shape);
-            for (unsigned done = 0; done < shape.bytes; done += step)
-                if (const auto address = access.address(lane, done, step))
-                    std::memcpy(access.writable(*address, step, lane), &data[done], step);
-        }
+        std::array<Addresses, 4> dwords;
+        BufferAccess(wave, inst).locate_dwords(shape, dwords);
+        for (unsigned index = 0; 4 * index < shape.bytes; ++index)
+            store_lanes(wave, dwords[index], dword_of(shape), inst.store_data.first + index);
     });
 }
 
-Opcode atomic_update(const Atomic& atomic) {
+Opcode update(const Atomic& atomic) {
     const auto run = [&atomic](Wave& wave, const Instruction& inst) {
         const BufferAccess access(wave, inst);
         for (unsigned lane : LanesOf{wave.exec()})
@@ -170,7 +181,7 @@ Opcode load_formatted(Formatted form) {
             Texel texel{};
             if (const auto address = access.address(lane, 0, format.size_bytes())) {
                 LaneData data{};
-                wave.device.memory.load(*address, data.data(), format.size_bytes(), static_cast<int>(lane));
+                wave.memory.load(Space::global, *address, data.data(), format.size_bytes(), static_cast<int>(lane));
                 texel = format.unpack(data);
             }
             if (!form.typed) texel = format.swizzle(texel, access.selectors());
@@ -203,8 +214,7 @@ Opcode store_formatted(Formatted form) {
                 texel[index] = form.placement == Shape::whole ? word : widen_half(half, format);
             }
             if (const auto address = access.address(lane, 0, format.size_bytes()))
-                std::memcpy(wave.writable(*address, format.size_bytes(), lane), format.pack(texel).data(),
-                            format.size_bytes());
+                store_to_memory(wave, *address, format.pack(texel), format.size_bytes(), lane);
         }
     });
 }
@@ -229,16 +239,9 @@ void add_formatted(OpcodeTable& table, bool typed) {
 void add_buffer_opcodes(OpcodeTable& table) {
     for (const auto& [names, shape] : load_shapes()) table.add("buffer_load_", names, "", load(shape));
     for (const auto& [names, shape] : store_shapes()) table.add("buffer_store_", names, "", store(shape));
-    for (const Atomic& atomic : atomics()) table.add("buffer_atomic_", atomic.memory_names, "", atomic_update(atomic));
+    for (const Atomic& atomic : atomics()) table.add("buffer_atomic_", atomic.memory_names, "", update(atomic));
     add_formatted(table, false);
     add_formatted(table, true);
-    // The vector caches are not modelled.
-    Opcode cache_control{.run = [](Wave&, const Instruction&) {}, .unit = Unit::vmem, .results = 0};
-    table.add("buffer_wbl2 buffer_invl2 buffer_inv buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl0_inv buffer_gl1_inv "
-              "global_wb global_wbinv",
-              cache_control);
-    cache_control.traits = counts_as_load;
-    table.add("global_inv", cache_control);
 }
 
 } // namespace emu

@@ -38,6 +38,7 @@ void end_program(Wave& wave, const Instruction&) {
     if (wave.barriers_signalled != wave.barriers_awaited)
         fault("the wave ends after signalling a barrier, without waiting for it");
     wave.state = Wave::State::ended;
+    wave.memory.timeline.end();
 }
 
 void trap(Wave&, const Instruction& inst) {
@@ -129,6 +130,11 @@ Opcode set_mode_field(unsigned first, Role role) {
     return control(run, role);
 }
 
+void send_message(Wave& wave, const Instruction& inst) {
+    constexpr u32 interrupt = 1;
+    if (inst.immediate() == interrupt && wave.device.interrupt) wave.device.interrupt();
+}
+
 void add_hardware_registers(OpcodeTable& table) {
     table.add("s_getreg_b32", {.run = get_register, .unit = Unit::salu, .role = Role::get_register});
     table.add("s_setreg_b32 s_setreg_imm32_b32",
@@ -136,9 +142,9 @@ void add_hardware_registers(OpcodeTable& table) {
     table.add("s_round_mode", set_mode_field(0, Role::none));
     table.add("s_denorm_mode", set_mode_field(4, Role::set_denormal_mode));
 
-    const auto read_clock = [](Wave& wave, const Instruction& inst) { wave.write(inst.dst[0], wave.device.clock); };
+    const auto read_clock = [](Wave& wave, const Instruction& inst) { wave.write(inst.dst[0], wave.workgroup.clock); };
     table.add("s_memtime s_memrealtime s_sendmsg_rtn_b32 s_sendmsg_rtn_b64", {.run = read_clock, .unit = Unit::smem});
-    table.add("s_sendmsg", control(nothing, Role::none, reads_m0));
+    table.add("s_sendmsg", control(send_message, Role::none, reads_m0));
 }
 
 // M0 holds the index in its low byte, and in bits 12 to 15 the operands to which it applies.

@@ -1,5 +1,6 @@
 #include "isa/decoder.h"
 
+#include "isa/cache_control.h"
 #include "isa/dpp.h"
 #include "isa/legality.h"
 #include "isa/opcode.h"
@@ -87,6 +88,7 @@ void Decoder::bind(std::string_view text, Instruction& inst) const {
     else
         read_memory_modifiers(syntax, inst);
     if (opcode.prepare) opcode.prepare(inst, syntax, chip_);
+    if (inst.is_vector_memory() || inst.unit == Unit::smem) inst.modifiers.scope = access_scope(inst, syntax, chip_);
     if (syntax.has("lds") && !inst.has(loads_to_lds)) fault("the emulator does not have this load into LDS");
     add_implicit_operands(inst, lanes_);
 }

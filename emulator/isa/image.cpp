@@ -133,14 +133,14 @@ Opcode store(bool has_level) {
                 texel[channel] = wave.v(std::min(id++, inst.store_data.end() - 1))[lane];
             const TexelAddress where(wave, inst, lane, has_level);
             if (const auto address = image.address(where.at, where.level))
-                std::memcpy(wave.writable(*address, size_bytes, lane), image.format().pack(texel).data(), size_bytes);
+                store_to_memory(wave, *address, image.format().pack(texel), size_bytes, lane);
         }
     };
     return image_opcode(run, stores);
 }
 
 // The mnemonic gives the operation, and the number of data registers its width.
-Opcode atomic_update(const Atomic& narrow, const Atomic& wide) {
+Opcode update(const Atomic& narrow, const Atomic& wide) {
     const auto run = [&narrow, &wide](Wave& wave, const Instruction& inst) {
         const Image image(wave, inst.src[0]);
         const Atomic& atomic = inst.store_data.count > narrow.data_operands ? wide : narrow;
@@ -266,7 +266,7 @@ void add_image_opcodes(OpcodeTable& table) {
     const std::span<const Atomic> all = atomics();
     for (size_t index = 0; index + 1 < all.size(); ++index)
         if (all[index].bytes == 4 && all[index + 1].bytes == 8)
-            table.add("image_atomic_", all[index].memory_names, "", atomic_update(all[index], all[index + 1]));
+            table.add("image_atomic_", all[index].memory_names, "", update(all[index], all[index + 1]));
     add_sampling(table);
 }
 

@@ -1,6 +1,6 @@
 // The DS instructions.
 #include "isa/bit_operations.h"
-#include "isa/transfer.h"
+#include "isa/lane_memory.h"
 
 namespace emu {
 namespace {
@@ -9,57 +9,64 @@ u32 lane_address(Wave& wave, const Instruction& inst, unsigned lane) {
     return wave.v(inst.src[0].first)[lane] + inst.modifiers.offset;
 }
 
-u32 address_by_lane_number(Wave& wave, const Instruction& inst, unsigned lane) {
-    return field(wave.s[reg::m0], 0, 16) + inst.modifiers.offset + 4 * lane;
+// The instructions that read M0 have no address register.
+void locate(Wave& wave, const Instruction& inst, u32 extra_offset, Addresses& addresses) {
+    addresses.lds_lanes = wave.exec();
+    const unsigned count = std::bit_width(wave.exec());
+    const u32 offset = inst.modifiers.offset + extra_offset;
+    if (inst.has(reads_m0)) {
+        for (unsigned lane = 0; lane < count; ++lane)
+            addresses.of_lane[lane] = field(wave.s[reg::m0], 0, 16) + offset + 4 * lane;
+        return;
+    }
+    const VectorRegister& bases = wave.v(inst.src[0].first);
+    for (unsigned lane = 0; lane < count; ++lane) addresses.of_lane[lane] = bases[lane] + offset;
 }
 
-LaneData read_lds(Wave& wave, u32 address, unsigned lane, Shape shape) {
-    LaneData data{};
-    wave.lds.load(address, data.data(), shape.bytes, lane);
-    return data;
-}
-
-void write_lds(Wave& wave, u32 address, unsigned lane, Shape shape, const LaneData& data) {
-    std::memcpy(wave.lds.at(address, shape.bytes, lane), data.data(), shape.bytes);
-}
-
-using Addressing = u32 (*)(Wave&, const Instruction&, unsigned lane);
-
-Opcode load(Shape shape, Addressing address, u32 traits = 0) {
-    const auto run = [shape, address](Wave& wave, const Instruction& inst) {
-        for (unsigned lane : LanesOf{wave.exec()})
-            write_loaded(wave, inst.dst[0], lane, shape, read_lds(wave, address(wave, inst, lane), lane, shape));
+Opcode load(Shape shape, u32 traits = 0) {
+    const auto run = [shape](Wave& wave, const Instruction& inst) {
+        Addresses addresses;
+        locate(wave, inst, 0, addresses);
+        load_lanes(wave, addresses, shape, inst.dst[0].first);
     };
     return {.run = run, .unit = Unit::lds, .traits = traits};
 }
 
-Opcode store(Shape shape, Addressing address, u32 traits = 0) {
-    const auto run = [shape, address](Wave& wave, const Instruction& inst) {
-        const Operand& data = inst.src[inst.has(reads_m0) ? 0 : 1];
-        for (unsigned lane : LanesOf{wave.exec()})
-            write_lds(wave, address(wave, inst, lane), lane, shape, read_stored(wave, data, lane, shape));
+Opcode store(Shape shape, u32 traits = 0) {
+    const auto run = [shape](Wave& wave, const Instruction& inst) {
+        Addresses addresses;
+        locate(wave, inst, 0, addresses);
+        store_lanes(wave, addresses, shape, inst.src[inst.has(reads_m0) ? 0 : 1].first);
     };
     return {.run = run, .unit = Unit::lds, .results = 0, .traits = traits | stores};
+}
+
+void exchange_pair(Wave& wave, const Instruction& inst, const std::array<Addresses, 2>& addresses, u8 bytes) {
+    for (unsigned lane : LanesOf{wave.exec()}) {
+        std::array<u64, 2> old{};
+        for (const unsigned index : {0, 1})
+            old[index] = wave.memory.update(Space::lds, addresses[index].of_lane[lane], bytes, static_cast<int>(lane),
+                                            true, [&](u64) { return wave.read_lane(inst.src[1 + index], lane); });
+        const unsigned dwords = bytes / 4;
+        for (unsigned index = 0; index < 2 * dwords; ++index)
+            wave.v(inst.dst[0].first + index)[lane] = field(old[index / dwords], index % dwords * 32, 32);
+    }
 }
 
 // The forms with two addresses; with both a load and a store, an exchange.
 Opcode access_pair(u8 bytes, unsigned stride, bool loads, bool writes) {
     const auto run = [=](Wave& wave, const Instruction& inst) {
-        const Shape shape{bytes};
-        for (unsigned lane : LanesOf{wave.exec()}) {
-            std::array<LaneData, 2> old{};
-            for (const unsigned index : {0, 1}) {
-                const unsigned offset = index == 0 ? inst.modifiers.offset0 : inst.modifiers.offset1;
-                const u32 address = lane_address(wave, inst, lane) + offset * stride * bytes;
-                if (loads) old[index] = read_lds(wave, address, lane, shape);
-                if (writes) write_lds(wave, address, lane, shape, read_stored(wave, inst.src[1 + index], lane, shape));
-            }
-            if (!loads) continue;
-            write_loaded(wave, inst.dst[0], lane, shape, old[0]);
-            write_loaded(wave, inst.dst[0], lane, shape, old[1], bytes / 4);
+        std::array<Addresses, 2> addresses;
+        locate(wave, inst, inst.modifiers.offset0 * stride * bytes, addresses[0]);
+        locate(wave, inst, inst.modifiers.offset1 * stride * bytes, addresses[1]);
+        if (loads && writes) return exchange_pair(wave, inst, addresses, bytes);
+        for (const unsigned index : {0, 1}) {
+            if (loads) load_lanes(wave, addresses[index], {bytes}, inst.dst[0].first + index * bytes / 4);
+            if (writes) store_lanes(wave, addresses[index], {bytes}, inst.src[1 + index].first);
         }
     };
-    return {.run = run, .unit = Unit::lds, .results = loads, .traits = writes ? u32{stores} : 0};
+    const u32 traits = !writes ? 0 : loads ? stores | atomic_update : stores;
+    return {.run = run, .unit = Unit::lds, .results = loads, .traits = traits};
 }
 
 void add_pairs(OpcodeTable& table, u8 bytes) {
@@ -75,30 +82,28 @@ void add_pairs(OpcodeTable& table, u8 bytes) {
 void add_atomic(OpcodeTable& table, const Atomic& atomic) {
     const auto run = [&atomic](Wave& wave, const Instruction& inst) {
         for (unsigned lane : LanesOf{wave.exec()}) {
-            const u32 address = lane_address(wave, inst, lane);
-            apply_atomic(wave, inst, atomic, lane, address, wave.lds.at(address, atomic.bytes, lane),
+            apply_atomic(wave, inst, atomic, lane, Space::lds, lane_address(wave, inst, lane),
                          {.data = wave.read_lane(inst.src[1], lane),
                           .second_data = wave.read_lane(inst.src.back(), lane),
                           .flushes_floats = !wave.mode.keeps_input_denormals(32)});
         }
     };
     table.add("ds_", atomic.lds_names, atomic.lds_type,
-              {.run = run, .unit = Unit::lds, .results = 0, .traits = stores});
+              {.run = run, .unit = Unit::lds, .results = 0, .traits = stores | atomic_update});
     table.add("ds_", atomic.lds_names, std::string("_rtn") + atomic.lds_type,
-              {.run = run, .unit = Unit::lds, .traits = stores});
+              {.run = run, .unit = Unit::lds, .traits = stores | atomic_update});
 }
 
 // Adds or subtracts the number of active lanes, once.
 Opcode count_lanes(int direction) {
     const auto run = [direction](Wave& wave, const Instruction& inst) {
         if (wave.exec() == 0) return;
-        u8* counter =
-            wave.lds.at(field(wave.s[reg::m0], 0, 16) + inst.modifiers.offset, 4, std::countr_zero(wave.exec()));
-        const auto old = static_cast<u32>(load_bytes(counter, 4));
-        store_bytes(counter, 4, old + direction * std::popcount(wave.exec()));
+        const u64 old = wave.memory.update(Space::lds, field(wave.s[reg::m0], 0, 16) + inst.modifiers.offset, 4,
+                                           std::countr_zero(wave.exec()), false,
+                                           [&](u64 count) { return count + direction * std::popcount(wave.exec()); });
         for (unsigned lane : LanesOf{wave.exec()}) wave.v(inst.dst[0].first)[lane] = old;
     };
-    return {.run = run, .unit = Unit::lds, .traits = stores | reads_m0};
+    return {.run = run, .unit = Unit::lds, .traits = stores | atomic_update | reads_m0};
 }
 
 unsigned swizzle_source(unsigned lane, u32 pattern) {
@@ -123,7 +128,7 @@ void write_active(Wave& wave, const Instruction& inst, const VectorRegister& val
     for (unsigned lane : LanesOf{wave.exec()}) wave.v(inst.dst[0].first)[lane] = values[lane];
 }
 
-Opcode gather(Addressing source_lane, bool fetch_inactive = false) {
+Opcode gather(u32 (*source_lane)(Wave&, const Instruction&, unsigned lane), bool fetch_inactive = false) {
     const auto run = [source_lane, fetch_inactive](Wave& wave, const Instruction& inst) {
         VectorRegister values{};
         for (unsigned lane : LanesOf{wave.exec()})
@@ -145,11 +150,11 @@ void scatter(Wave& wave, const Instruction& inst) {
 
 void add_lds_opcodes(OpcodeTable& table) {
     for (const auto& [names, shape] : load_shapes())
-        for (const char* prefix : {"ds_read_", "ds_load_"}) table.add(prefix, names, "", load(shape, lane_address));
+        for (const char* prefix : {"ds_read_", "ds_load_"}) table.add(prefix, names, "", load(shape));
     for (const auto& [names, shape] : store_shapes())
-        for (const char* prefix : {"ds_write_", "ds_store_"}) table.add(prefix, names, "", store(shape, lane_address));
-    table.add("ds_read_addtid_b32 ds_load_addtid_b32", load({4}, address_by_lane_number, reads_m0));
-    table.add("ds_write_addtid_b32 ds_store_addtid_b32", store({4}, address_by_lane_number, reads_m0));
+        for (const char* prefix : {"ds_write_", "ds_store_"}) table.add(prefix, names, "", store(shape));
+    table.add("ds_read_addtid_b32 ds_load_addtid_b32", load({4}, reads_m0));
+    table.add("ds_write_addtid_b32 ds_store_addtid_b32", store({4}, reads_m0));
     add_pairs(table, 4);
     add_pairs(table, 8);
     for (const Atomic& atomic : atomics()) add_atomic(table, atomic);

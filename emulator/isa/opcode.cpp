@@ -35,8 +35,8 @@ const OpcodeTable& opcode_table() {
                                add_mfma_opcodes,          add_wmma_opcodes,
                                add_scalar_memory_opcodes, add_lds_opcodes,
                                add_flat_opcodes,          add_transposing_load_opcodes,
-                               add_buffer_opcodes,        add_image_opcodes,
-                               add_pixel_opcodes})
+                               add_buffer_opcodes,        add_cache_opcodes,
+                               add_image_opcodes,         add_pixel_opcodes})
             add(all);
         return all;
     }();

@@ -67,6 +67,7 @@ void add_lds_opcodes(OpcodeTable& table);
 void add_flat_opcodes(OpcodeTable& table);
 void add_transposing_load_opcodes(OpcodeTable& table);
 void add_buffer_opcodes(OpcodeTable& table);
+void add_cache_opcodes(OpcodeTable& table);
 void add_image_opcodes(OpcodeTable& table);
 void add_pixel_opcodes(OpcodeTable& table);
 

@@ -23,7 +23,9 @@ inline u32 read_parameter(const Wave& wave, Parameter parameter, unsigned lane) 
     const u32 primitive = std::popcount(field(later_primitives, 0, lane / 4));
     const u32 record = parameter.attribute * (1 + std::popcount(later_primitives)) + primitive;
     u32 value = 0;
-    wave.lds.load(field(m0, 0, 16) + 4 * (12 * record + 4 * parameter.term + parameter.channel), &value, 4, lane);
+    const u64 address = field(m0, 0, 16) + 4 * (12 * record + 4 * parameter.term + parameter.channel);
+    wave.workgroup.lds.check_load(address, 4, lane);
+    std::memcpy(&value, &wave.workgroup.lds.bytes[address], 4);
     return value;
 }
 

@@ -29,7 +29,7 @@ void load_parameter(Wave& wave, const Instruction& inst) {
     for_each_active_quad(wave, [&](unsigned first) {
         for (const Parameter::Term term : {Parameter::p0, Parameter::p10, Parameter::p20})
             result[first + term] = read_parameter(wave, named_parameter(inst, term), first);
-        result[first + 3] = static_cast<u32>(wave.device.garbage.next());
+        result[first + 3] = static_cast<u32>(wave.workgroup.garbage.next());
     });
 }
 
@@ -38,7 +38,7 @@ void load_direct(Wave& wave, const Instruction& inst) {
     const Shape shape{static_cast<u8>(1 << std::min(field(m0, 16, 2), 2U)), bit(m0, 18)};
     for_each_active_quad(wave, [&](unsigned first) {
         LaneData data{};
-        wave.lds.load(field(m0, 0, 16), data.data(), shape.bytes, first);
+        wave.memory.load(Space::lds, field(m0, 0, 16), data.data(), shape.bytes, static_cast<int>(first));
         for (unsigned lane = first; lane < first + 4; ++lane) write_loaded(wave, inst.dst[0], lane, shape, data);
     });
 }

@@ -28,7 +28,7 @@ private:
 
 u32 load_unit(Wave& wave, u64 address, Shape unit) {
     u32 value = 0;
-    wave.device.memory.load_scalar(address, &value, unit.bytes);
+    wave.memory.load(Space::global, address, &value, unit.bytes, Fault::whole_wave);
     return unit.is_signed ? static_cast<u32>(sign_extend(value, 8 * unit.bytes)) : value;
 }
 
@@ -40,7 +40,8 @@ Opcode load(Shape unit) {
             fault("the offsets of a scalar load may not add up to less than zero");
         const u64 address = where.from(wave.read(inst.src[0]));
         if (dst.count == 1) wave.s[dst.first] = load_unit(wave, address, unit);
-        if (dst.count > 1) wave.device.memory.load_scalar(address, &wave.s[dst.first], 4 * dst.count);
+        if (dst.count > 1)
+            wave.memory.load(Space::global, address, &wave.s[dst.first], 4 * dst.count, Fault::whole_wave);
     };
     return {.run = run, .unit = Unit::smem};
 }
@@ -71,9 +72,7 @@ void add_scalar_memory_opcodes(OpcodeTable& table) {
         table.add("s_buffer_load_", names, "", load_from_buffer(unit));
     }
 
-    const auto invalidate = [](Wave& wave, const Instruction&) { wave.device.memory.invalidate_scalar_cache(); };
-    table.add("s_dcache_inv s_dcache_inv_vol", {.run = invalidate, .unit = Unit::smem, .results = 0});
-    table.add("s_dcache_wb s_dcache_wb_vol s_gl1_inv s_atc_probe s_atc_probe_buffer s_prefetch_data s_prefetch_inst "
+    table.add("s_dcache_wb s_dcache_wb_vol s_atc_probe s_atc_probe_buffer s_prefetch_data s_prefetch_inst "
               "s_prefetch_data_pc_rel s_prefetch_inst_pc_rel s_buffer_prefetch_data",
               {.run = [](Wave&, const Instruction&) {}, .unit = Unit::smem, .results = 0});
 }

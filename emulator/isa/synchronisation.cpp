@@ -60,6 +60,8 @@ bool signal_barrier(Wave& wave) {
         fault("the wave signals a barrier twice without waiting for it");
     const bool is_first = ++wave.barriers_signalled > wave.workgroup.barriers_begun;
     wave.workgroup.barriers_begun += is_first;
+    wave.memory.timeline.signal_barrier();
+    wave.memory.forget_reads();
     return is_first;
 }
 

@@ -72,7 +72,7 @@ std::optional<Texel> Image::load(Coordinates at, unsigned level, unsigned lane) 
     const std::optional<u64> location = address(at, level);
     if (!location) return std::nullopt;
     LaneData data{};
-    wave_.device.memory.load(*location, data.data(), format_.size_bytes(), static_cast<int>(lane));
+    wave_.memory.load(Space::global, *location, data.data(), format_.size_bytes(), static_cast<int>(lane));
     return format_.swizzle(format_.unpack(data), selectors_);
 }
 

@@ -157,18 +157,9 @@ constexpr Atomic atomic_list[] = {
     {"pk_add_bf16", "pk_add", "_bf16", 4, 1, packed_add<bf16>},
 };
 
-u32 extend(Shape shape, const LaneData& data) {
-    const u64 value = load_bytes(data.data(), 4) & low_bits(8 * shape.bytes);
-    return static_cast<u32>(shape.is_signed ? sign_extend(value, 8 * shape.bytes) : value);
-}
-
-// With ECC on, a d16 load clears the other half. Code for either setting can rely on neither.
-u32 other_half_after_load(Wave& wave, u32 old) {
-    switch (wave.device.target.sram_ecc) {
-    case Setting::on: return 0;
-    case Setting::any: return static_cast<u32>(wave.device.garbage.next());
-    default: return old;
-    }
+void return_old_value(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 old) {
+    for (unsigned index = 0; !inst.dst.empty() && index < atomic.bytes / 4U; ++index)
+        wave.v(inst.dst[0].first + index)[lane] = field(old, 32 * index, 32);
 }
 
 } // namespace
@@ -185,34 +176,25 @@ std::span<const Atomic> atomics() {
     return atomic_list;
 }
 
-void write_loaded(Wave& wave, const Operand& dst, unsigned lane, Shape shape, const LaneData& data, unsigned skip) {
-    u32& first = wave.v(dst.first + skip)[lane];
-    if (shape.placement != Shape::whole)
-        first = with_field(other_half_after_load(wave, first), shape.placement == Shape::high_half ? 16 : 0, 16,
-                           extend(shape, data));
-    else if (shape.bytes <= 4)
-        first = extend(shape, data);
-    else
-        for (unsigned index = 0; index < shape.bytes / 4U; ++index)
-            wave.v(dst.first + skip + index)[lane] = load_bytes(&data[4 * index], 4);
+void write_loaded(Wave& wave, const Operand& dst, unsigned lane, Shape shape, const LaneData& data) {
+    for (unsigned index = 0; 4 * index < shape.bytes; ++index) {
+        u32& target = wave.v(dst.first + index)[lane];
+        const auto loaded = static_cast<u32>(load_bytes(&data[4 * index], 4));
+        target = shape.bytes < 4 ? place_narrow(wave, shape, target, loaded) : loaded;
+    }
 }
 
-LaneData read_stored(Wave& wave, const Operand& src, unsigned lane, Shape shape, unsigned skip) {
-    LaneData data{};
-    const unsigned shift = shape.placement == Shape::high_half ? 16 : 0;
-    for (unsigned index = 0; 4 * index < shape.bytes; ++index)
-        store_bytes(&data[4 * index], 4, wave.v(src.first + skip + index)[lane] >> shift);
-    return data;
+void store_to_memory(Wave& wave, u64 address, const LaneData& data, unsigned size_bytes, unsigned lane) {
+    wave.check_storing_lanes(u64{1} << lane);
+    wave.memory.store(Space::global, address, data.data(), size_bytes, static_cast<int>(lane));
 }
 
 void write_to_lds(Wave& wave, const Instruction& inst, unsigned lane, Shape shape, const LaneData& data) {
     const bool is_wide = shape.bytes > 4;
     const u32 address = field(wave.s[reg::m0], 0, 18) + inst.modifiers.offset + (is_wide ? 16 : 4) * lane;
-    u8* bytes = wave.lds.begin_transfer(address, is_wide ? shape.bytes : 4, lane, wave.counters);
-    if (is_wide)
-        std::memcpy(bytes, data.data(), shape.bytes);
-    else
-        store_bytes(bytes, 4, extend(shape, data));
+    if (is_wide) return wave.memory.transfer(address, data.data(), shape.bytes, lane);
+    const u32 value = extend(shape, load_bytes(data.data(), 4));
+    wave.memory.transfer(address, &value, 4, lane);
 }
 
 void prepare_load(Instruction& inst, const Syntax& syntax, const Chip&) {
@@ -222,32 +204,44 @@ void prepare_load(Instruction& inst, const Syntax& syntax, const Chip&) {
     inst.src = syntax.operands;
 }
 
-void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 address, u8* location,
+void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, Space space, u64 address,
                   AtomicOperands operands) {
-    if (address % atomic.bytes != 0) lane_fault(lane, "the address of an atomic operation is not aligned");
-    operands.old = load_bytes(location, atomic.bytes);
-    store_bytes(location, atomic.bytes, atomic.apply(operands));
-    if (inst.dst.empty()) return;
-    LaneData old{};
-    store_bytes(old.data(), 8, operands.old);
-    write_loaded(wave, inst.dst[0], lane, {atomic.bytes}, old);
+    if (space == Space::global) wave.check_storing_lanes(u64{1} << lane);
+    const bool exchanges = atomic.apply == swap || atomic.data_operands == 2;
+    const u64 old = wave.memory.update(space, address, atomic.bytes, static_cast<int>(lane), exchanges, [&](u64 value) {
+        operands.old = value;
+        return atomic.apply(operands);
+    });
+    return_old_value(wave, inst, atomic, lane, old);
+}
+
+void apply_atomic_in_scratch(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 offset,
+                             AtomicOperands operands) {
+    if (atomic.bytes > 4) lane_fault(lane, "64-bit atomic operations do not work on scratch");
+    u8* location = wave.scratch.at(lane, offset, 4, wave.workgroup.garbage);
+    if (offset % 4 != 0) lane_fault(lane, "the address of an atomic operation is not aligned");
+    operands.old = load_bytes(location, 4);
+    store_bytes(location, 4, atomic.apply(operands));
+    return_old_value(wave, inst, atomic, lane, operands.old);
 }
 
 AtomicOperands atomic_operands(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane) {
-    const LaneData data =
-        read_stored(wave, inst.store_data, lane, {static_cast<u8>(atomic.bytes * atomic.data_operands)});
-    return {.data = load_bytes(data.data(), atomic.bytes),
-            .second_data = load_bytes(&data[atomic.bytes], atomic.bytes),
+    const unsigned dwords = atomic.bytes / 4;
+    const auto operand = [&](unsigned index) {
+        const unsigned first = inst.store_data.first + index * dwords;
+        return join(wave.v(first)[lane], dwords == 2 ? wave.v(first + 1)[lane] : 0);
+    };
+    return {.data = operand(0),
+            .second_data = atomic.data_operands == 2 ? operand(1) : 0,
             .flushes_floats = !wave.chip().has(Feature::denormal_atomics)};
 }
 
 void apply_atomic_in_range(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane,
                            std::optional<u64> address) {
     if (address)
-        apply_atomic(wave, inst, atomic, lane, *address, wave.writable(*address, atomic.bytes, lane),
-                     atomic_operands(wave, inst, atomic, lane));
-    else if (!inst.dst.empty())
-        write_loaded(wave, inst.dst[0], lane, {atomic.bytes}, {});
+        apply_atomic(wave, inst, atomic, lane, Space::global, *address, atomic_operands(wave, inst, atomic, lane));
+    else
+        return_old_value(wave, inst, atomic, lane, 0);
 }
 
 bool returns_old_value(const Syntax& syntax) {

@@ -27,9 +27,21 @@ std::span<const NamedShape> store_shapes();
 
 using LaneData = std::array<u8, 16>;
 
-// `skip` is the number of the operand's registers that come before the data.
-void write_loaded(Wave& wave, const Operand& dst, unsigned lane, Shape shape, const LaneData& data, unsigned skip = 0);
-LaneData read_stored(Wave& wave, const Operand& src, unsigned lane, Shape shape, unsigned skip = 0);
+inline u32 extend(Shape shape, u32 loaded) {
+    return shape.is_signed ? sign_extend(loaded, 8 * shape.bytes) : field(loaded, 0, 8 * shape.bytes);
+}
+
+// What a register that held `old` holds after a load of up to four bytes.
+inline u32 place_narrow(Wave& wave, Shape shape, u32 old, u32 loaded) {
+    if (shape.placement == Shape::whole) return extend(shape, loaded);
+    // With ECC on, a d16 load clears the other half. Code for either setting can rely on neither.
+    if (wave.device.target.sram_ecc == Setting::on) old = 0;
+    if (wave.device.target.sram_ecc == Setting::any) old = static_cast<u32>(wave.workgroup.garbage.next());
+    return with_field(old, shape.placement == Shape::high_half ? 16 : 0, 16, extend(shape, loaded));
+}
+
+void write_loaded(Wave& wave, const Operand& dst, unsigned lane, Shape shape, const LaneData& data);
+void store_to_memory(Wave& wave, u64 address, const LaneData& data, unsigned size_bytes, unsigned lane);
 
 // Puts one lane's data at its place in LDS, for the loads that bypass the registers.
 void write_to_lds(Wave& wave, const Instruction& inst, unsigned lane, Shape shape, const LaneData& data);
@@ -53,15 +65,18 @@ struct Atomic {
     u64 (*apply)(const AtomicOperands&);
 
     u32 traits() const {
-        return stores | (std::string_view(lds_type).find('f') != std::string_view::npos ? u32{float_atomic} : 0);
+        return stores | atomic_update |
+               (std::string_view(lds_type).find('f') != std::string_view::npos ? u32{float_atomic} : 0);
     }
 };
 
 std::span<const Atomic> atomics();
 
-// Updates `location`, which must be aligned, and returns its old value to the instruction's destination, if any.
-void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 address, u8* location,
+// These update memory, which must be aligned, and return its old value to the instruction's destination, if any.
+void apply_atomic(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, Space space, u64 address,
                   AtomicOperands operands);
+void apply_atomic_in_scratch(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane, u64 offset,
+                             AtomicOperands operands);
 // The data of a flat or buffer atomic, which lies in one tuple.
 AtomicOperands atomic_operands(Wave& wave, const Instruction& inst, const Atomic& atomic, unsigned lane);
 // For buffers and images, where an access that fails the range check has no address and returns zero.

@@ -30,11 +30,12 @@ LaneData read_lane_data(const Transposition& form, Wave& wave, const Instruction
     LaneData data{};
     const u64 address = wave.read_lane(inst.src[0], lane) + inst.modifiers.offset;
     if (form.unit == Unit::vmem) {
-        wave.device.memory.load(address + wave.read(inst.src[1]), data.data(), form.bytes, static_cast<int>(lane));
+        wave.memory.load(Space::global, address + wave.read(inst.src[1]), data.data(), form.bytes,
+                         static_cast<int>(lane));
     } else {
         if (address % (form.bytes == 8 ? 8 : 4) != 0)
             lane_fault(lane, "the address of a transposing load is not aligned");
-        wave.lds.load(static_cast<u32>(address), data.data(), form.bytes, lane);
+        wave.memory.load(Space::lds, static_cast<u32>(address), data.data(), form.bytes, static_cast<int>(lane));
     }
     return data;
 }

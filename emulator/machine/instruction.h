@@ -115,6 +115,7 @@ enum Trait : u32 {
     any_alignment = 1 << 28,    // its tuples may start at an odd register
     private_segment = 1 << 29,  // scratch_*
     reads_exec = 1 << 30,       // a branch on it
+    atomic_update = 1U << 31,   //
 };
 
 // Opcodes that a check must recognise one by one.
@@ -153,6 +154,14 @@ struct Dpp {
 enum class Counter : u8 { vm, lgkm, exp, vs, sample, km };
 constexpr unsigned counter_count = 6;
 
+// How far the cache bits of an access make it coherent: past no cache, the near one, or the far one too.
+enum class Scope : u8 { compute_unit, workgroup, device };
+
+// The caches that are not kept coherent: a compute unit's, one that several share, and the scalar unit's.
+struct Cache {
+    enum : u8 { near = 1, far = 2, scalar = 4 };
+};
+
 struct Modifiers {
     enum class Unused : u8 { pad, sign_extend, preserve };
     static constexpr u8 no_wait = 0xff;
@@ -175,6 +184,7 @@ struct Modifiers {
     u8 offset1 = 0;
     bool offen = false;
     bool idxen = false;
+    Scope scope = Scope::compute_unit;
     u8 image_dimension = 0;
     u8 image_channels = 0;
     bool unnormalised = false;

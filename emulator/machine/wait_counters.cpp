@@ -20,6 +20,7 @@ constexpr StreamInfo streams[stream_count] = {
     {Counter::lgkm, false},  // smem
     {Counter::sample, true}, // sample
     {Counter::km, false},    // split_smem
+    {Counter::vs, true},     // store
 };
 
 const char* counter_name(Counter counter, const Chip& chip) {
@@ -71,7 +72,7 @@ void WaitCounters::check(const Instruction& inst, const Operand& operand, bool i
 
 Ticket WaitCounters::take_vector_memory(const Instruction& inst) {
     const Counter counter = vector_memory_counter(inst, chip_);
-    if (counter == Counter::vs) return {}; // it guards no register
+    if (counter == Counter::vs) return take(Stream::store);
     if (counter == Counter::sample) return take(Stream::sample);
     // On CDNA, the half of a flat access that has nothing to do may overtake anything.
     return take(inst.unit == Unit::flat && chip_.is_cdna() ? Stream::flat_vm : Stream::vmem);
@@ -93,6 +94,8 @@ void WaitCounters::count(const Instruction& inst) {
         break;
     default: return;
     }
+    latest_in_memory_ = flight.tickets[0];
+    latest_in_lds_ = flight.tickets[inst.unit == Unit::flat ? 1 : 0];
     for (const Operand& operand : inst.unit == Unit::pixel_export ? inst.src : inst.dst)
         for (unsigned id = operand.first; id < operand.end(); ++id) registers_[id] = flight;
 }

@@ -8,8 +8,8 @@
 namespace emu {
 
 // Operations that count on one counter and finish in order, or in no order at all.
-enum class Stream : u8 { vmem, lds, param, pixel_export, flat_vm, flat_lgkm, smem, sample, split_smem };
-constexpr unsigned stream_count = 9;
+enum class Stream : u8 { vmem, lds, param, pixel_export, flat_vm, flat_lgkm, smem, sample, split_smem, store };
+constexpr unsigned stream_count = 10;
 
 struct Ticket {
     Stream stream = Stream::vmem;
@@ -29,6 +29,9 @@ public:
     void reset() { finished_ = issued_; }
 
     Ticket latest(Stream stream) const { return {stream, issued_[static_cast<unsigned>(stream)]}; }
+    // For the parts of the last instruction that go to each space.
+    Ticket latest_in_memory() const { return latest_in_memory_; }
+    Ticket latest_in_lds() const { return latest_in_lds_; }
     bool is_finished(Ticket ticket) const { return ticket.number <= finished_[static_cast<unsigned>(ticket.stream)]; }
 
 private:
@@ -47,6 +50,7 @@ private:
     const Chip& chip_;
     std::array<u64, stream_count> issued_{};
     std::array<u64, stream_count> finished_{};
+    Ticket latest_in_memory_, latest_in_lds_;
     std::array<InFlight, reg::count> registers_{};
 };
 

@@ -3,51 +3,9 @@
 
 #include "base/chip.h"
 #include "base/small_float.h"
-#include "machine/instruction.h"
-#include "machine/memory.h"
-#include "machine/wait_counters.h"
+#include "machine/memory_port.h"
 
 namespace emu {
-
-// What all waves of a launch share.
-struct Device {
-    Target target;
-    GlobalMemory memory;
-    Garbage garbage;
-    u64 clock = 0; // instructions so far
-};
-
-class Lds {
-public:
-    void reset(u32 size_bytes, bool needs_alignment, Garbage& garbage);
-    // Faults when the access is out of bounds, or meets a load into LDS that its wave has not waited for.
-    u8* at(u64 address, unsigned size_bytes, unsigned lane);
-    void load(u64 address, void* destination, unsigned size_bytes, unsigned lane) const;
-    u8* begin_transfer(u64 address, unsigned size_bytes, unsigned lane, const WaitCounters& owner);
-
-    AccessLog* log = nullptr;
-
-private:
-    struct Transfer {
-        const WaitCounters* owner = nullptr;
-        Ticket ticket;
-    };
-
-    u8* bounded(u64 address, unsigned size_bytes, unsigned lane);
-    [[noreturn]] void out_of_bounds(u64 address, unsigned size_bytes, unsigned lane) const;
-    void check_transfers(u64 address, unsigned size_bytes, unsigned lane) const;
-    void check_alignment(u64 address, unsigned size_bytes, unsigned lane) const;
-
-    std::vector<u8> bytes_;
-    std::vector<Transfer> transfers_; // the last one into each dword; empty until there is one
-    bool needs_alignment_ = false;
-};
-
-// What the waves of a workgroup share.
-struct Workgroup {
-    Lds lds;
-    u64 barriers_begun = 0; // that any wave has signalled
-};
 
 // The fields of the MODE register.
 struct Mode {
@@ -99,7 +57,7 @@ struct Wave {
     Wave(Device& device, Workgroup& workgroup, unsigned index, unsigned lanes, RegisterLimits limits);
 
     // Starts afresh, with garbage in every register.
-    void reset(u64 entry, Mode initial_mode, u32 scratch_bytes);
+    void reset(u32 workgroup_number, u64 entry, Mode initial_mode, u32 scratch_bytes);
 
     const Chip& chip() const { return *device.target.chip; }
     u64 all_lanes() const { return low_bits(lanes); }
@@ -116,14 +74,12 @@ struct Wave {
     // Any operand that is the same in all lanes.
     u64 read(const Operand& operand, Type type = {}) const;
     void write(const Operand& operand, u64 value);
-    // Global memory for a lane to store to.
-    u8* writable(u64 address, unsigned size_bytes, unsigned lane);
-    // Scratch, as flat and scratch instructions reach it.
-    u8* private_memory(u64 offset, unsigned size_bytes, unsigned lane);
+    // These fault unless the lanes may store to global memory, and flat and scratch instructions can reach scratch.
+    void check_storing_lanes(u64 storing_lanes) const;
+    void check_flat_scratch(u64 accessing_lanes) const;
 
     Device& device;
     Workgroup& workgroup;
-    Lds& lds;
     const unsigned index; // in the workgroup
     const unsigned lanes;
     const RegisterLimits limits;
@@ -139,6 +95,7 @@ struct Wave {
     std::vector<VectorRegister> vectors;
     Scratch scratch;
     WaitCounters counters;
+    MemoryPort memory;
     // For pixel shaders.
     u64 helper_lanes = 0;
     PixelOutputs* pixels = nullptr;

@@ -110,15 +110,15 @@ private:
     static void read_grid(const JsonNode& node, Case& launch) {
         node.allow_keys({"name", "kernel", "shader", "wave_size", "grid", "workgroup", "dims", "global_offset",
                          "dynamic_lds", "args"});
-        launch.grid = read_triple(node["grid"], 1, UINT32_MAX);
-        launch.workgroup = read_triple(node["workgroup"], 1, max_workgroup_items);
-        if (launch.workgroup[0] * launch.workgroup[1] * launch.workgroup[2] > max_workgroup_items)
+        launch.grid.size = read_triple(node["grid"], 1, UINT32_MAX);
+        launch.grid.workgroup = read_triple(node["workgroup"], 1, max_workgroup_items);
+        if (launch.grid.workgroup[0] * launch.grid.workgroup[1] * launch.grid.workgroup[2] > max_workgroup_items)
             node["workgroup"].reject(format("has more than %u work-items", max_workgroup_items));
-        if (i128{launch.grid[0]} * launch.grid[1] * launch.grid[2] > max_grid_items)
+        if (i128{launch.grid.size[0]} * launch.grid.size[1] * launch.grid.size[2] > max_grid_items)
             node["grid"].reject(format("has more than %u work-items", max_grid_items));
-        launch.dimensions = launch.grid[2] > 1 ? 3 : launch.grid[1] > 1 ? 2 : 1;
-        if (const auto dimensions = node.find("dims")) launch.dimensions = dimensions->integer(1, 3);
-        if (const auto offset = node.find("global_offset")) launch.global_offset = read_triple(*offset, 0, UINT32_MAX);
+        launch.grid.dimensions = launch.grid.size[2] > 1 ? 3 : launch.grid.size[1] > 1 ? 2 : 1;
+        if (const auto dimensions = node.find("dims")) launch.grid.dimensions = dimensions->integer(1, 3);
+        if (const auto offset = node.find("global_offset")) launch.grid.offset = read_triple(*offset, 0, UINT32_MAX);
         if (const auto size = node.find("dynamic_lds")) launch.dynamic_lds_bytes = size->integer(0, 1 << 20);
     }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/chip.h"
+#include "run/grid.h"
 
 #include <array>
 #include <functional>
@@ -76,17 +77,12 @@ struct Drawing {
     std::vector<RenderTarget> targets;
 };
 
-using Triple = std::array<u32, 3>;
-
 struct Case {
     bool is_shader() const { return shader_lanes != 0; }
 
     std::string name;
-    std::string entry;    // the kernel or shader
-    Triple grid{1, 1, 1}; // in work-items
-    Triple workgroup{1, 1, 1};
-    Triple global_offset{};
-    u32 dimensions = 1;
+    std::string entry; // the kernel or shader
+    Grid grid;
     u32 dynamic_lds_bytes = 0;
     std::vector<Argument> arguments;
     u32 shader_lanes = 0;           // a shader's object does not record its wave size

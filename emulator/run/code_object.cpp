@@ -1,7 +1,6 @@
 #include "run/code_object.h"
 
 #include "base/error.h"
-#include "machine/memory.h"
 #include "run/descriptors.h"
 #include "run/metadata.h"
 
@@ -47,7 +46,7 @@ public:
         : bytes_(bytes), file_(checked(File::create(llvm::toStringRef(llvm::ArrayRef(bytes.data(), bytes.size()))))),
           linked_(file_.getHeader().e_type == elf::ET_DYN) {}
 
-    CodeObject load() && {
+    CodeObject load(const ImagePlacer& place_image) && {
         read_header();
         sections_ = checked(file_.sections());
         section_offsets_.resize(sections_.size());
@@ -55,11 +54,14 @@ public:
             place_segments();
         else
             place_sections();
+        if (place_image) object_.base = place_image(object_.image.size());
         for (const Section& section : sections_) {
             if (section.sh_type == elf::SHT_SYMTAB) read_symbols(section);
             if (section.sh_type == elf::SHT_RELA || section.sh_type == elf::SHT_REL) relocate(section);
             if (section.sh_type == elf::SHT_NOTE) read_notes(section);
-            if (checked(file_.getSectionName(section)) == ".AMDGPU.config") read_config(section);
+            const llvm::StringRef name = checked(file_.getSectionName(section));
+            if (name == ".AMDGPU.config") read_config(section);
+            if (name == ".debug_line" && linked_) object_.file_with_lines.assign(bytes_.begin(), bytes_.end());
         }
         if (object_.symbols.empty()) bad_input("it has no .symtab, in which the runtime looks for kernels");
         return std::move(object_);
@@ -146,7 +148,7 @@ private:
         if (symbol.isUndefined())
             return driver_symbol(checked(symbol.getName(checked(file_.getStringTableForSymtab(table)))));
         if (symbol.isAbsolute()) return symbol.st_value;
-        return GlobalMemory::image_base + offset_in_image(symbol.st_shndx, symbol.st_value);
+        return object_.base + offset_in_image(symbol.st_shndx, symbol.st_value);
     }
 
     void apply(const Section& section, const File::Elf_Rel& relocation, std::optional<i64> addend) {
@@ -160,9 +162,8 @@ private:
             bad_input("corrupt ELF file: a relocation lies outside the image");
         u8* location = &object_.image[offset];
         u64 value = addend.value_or(sign_extend(load_bytes(location, kind->bytes), 8 * kind->bytes));
-        value += type == elf::R_AMDGPU_RELATIVE64 ? GlobalMemory::image_base
-                                                  : symbol_address(section, relocation.getSymbol(false));
-        if (kind->pc_relative) value -= GlobalMemory::image_base + offset;
+        value += type == elf::R_AMDGPU_RELATIVE64 ? object_.base : symbol_address(section, relocation.getSymbol(false));
+        if (kind->pc_relative) value -= object_.base + offset;
         store_bytes(location, kind->bytes, value >> kind->shift);
     }
 
@@ -222,9 +223,9 @@ const KernelInfo& CodeObject::kernel(std::string_view name) const {
     return *found;
 }
 
-CodeObject load_code_object(std::span<const u8> file) {
+CodeObject load_code_object(std::span<const u8> file, const ImagePlacer& place) {
     if (file.size() < 4 || std::memcmp(file.data(), elf::ElfMagic, 4) != 0) bad_input("it is not an ELF file");
-    return Loader(file).load();
+    return Loader(file).load(place);
 }
 
 } // namespace emu

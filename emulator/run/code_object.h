@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/chip.h"
+#include "machine/memory.h"
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -40,16 +42,9 @@ struct KernelInfo {
     std::optional<std::array<u32, 3>> required_workgroup;
 };
 
-struct Range {
-    u64 begin = 0;
-    u64 end = 0;
-
-    bool contains(u64 offset) const { return offset >= begin && offset < end; }
-};
-
 struct CodeObject {
     Target target;
-    // Relocated for GlobalMemory::image_base.
+    u64 base = GlobalMemory::image_base; // for which the image is relocated
     std::vector<u8> image;
     std::vector<Range> executable;
     Range writable;
@@ -58,12 +53,16 @@ struct CodeObject {
     bool is_for_mesa = false;
     // For shaders: the .AMDGPU.config section, as pairs of a register and its value.
     std::vector<std::array<u32, 2>> config;
+    std::vector<u8> file_with_lines; // empty unless it has a line table
 
     const Symbol* find_symbol(std::string_view name) const;
     const Symbol* function_at(u64 offset) const;
     const KernelInfo& kernel(std::string_view name) const;
 };
 
-CodeObject load_code_object(std::span<const u8> file);
+// Gives the address for an image of that size.
+using ImagePlacer = std::function<u64(u64 size_bytes)>;
+
+CodeObject load_code_object(std::span<const u8> file, const ImagePlacer& place = {});
 
 } // namespace emu

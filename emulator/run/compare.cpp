@@ -139,8 +139,7 @@ std::vector<Case> generate_cases(const KernelInfo& kernel, u64 seed) {
     const Triple size = kernel.required_workgroup.value_or(Triple{items, 1, 1});
     std::vector<Case> cases;
     for (const Filling& filling : fillings) {
-        Case& launch =
-            cases.emplace_back(Case{.name = filling.name, .entry = kernel.name, .grid = size, .workgroup = size});
+        Case& launch = cases.emplace_back(Case{.name = filling.name, .entry = kernel.name, .grid = {size, size}});
         for (const ArgumentInfo& info : kernel.arguments)
             if (!info.is_hidden()) launch.arguments.push_back(generate_argument(info, filling, random));
         launch.is_generated = true;
@@ -150,6 +149,9 @@ std::vector<Case> generate_cases(const KernelInfo& kernel, u64 seed) {
 
 Comparison compare_runs(LoadedObject& reference, LoadedObject& candidate, const Case& launch, RunOptions options,
                         u64 ulp) {
+    options.on_warning = {};
+    // Made-up arguments make races that the kernel's callers avoid.
+    if (launch.is_generated) options.allowed_races = {"*"};
     RunOptions reference_options = options;
     reference_options.allowed = {.llvm_hazards = true, .mfma_overlap = true};
     if (launch.is_generated)

@@ -1,143 +1,139 @@
 #include "run/executor.h"
 
-#include "isa/opcode.h"
-#include "run/inexact_floats.h"
-#include "run/trace.h"
-
-#include <algorithm>
-#include <cinttypes>
+#include "run/checked_wave.h"
 
 namespace emu {
 namespace {
 
-// Long, so that a wave gets well ahead of the others if a barrier is missing; finite, so that spin locks work.
-constexpr unsigned slice_instructions = 4096;
+constexpr u64 turn_instructions = 200'000;
+constexpr u64 rounds_before_comparing = 16;
+
+bool has_ended(const std::unique_ptr<CheckedWave>& checked) {
+    return checked->wave.state == Wave::State::ended;
+}
 
 } // namespace
 
-struct Executor::CheckedWave {
-    Wave wave;
-    HazardAuditors hazards;
-    ConventionChecker convention;
-    std::optional<WaveTimer> timer;
-    u64 signal_time = 0;
+struct Executor::WaveState {
+    explicit WaveState(const Wave& wave)
+        : state(wave.state), pc(wave.pc), scc(wave.scc), s(wave.s), vectors(wave.vectors),
+          scratch(wave.scratch.contents()) {}
+
+    bool matches(const Wave& wave) const {
+        return state == wave.state && pc == wave.pc && scc == wave.scc && s == wave.s && vectors == wave.vectors &&
+               scratch == wave.scratch.contents();
+    }
+
+    Wave::State state;
+    u64 pc;
+    bool scc;
+    decltype(Wave::s) s;
+    decltype(Wave::vectors) vectors;
+    std::array<std::vector<u8>, max_lanes> scratch;
 };
 
-Executor::Executor(Program& program, Device& device, const WaveSetup& setup, const RunOptions& options)
-    : program_(program), device_(device), setup_(setup), options_(options) {}
+Executor::Executor(Dispatch& dispatch, u64 seed)
+    : dispatch_(dispatch), workgroup_(*dispatch.device.target.chip, dispatch.setup.is_split, seed) {}
 
 Executor::~Executor() = default;
 
-void Executor::begin_workgroup(const std::array<u32, 3>& id) {
-    workgroup_id_ = id;
-    wave_count_ = 0;
-    deadline_ = device_.clock + options_.max_instructions;
-    const bool needs_alignment = setup_.wgp_mode && device_.target.chip->has(Feature::misaligned_lds_erratum);
-    workgroup_.lds.reset(setup_.lds_bytes, needs_alignment, device_.garbage);
-    workgroup_.barriers_begun = 0;
+void Executor::begin_workgroup(u32 number, unsigned waves) {
+    const Device& device = dispatch_.device;
+    const WaveSetup& setup = dispatch_.setup;
+    const bool needs_alignment = setup.is_split && device.target.chip->has(Feature::misaligned_lds_erratum);
+    workgroup_.lds.reset(setup.lds_bytes, needs_alignment, waves > 1 && !device.has_ideal_memory, workgroup_.garbage);
+    workgroup_.timeline.reset();
+    workgroup_.barriers_begun = barriers_completed_ = quiet_rounds_ = 0;
+    forget_states();
+
+    wave_count_ = waves;
+    counts_.waves += waves;
+    while (waves_.size() < waves) waves_.push_back(std::make_unique<CheckedWave>(dispatch_, workgroup_, waves_.size()));
+    const u64 deadline = workgroup_.clock + std::min(dispatch_.options.max_instructions, ~workgroup_.clock);
+    for (const auto& checked : this->waves()) checked->reset(number, deadline);
 }
 
-Wave& Executor::add_wave() {
-    if (wave_count_ == waves_.size())
-        waves_.emplace_back(
-            new CheckedWave{Wave(device_, workgroup_, wave_count_, setup_.lanes, setup_.limits),
-                            make_auditors(device_.target, setup_.lanes, setup_.limits, options_.allowed),
-                            ConventionChecker(options_.convention)});
-    CheckedWave& checked = *waves_[wave_count_++];
-    checked.wave.reset(setup_.entry, setup_.mode, setup_.scratch_bytes);
-    for (const auto& auditor : checked.hazards) auditor->reset();
-    checked.convention.reset();
-    checked.signal_time = 0;
-    if (options_.timing) checked.timer.emplace(*device_.target.chip, setup_.lanes, workload_);
-    if (options_.inexact) options_.inexact->watch(checked.wave);
-    ++statistics_.waves;
-    return checked.wave;
-}
-
-void Executor::step(CheckedWave& checked, const Instruction& inst) {
-    Wave& wave = checked.wave;
-    if (device_.clock++ == deadline_)
-        fault(
-            format("the run does not end: this workgroup has run %" PRIu64 " instructions", options_.max_instructions));
-    check_register_limits(inst, wave);
-    wave.counters.issue(inst);
-    for (const auto& auditor : checked.hazards) auditor->issue(inst);
-    if (inst.unit == Unit::flat) check_flat_atomic(wave, inst, options_.allowed);
-
-    const u64 exec_before = wave.exec();
-    const bool scc_before = wave.scc;
-    const u64 next = wave.pc += inst.size_bytes;
-    if (options_.inexact)
-        options_.inexact->run(wave, inst);
-    else
-        inst.opcode->run(wave, inst);
-    if (options_.trace)
-        trace_instruction(
-            format("g%u,%u,%u w%u", workgroup_id_[0], workgroup_id_[1], workgroup_id_[2], checked.wave.index), wave,
-            inst, exec_before, scc_before);
-    if (checked.timer) checked.timer->issue(inst, wave.pc != next);
-    if (checked.timer && inst.role == Role::barrier_signal) checked.signal_time = checked.timer->now();
-    if (inst.role == Role::call) checked.convention.called(wave, next);
-    if (inst.role == Role::jump) checked.convention.jumped(wave);
-    ++statistics_.instructions;
-}
-
-std::string Executor::describe(const CheckedWave& checked, u64 address, const Fault& fault) const {
-    return format(
-        "%s\n  at %s\n  in workgroup (%u, %u, %u), wave %u, %s, exec 0x%" PRIx64, fault.message.c_str(),
-        program_.describe(address).c_str(), workgroup_id_[0], workgroup_id_[1], workgroup_id_[2], checked.wave.index,
-        fault.lane == Fault::whole_wave ? "all lanes" : format("lane %d", fault.lane).c_str(), checked.wave.exec());
-}
-
-void Executor::run_slice(CheckedWave& checked) {
-    Wave& wave = checked.wave;
-    u64 address = wave.pc;
-    try {
-        for (unsigned count = 0; count < slice_instructions && wave.state == Wave::State::running; ++count) {
-            // A jump to nowhere is reported at the jump.
-            if (program_.has_code_at(wave.pc)) address = wave.pc;
-            step(checked, program_.fetch(wave));
-        }
-    } catch (const Fault& fault) {
-        throw RunFailure{describe(checked, address, fault)};
-    }
+Wave& Executor::wave(unsigned index) {
+    return waves_[index]->wave;
 }
 
 // Waves that have ended do not hold up a barrier.
 void Executor::release_barrier() {
-    const std::span waves(waves_.data(), wave_count_);
     u64 completed = workgroup_.barriers_begun;
     u64 last_signal = 0;
-    for (const auto& checked : waves) {
-        if (checked->wave.state == Wave::State::ended) continue;
+    for (const auto& checked : waves()) {
+        if (has_ended(checked)) continue;
         completed = std::min(completed, checked->wave.barriers_signalled);
         last_signal = std::max(last_signal, checked->signal_time);
     }
-    for (const auto& checked : waves) {
+    if (completed > barriers_completed_) {
+        barriers_completed_ = completed;
+        const bool all_wait = std::ranges::none_of(
+            waves(), [](const auto& checked) { return checked->wave.state == Wave::State::running; });
+        if (workgroup_.timeline.complete_barrier() && all_wait) workgroup_.lds.forget_accesses();
+    }
+    for (const auto& checked : waves()) {
         if (checked->wave.state != Wave::State::at_barrier || checked->wave.barriers_awaited > completed) continue;
         checked->wave.state = Wave::State::running;
+        checked->wave.memory.timeline.pass_barrier();
         if (checked->timer) checked->timer->wait_until(last_signal);
     }
 }
 
-// A wave waits only for a barrier that it has signalled, so the one furthest behind can always go on.
-void Executor::run_workgroup() {
-    const std::span waves(waves_.data(), wave_count_);
-    while (std::ranges::any_of(waves, [](const auto& checked) { return checked->wave.state != Wave::State::ended; })) {
-        for (const auto& checked : waves) run_slice(*checked);
-        release_barrier();
-    }
-    for (const auto& checked : waves)
-        if (checked->timer) workload_.latency += checked->timer->now();
+void Executor::forget_states() {
+    rounds_compared_ = 0;
+    earlier_states_.clear();
 }
 
-Statistics Executor::statistics() const {
-    Statistics totals = statistics_;
-    totals.waves_per_simd =
-        waves_per_simd(*device_.target.chip, setup_.lanes, setup_.limits, setup_.lds_bytes, waves_.size());
-    totals.latency_cycles = workload_.latency;
-    totals.cycles = estimate_cycles(workload_, totals.waves_per_simd);
-    return totals;
+// Brent's way to find a cycle: compare with the state at the last power of two.
+bool Executor::repeats_state() {
+    if (++rounds_compared_ < rounds_before_comparing) return false;
+    const auto matches = [](const WaveState& state, const auto& checked) { return state.matches(checked->wave); };
+    if (std::ranges::equal(earlier_states_, waves(), matches)) return true;
+    if (std::has_single_bit(rounds_compared_)) {
+        earlier_states_.clear();
+        for (const auto& checked : waves()) earlier_states_.emplace_back(checked->wave);
+    }
+    return false;
+}
+
+// A wave waits only for a barrier that it has signalled, so the one furthest behind can always go on.
+Turn::Outcome Executor::run_round() {
+    bool only_polls = true;
+    for (const auto& checked : waves())
+        if (checked->wave.state == Wave::State::running) only_polls &= checked->run_slice();
+    if (std::ranges::all_of(waves(), has_ended)) return Turn::ended;
+    release_barrier();
+    if (std::ranges::any_of(workgroup_.has_changed, std::identity())) {
+        quiet_rounds_ = 0;
+        forget_states();
+        return Turn::busy;
+    }
+    ++quiet_rounds_;
+    return repeats_state() ? Turn::stuck : only_polls ? Turn::polling : Turn::busy;
+}
+
+Turn Executor::run_turn(u64 patience) {
+    Turn turn;
+    const u64 start = workgroup_.clock;
+    while (turn.outcome == Turn::busy && workgroup_.clock - start < turn_instructions) {
+        workgroup_.has_changed = {};
+        turn.outcome = run_round();
+        turn.changed_global_memory |= workgroup_.has_changed[static_cast<unsigned>(Space::global)];
+    }
+    if (turn.outcome == Turn::busy && quiet_rounds_ > patience) turn.outcome = Turn::quiet;
+    turn.instructions = workgroup_.clock - start;
+    counts_.instructions += turn.instructions;
+    for (const auto& checked : waves())
+        if (turn.outcome == Turn::ended && checked->timer) dispatch_.workload.latency += checked->timer->now();
+    return turn;
+}
+
+RunFailure Executor::deadlock() const {
+    const CheckedWave& first =
+        **std::ranges::min_element(waves(), {}, [](const auto& checked) { return checked->wave.state; });
+    return {dispatch_.describe(first.wave, first.last_address,
+                               {"the run does not end: deadlock: every wave waits for a change that none makes"})};
 }
 
 } // namespace emu

@@ -1,84 +1,61 @@
-// Runs the waves of one workgroup at a time, under all the checks.
+// Holds one workgroup at a time, and lets its waves take turns.
 #pragma once
 
-#include "base/error.h"
-#include "checks/convention.h"
-#include "checks/hazards.h"
-#include "checks/timing.h"
-#include "run/program.h"
+#include "run/dispatch.h"
 
 namespace emu {
 
-class InexactFloats;
+class CheckedWave;
 
-struct RunOptions {
-    bool trace = false;
-    bool timing = false;
-    u64 max_instructions = 20'000'000; // for one workgroup
-    u64 seed = 0;                      // of the garbage
-    Convention convention = Convention::either;
-    Allowances allowed;
-    InexactFloats* inexact = nullptr; // to follow them, which is slow
-};
+// What a workgroup did with its turn.
+struct Turn {
+    enum Outcome : u8 {
+        ended,
+        busy,
+        quiet,   // it changed no memory for long, and may be waiting for another
+        polling, // its waves only read the same addresses, or stand at a barrier
+        stuck,   // it came back to an earlier state, and goes round until another changes memory
+    };
 
-struct Statistics {
+    Outcome outcome = busy;
+    bool changed_global_memory = false;
     u64 instructions = 0;
-    u64 waves = 0;
-    // Estimates, made only if asked for.
-    u64 cycles = 0;         // for one SIMD to run all the waves, with as many at a time as fit
-    u64 latency_cycles = 0; // the same, one at a time
-    unsigned waves_per_simd = 0;
-};
-
-// What every wave of a launch starts with.
-struct WaveSetup {
-    u64 entry = 0;
-    unsigned lanes = 0;
-    RegisterLimits limits;
-    Mode mode;
-    u32 scratch_bytes = 0; // for each lane
-    u32 lds_bytes = 0;
-    bool wgp_mode = false; // the workgroup may spread over two compute units
-};
-
-// A fault, with the place where it happened.
-struct RunFailure {
-    std::string message;
 };
 
 class Executor {
 public:
-    Executor(Program& program, Device& device, const WaveSetup& setup, const RunOptions& options);
+    Executor(Dispatch& dispatch, u64 seed);
     ~Executor();
 
-    void begin_workgroup(const std::array<u32, 3>& id);
+    void begin_workgroup(u32 number, unsigned waves);
     // The caller fills in the registers that the hardware would.
-    Wave& add_wave();
-    // Throws RunFailure.
-    void run_workgroup();
+    Wave& wave(unsigned index);
+    // `patience` is the number of rounds without a change after which it counts as quiet. Throws RunFailure.
+    Turn run_turn(u64 patience);
+    // Memory has changed, so what the workgroup did before proves nothing.
+    void forget_states();
+    RunFailure deadlock() const;
 
-    Statistics statistics() const;
+    const Statistics& counts() const { return counts_; }
 
 private:
-    struct CheckedWave;
+    struct WaveState;
 
+    std::span<const std::unique_ptr<CheckedWave>> waves() const { return {waves_.data(), wave_count_}; }
+    Turn::Outcome run_round();
     // Lets waiting waves go on if all others have signalled.
     void release_barrier();
-    void run_slice(CheckedWave& checked);
-    void step(CheckedWave& checked, const Instruction& inst);
-    std::string describe(const CheckedWave& checked, u64 address, const Fault& fault) const;
+    bool repeats_state();
 
-    Program& program_;
-    Device& device_;
-    WaveSetup setup_;
-    RunOptions options_;
+    Dispatch& dispatch_;
     Workgroup workgroup_;
     std::vector<std::unique_ptr<CheckedWave>> waves_; // kept for reuse above `wave_count_`
     unsigned wave_count_ = 0;
-    std::array<u32, 3> workgroup_id_{};
-    u64 deadline_ = 0;
-    Workload workload_;
-    Statistics statistics_;
+    u64 barriers_completed_ = 0;
+    u64 quiet_rounds_ = 0;
+    u64 rounds_compared_ = 0;
+    std::vector<WaveState> earlier_states_;
+    Statistics counts_;
 };
 
 } // namespace emu

@@ -130,7 +130,7 @@ struct InexactFloats::Step {
 
 void InexactFloats::watch(Wave& wave) {
     wave.device.memory.log = &global_log_;
-    wave.lds.log = &lds_log_;
+    wave.workgroup.lds.log = &lds_log_;
     wave.scratch.log = &scratch_log_;
 }
 

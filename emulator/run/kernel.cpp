@@ -2,7 +2,6 @@
 #include "run/launch.h"
 
 #include "run/descriptors.h"
-#include "run/kernel_arguments.h"
 #include "run/resources.h"
 
 #include <llvm/Support/AMDHSAKernelDescriptor.h>
@@ -44,28 +43,45 @@ std::vector<u8> queue_contents() {
     return queue;
 }
 
-class Dispatch {
+// What the command processor reads lasts for one launch.
+class Packets {
 public:
-    Dispatch(LoadedObject& loaded, const Case& launch, const RunOptions& options)
-        : loaded_(loaded), launch_(launch), options_(options), kernel_(loaded.object().kernel(launch.entry)),
-          device_(loaded.new_device(options.seed)) {
+    explicit Packets(GlobalMemory& memory) : memory_(memory) {}
+    ~Packets() {
+        for (const u64 address : addresses_) memory_.remove(address);
+    }
+    Packets(const Packets&) = delete;
+    Packets& operator=(const Packets&) = delete;
+
+    u64 add(std::string name, std::vector<u8> bytes) {
+        return addresses_.emplace_back(memory_.add(std::move(name), std::move(bytes), false));
+    }
+
+private:
+    GlobalMemory& memory_;
+    std::vector<u64> addresses_;
+};
+
+class KernelStart {
+public:
+    KernelStart(const CodeObject& object, const KernelInfo& kernel, const KernelLaunch& launch, GlobalMemory& memory,
+                Garbage& garbage)
+        : object_(object), kernel_(kernel), grid_(launch.grid), lds_bytes_(kernel.lds_bytes + launch.dynamic_lds_bytes),
+          packets_(memory) {
         read_descriptor();
-        queue_address_ = device_.memory.add("the queue", queue_contents(), false);
-        arguments_ = build_arguments(kernel_, launch, queue_address_, device_);
-        kernarg_address_ = device_.memory.add("the kernel arguments", arguments_.segment, false);
+        queue_address_ = packets_.add("the queue", queue_contents());
+        segment_ = argument_segment(kernel, launch, queue_address_, garbage);
+        kernarg_address_ = packets_.add("the kernel arguments", segment_);
         plan_waves();
         check_launch();
         collect_user_sgprs();
     }
 
-    LaunchResult run() {
-        Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
+    const WaveSetup& setup() const { return setup_; }
+
+    Statistics run(Dispatch& dispatch) const {
         const unsigned axes = masked(descriptor_.compute_pgm_rsrc2, COMPUTE_PGM_RSRC2_ENABLE_VGPR_WORKITEM_ID) + 1;
-        run_grid(executor, launch_, axes,
-                 [this](Wave& wave, const WavePlace& place) { set_scalar_inputs(wave, place); });
-        LaunchResult result{.statistics = executor.statistics()};
-        result.collect_memory(device_.memory, arguments_.buffer_addresses);
-        return result;
+        return run_grid(dispatch, axes, [this](Wave& wave, const WavePlace& place) { set_scalar_inputs(wave, place); });
     }
 
 private:
@@ -73,41 +89,41 @@ private:
     unsigned preloaded_dwords() const { return masked(descriptor_.kernarg_preload, KERNARG_PRELOAD_SPEC_LENGTH); }
 
     void read_descriptor() {
-        const CodeObject& object = loaded_.object();
-        const Symbol* symbol = object.find_symbol(kernel_.descriptor_symbol);
-        if (!symbol || symbol->offset > object.image.size() ||
-            object.image.size() - symbol->offset < sizeof descriptor_)
+        const Symbol* symbol = object_.find_symbol(kernel_.descriptor_symbol);
+        if (!symbol || symbol->offset > object_.image.size() ||
+            object_.image.size() - symbol->offset < sizeof descriptor_)
             bad_input("the code object has no kernel descriptor " + kernel_.descriptor_symbol);
         if (symbol->offset % 64 != 0) bad_input("the kernel descriptor is not aligned to 64 bytes");
-        std::memcpy(&descriptor_, &object.image[symbol->offset], sizeof descriptor_);
-        descriptor_address_ = GlobalMemory::image_base + symbol->offset;
+        std::memcpy(&descriptor_, &object_.image[symbol->offset], sizeof descriptor_);
+        descriptor_address_ = object_.base + symbol->offset;
     }
 
     void plan_waves() {
-        const Chip& chip = *device_.target.chip;
+        const Chip& chip = *object_.target.chip;
         const u32 rsrc3 = descriptor_.compute_pgm_rsrc3;
         setup_.entry = descriptor_address_ + descriptor_.kernel_code_entry_byte_offset;
         if (setup_.entry % 256 != 0) bad_input("the kernel's entry is not aligned to 256 bytes");
         if (preloaded_dwords() != 0) setup_.entry += preload_prologue_bytes;
         setup_.lanes = chip.is_rdna() && has_property(KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) ? 32 : 64;
-        setup_.limits = register_limits(device_.target, setup_.lanes, descriptor_.compute_pgm_rsrc1,
+        setup_.limits = register_limits(object_.target, setup_.lanes, descriptor_.compute_pgm_rsrc1,
                                         4 * (masked(rsrc3, COMPUTE_PGM_RSRC3_GFX90A_ACCUM_OFFSET) + 1));
-        setup_.wgp_mode = is_wgp_mode(chip, descriptor_.compute_pgm_rsrc1);
+        setup_.is_split = is_wgp_mode(chip, descriptor_.compute_pgm_rsrc1) ||
+                          (chip.has(Feature::unified_registers) && (rsrc3 & COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT) != 0);
         setup_.mode = initial_mode(descriptor_.compute_pgm_rsrc1);
-        setup_.lds_bytes = static_cast<u32>(arguments_.lds_bytes);
+        setup_.lds_bytes = static_cast<u32>(lds_bytes_);
         if (descriptor_.compute_pgm_rsrc2 & COMPUTE_PGM_RSRC2_ENABLE_PRIVATE_SEGMENT)
             setup_.scratch_bytes = descriptor_.private_segment_fixed_size +
                                    (has_property(KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK) ? dynamic_stack_bytes : 0);
     }
 
     void check_launch() const {
-        const Chip& chip = *device_.target.chip;
+        const Chip& chip = *object_.target.chip;
         if (descriptor_.group_segment_fixed_size != kernel_.lds_bytes ||
             descriptor_.private_segment_fixed_size != kernel_.scratch_bytes || setup_.lanes != kernel_.lanes)
             bad_input("the kernel descriptor and the metadata disagree on the size of LDS, of scratch or of a wave");
-        if (arguments_.lds_bytes > chip.lds_bytes)
-            bad_input(format("the launch needs %" PRIu64 " bytes of LDS, and %s has %u", arguments_.lds_bytes,
-                             chip.name, chip.lds_bytes));
+        if (lds_bytes_ > chip.lds_bytes)
+            bad_input(format("the launch needs %" PRIu64 " bytes of LDS, and %s has %u", lds_bytes_, chip.name,
+                             chip.lds_bytes));
         if (chip.has(Feature::architected_scratch) &&
             has_property(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER |
                          KERNEL_CODE_PROPERTY_ENABLE_SGPR_FLAT_SCRATCH_INIT))
@@ -115,27 +131,27 @@ private:
         if (preloaded_dwords() != 0 && !chip.has(Feature::preloaded_arguments))
             bad_input(format("the descriptor preloads arguments, which %s cannot do", chip.name));
         if (descriptor_.private_segment_fixed_size > max_scratch_bytes) bad_input("the kernel needs too much scratch");
-        const u64 size = u64{launch_.workgroup[0]} * launch_.workgroup[1] * launch_.workgroup[2];
+        const u64 size = volume(grid_.workgroup);
         if (const u64 most = std::min<u64>(kernel_.max_workgroup_size, 1024); size > most)
             bad_input(format("the workgroup has %" PRIu64 " work-items, and the kernel allows %" PRIu64, size, most));
     }
 
     u64 add_dispatch_packet() {
-        const auto size = [&](unsigned axis) { return static_cast<u16>(launch_.workgroup[axis]); };
-        const DispatchPacket packet{.dimensions = static_cast<u16>(launch_.dimensions),
+        const auto size = [&](unsigned axis) { return static_cast<u16>(grid_.workgroup[axis]); };
+        const DispatchPacket packet{.dimensions = static_cast<u16>(grid_.dimensions),
                                     .workgroup = {size(0), size(1), size(2)},
-                                    .grid = launch_.grid,
+                                    .grid = grid_.size,
                                     .scratch_bytes = setup_.scratch_bytes,
                                     .lds_bytes = setup_.lds_bytes,
                                     .descriptor = descriptor_address_,
                                     .kernarg = kernarg_address_};
         const auto bytes = std::bit_cast<std::array<u8, 64>>(packet);
-        return device_.memory.add("the dispatch packet", {bytes.begin(), bytes.end()}, false);
+        return packets_.add("the dispatch packet", {bytes.begin(), bytes.end()});
     }
 
     void collect_user_sgprs() {
         if (has_property(KERNEL_CODE_PROPERTY_ENABLE_SGPR_PRIVATE_SEGMENT_BUFFER))
-            std::ranges::copy(scratch_descriptor(*device_.target.chip, setup_.lanes), std::back_inserter(user_sgprs_));
+            std::ranges::copy(scratch_descriptor(*object_.target.chip, setup_.lanes), std::back_inserter(user_sgprs_));
         const std::pair<u32, u64> pairs[] = {
             {KERNEL_CODE_PROPERTY_ENABLE_SGPR_DISPATCH_PTR, add_dispatch_packet()},
             {KERNEL_CODE_PROPERTY_ENABLE_SGPR_QUEUE_PTR, queue_address_},
@@ -150,10 +166,10 @@ private:
             user_sgprs_.push_back(setup_.scratch_bytes);
 
         const u64 first = masked(descriptor_.kernarg_preload, KERNARG_PRELOAD_SPEC_OFFSET);
-        if (4 * (first + preloaded_dwords()) > arguments_.segment.size())
+        if (4 * (first + preloaded_dwords()) > segment_.size())
             bad_input("the descriptor preloads more arguments than there are");
         for (u64 dword = first; dword < first + preloaded_dwords(); ++dword)
-            user_sgprs_.push_back(static_cast<u32>(load_bytes(&arguments_.segment[4 * dword], 4)));
+            user_sgprs_.push_back(static_cast<u32>(load_bytes(&segment_[4 * dword], 4)));
         if (user_sgprs_.size() > user_sgpr_count()) bad_input("the descriptor enables more user SGPRs than it counts");
     }
 
@@ -166,24 +182,40 @@ private:
         set_system_sgprs(wave, place, user_sgpr_count(), descriptor_.compute_pgm_rsrc2);
     }
 
-    LoadedObject& loaded_;
-    const Case& launch_;
-    const RunOptions& options_;
+    const CodeObject& object_;
     const KernelInfo& kernel_;
-    Device device_;
+    const Grid& grid_;
+    u64 lds_bytes_;
+    Packets packets_;
     kernel_descriptor_t descriptor_{};
     u64 descriptor_address_ = 0;
     u64 queue_address_ = 0;
     u64 kernarg_address_ = 0;
-    KernelArguments arguments_;
+    std::vector<u8> segment_;
     WaveSetup setup_;
     std::vector<u32> user_sgprs_;
 };
 
 } // namespace
 
+Statistics dispatch_kernel(LoadedObject& loaded, const KernelInfo& kernel, const KernelLaunch& launch,
+                           GlobalMemory& memory, Garbage& garbage, const RunOptions& options) {
+    const KernelStart start(loaded.object(), kernel, launch, memory, garbage);
+    Dispatch dispatch(loaded.program(start.setup().lanes), memory, start.setup(), launch.grid, options);
+    return start.run(dispatch);
+}
+
 LaunchResult launch_kernel(LoadedObject& loaded, const Case& launch, const RunOptions& options) {
-    return Dispatch(loaded, launch, options).run();
+    const CodeObject& object = loaded.object();
+    const KernelInfo& kernel = object.kernel(launch.entry);
+    GlobalMemory memory;
+    Garbage garbage(~options.seed);
+    memory.add_image(object.image, object.writable);
+    const CaseArguments arguments = place_arguments(kernel, launch, *object.target.chip, memory, garbage);
+    const KernelLaunch placed{launch.grid, arguments.lds_bytes - kernel.lds_bytes, arguments.bytes};
+    LaunchResult result{.statistics = dispatch_kernel(loaded, kernel, placed, memory, garbage, options)};
+    result.collect_memory(memory, arguments.buffer_addresses);
+    return result;
 }
 
 } // namespace emu

@@ -1,59 +1,53 @@
 #include "run/launch.h"
 
+#include "run/scheduler.h"
+
 #include <algorithm>
 
 namespace emu {
 namespace {
 
 void set_item_ids(Wave& wave, unsigned first_item, const Triple& size, unsigned axes) {
+    const bool are_packed = wave.chip().has(Feature::packed_item_ids);
+    Triple id = place_in(size, first_item);
     for (unsigned lane : LanesOf{wave.exec()}) {
-        const unsigned item = first_item + lane;
-        const Triple id{item % size[0], item / size[0] % size[1], item / size[0] / size[1]};
-        if (wave.chip().has(Feature::packed_item_ids))
+        if (are_packed)
             wave.v(reg::v0)[lane] = field(id[0] | id[1] << 10 | id[2] << 20, 0, 10 * axes);
         else
             for (unsigned axis = 0; axis < std::min(axes, 3U); ++axis) wave.v(reg::v0 + axis)[lane] = id[axis];
+        for (unsigned axis = 0; ++id[axis] == size[axis] && axis < 2; ++axis) id[axis] = 0;
     }
 }
 
-void run_workgroup(Executor& executor, const Case& launch, const Triple& id, unsigned axes,
-                   const ScalarInputs& inputs) {
-    Triple size{};
-    for (unsigned axis = 0; axis < 3; ++axis)
-        size[axis] = std::min(launch.workgroup[axis], launch.grid[axis] - id[axis] * launch.workgroup[axis]);
-    executor.begin_workgroup(id);
-    const unsigned items = size[0] * size[1] * size[2];
-    for (unsigned first = 0; first < items;) {
-        Wave& wave = executor.add_wave();
-        wave.set_exec(low_bits(std::min(items - first, wave.lanes)));
-        inputs(wave, {id, first / wave.lanes, (items - 1) / wave.lanes + 1});
-        set_item_ids(wave, first, size, axes);
-        first += wave.lanes;
-    }
-    executor.run_workgroup();
+std::vector<u8> contents(const Region& region) {
+    return {region.bytes, region.bytes + region.size};
 }
 
 } // namespace
 
-Device LoadedObject::new_device(u64 seed) const {
-    Device device{.target = object_.target, .garbage = Garbage(seed)};
-    device.memory.add_image(object_.image, object_.writable.begin, object_.writable.end);
-    return device;
-}
-
 void LaunchResult::collect_memory(const GlobalMemory& memory, std::span<const u64> addresses) {
     for (const u64 address : addresses)
-        buffers.push_back(address != 0 ? memory.region_at(address).bytes : std::vector<u8>());
+        buffers.push_back(address != 0 ? contents(*memory.region_at(address)) : std::vector<u8>());
     buffer_addresses.assign(addresses.begin(), addresses.end());
-    image = memory.region_at(GlobalMemory::image_base).bytes;
+    image = contents(*memory.region_at(GlobalMemory::image_base));
 }
 
-void run_grid(Executor& executor, const Case& launch, unsigned item_id_axes, const ScalarInputs& inputs) {
-    const auto groups = [&](unsigned axis) { return (launch.grid[axis] - 1) / launch.workgroup[axis] + 1; };
-    Triple id{};
-    for (id[2] = 0; id[2] < groups(2); ++id[2])
-        for (id[1] = 0; id[1] < groups(1); ++id[1])
-            for (id[0] = 0; id[0] < groups(0); ++id[0]) run_workgroup(executor, launch, id, item_id_axes, inputs);
+Statistics run_grid(Dispatch& dispatch, unsigned item_id_axes, const ScalarInputs& inputs) {
+    const Triple counts = dispatch.grid.workgroup_counts();
+    const unsigned lanes = dispatch.setup.lanes;
+    return run_workgroups(dispatch, [&](Executor& executor, u32 number) {
+        const Triple id = place_in(counts, number);
+        const Triple size = dispatch.grid.size_of_workgroup(id);
+        const auto items = static_cast<unsigned>(volume(size));
+        const unsigned waves = (items - 1) / lanes + 1;
+        executor.begin_workgroup(number, waves);
+        for (unsigned index = 0; index < waves; ++index) {
+            Wave& wave = executor.wave(index);
+            wave.set_exec(low_bits(std::min(items - index * lanes, lanes)));
+            inputs(wave, {id, index, waves});
+            set_item_ids(wave, index * lanes, size, item_id_axes);
+        }
+    });
 }
 
 void set_system_sgprs(Wave& wave, const WavePlace& place, unsigned first, u32 rsrc2) {

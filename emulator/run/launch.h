@@ -1,8 +1,8 @@
 // Runs cases on a code object.
 #pragma once
 
-#include "run/cases.h"
-#include "run/executor.h"
+#include "run/dispatch.h"
+#include "run/kernel_arguments.h"
 
 #include <functional>
 
@@ -17,8 +17,6 @@ public:
 
     const CodeObject& object() const { return object_; }
     Program& program(unsigned lanes) { return programs_.try_emplace(lanes, object_, lanes).first->second; }
-    // A device whose memory holds a fresh copy of the object.
-    Device new_device(u64 seed) const;
 
 private:
     CodeObject object_;
@@ -41,6 +39,9 @@ LaunchResult run_case(LoadedObject& loaded, const Case& launch, const RunOptions
 LaunchResult launch_kernel(LoadedObject& loaded, const Case& launch, const RunOptions& options);
 LaunchResult launch_shader(LoadedObject& loaded, const Case& launch, const RunOptions& options);
 
+Statistics dispatch_kernel(LoadedObject& loaded, const KernelInfo& kernel, const KernelLaunch& launch,
+                           GlobalMemory& memory, Garbage& garbage, const RunOptions& options);
+
 struct WavePlace {
     Triple workgroup_id;
     unsigned index;
@@ -52,7 +53,7 @@ using ScalarInputs = std::function<void(Wave&, const WavePlace&)>;
 // Sets what COMPUTE_PGM_RSRC2 enables, from the SGPR `first` on.
 void set_system_sgprs(Wave& wave, const WavePlace& place, unsigned first, u32 rsrc2);
 
-// Runs every workgroup of the case's grid. Lanes get the first `item_id_axes` of their work-item IDs.
-void run_grid(Executor& executor, const Case& launch, unsigned item_id_axes, const ScalarInputs& inputs);
+// Runs every workgroup of the grid. Lanes get the first `item_id_axes` of their work-item IDs.
+Statistics run_grid(Dispatch& dispatch, unsigned item_id_axes, const ScalarInputs& inputs);
 
 } // namespace emu

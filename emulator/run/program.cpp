@@ -1,9 +1,13 @@
 #include "run/program.h"
 
 #include "base/error.h"
+#include "run/source_lines.h"
+
+#include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
 #include <cinttypes>
+#include <utility>
 
 namespace emu {
 namespace {
@@ -35,24 +39,28 @@ void add_index(Operand& operand, u32 index, const Wave& wave, bool is_write) {
 } // namespace
 
 Program::Program(const CodeObject& object, unsigned lanes) : object_(object), decoder_(*object.target.chip, lanes) {
-    for (const Range& range : object.executable)
-        by_dword_.resize(std::max<size_t>(by_dword_.size(), range.end / 4 + 1));
+    u64 dwords = 0;
+    for (const Range& range : object.executable) dwords = std::max(dwords, range.end / 4 + 1);
+    by_dword_ = decltype(by_dword_)(dwords);
 }
 
 const Instruction& Program::decode(u64 address) {
-    const u64 offset = address - GlobalMemory::image_base;
+    const u64 offset = address - object_.base;
     const auto range = std::ranges::find_if(object_.executable, [&](Range code) { return code.contains(offset); });
     if (range == object_.executable.end() || offset % 4 != 0)
         fault(format("the wave jumped to 0x%" PRIx64 ", where there is no code", address));
+    const std::scoped_lock lock(mutex_);
+    if (const Instruction* known = by_dword_[offset / 4]) return *known;
     Instruction& inst = instructions_.emplace_back();
     decoder_.decode(std::span(object_.image).subspan(offset, range->end - offset), address, inst);
-    by_dword_[offset / 4] = &inst;
+    by_dword_[offset / 4].store(&inst, std::memory_order_release);
     return inst;
 }
 
 const Instruction& Program::apply_index(const Instruction& inst, const Wave& wave) {
     const u32 m0 = wave.s[reg::m0];
     const std::array<u64, 3> key{inst.address, m0, wave.limits.vgprs};
+    const std::scoped_lock lock(mutex_);
     if (const auto found = indexed_.find(key); found != indexed_.end()) return found->second;
 
     Instruction indexed = inst;
@@ -73,20 +81,42 @@ const Instruction& Program::apply_index(const Instruction& inst, const Wave& wav
 }
 
 const Instruction& Program::fetch(const Wave& wave) {
-    const u64 dword = std::rotr(wave.pc - GlobalMemory::image_base, 2);
-    const Instruction& inst = dword < by_dword_.size() && by_dword_[dword] ? *by_dword_[dword] : decode(wave.pc);
+    const u64 dword = std::rotr(wave.pc - object_.base, 2);
+    const Instruction* known = dword < by_dword_.size() ? by_dword_[dword].load(std::memory_order_acquire) : nullptr;
+    const Instruction& inst = known ? *known : decode(wave.pc);
     const bool is_indexed =
         inst.has(relative_source | relative_dest) || (wave.mode.indexes_vgprs() && inst.unit == Unit::valu);
     return is_indexed && (inst.unit == Unit::salu || wave.exec() != 0) ? apply_index(inst, wave) : inst;
 }
 
+std::string Program::function_name(u64 address) const {
+    const Symbol* function = object_.function_at(address - object_.base);
+    return function ? llvm::demangle(function->name) : "?";
+}
+
 std::string Program::describe(u64 address) const {
-    const u64 offset = address - GlobalMemory::image_base;
+    const u64 offset = address - object_.base;
     const Symbol* function = object_.function_at(offset);
-    std::string text = format("%s+0x%" PRIx64 " (0x%" PRIx64 ")", function ? function->name.c_str() : "?",
+    std::string text = format("%s+0x%" PRIx64 " (0x%" PRIx64 ")", function_name(address).c_str(),
                               offset - (function ? function->offset : 0), offset);
+    const std::scoped_lock lock(mutex_);
     const auto inst = std::ranges::find(instructions_, address, &Instruction::address);
-    return inst == instructions_.end() ? text : text + ": " + inst->text;
+    if (inst != instructions_.end()) text += ": " + inst->text;
+    const char* relation = "from";
+    for (const SourcePlace& place : source_places(object_.file_with_lines, offset))
+        text += format("\n    %s %s:%u", std::exchange(relation, "inlined at"), place.file.c_str(), place.line);
+    return text;
+}
+
+std::vector<std::string> Program::names_of(u64 address) const {
+    const Symbol* function = object_.function_at(address - object_.base);
+    std::vector<std::string> names{function_name(address), function ? function->name : "?"};
+    for (const SourcePlace& place : source_places(object_.file_with_lines, address - object_.base)) {
+        if (!place.function.empty()) names.push_back(place.function);
+        for (const std::string& file : {place.file, place.file.substr(place.file.rfind('/') + 1)})
+            names.push_back(format("%s:%u", file.c_str(), place.line));
+    }
+    return names;
 }
 
 void check_register_limits(const Instruction& inst, const Wave& wave) {

@@ -1,4 +1,4 @@
-// The code of one object, decoded as it is first reached.
+// The code of one object, decoded as it is first reached. Any thread of a launch may use it.
 #pragma once
 
 #include "isa/decoder.h"
@@ -16,9 +16,15 @@ public:
 
     // The instruction at the wave's PC, with any register indexing applied. It lives as long as the program.
     const Instruction& fetch(const Wave& wave);
-    bool has_code_at(u64 address) const { return (address - GlobalMemory::image_base) / 4 < by_dword_.size(); }
-    // For messages: `function+0x10 (0x1710): instruction`.
+    bool has_code_at(u64 address) const { return (address - object_.base) / 4 < by_dword_.size(); }
+    const CodeObject& object() const { return object_; }
+
+    // For messages: `function+0x10 (0x1710): instruction`, and any source lines below it.
     std::string describe(u64 address) const;
+    std::string function_name(u64 address) const;
+    // The functions and the source places, as `file:line`, to which the instruction belongs.
+    std::vector<std::string> names_of(u64 address) const;
+    bool is_first_warning_at(const Instruction& inst) { return warned_.insert(&inst).second; }
 
 private:
     const Instruction& decode(u64 address);
@@ -26,7 +32,9 @@ private:
 
     const CodeObject& object_;
     Decoder decoder_;
-    std::vector<const Instruction*> by_dword_;
+    std::vector<std::atomic<const Instruction*>> by_dword_;
+    std::set<const Instruction*> warned_;
+    mutable std::mutex mutex_; // for decoding, and for what follows
     std::deque<Instruction> instructions_;
     // By address, M0 and the number of VGPRs.
     std::map<std::array<u64, 3>, Instruction> indexed_;

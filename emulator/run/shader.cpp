@@ -3,6 +3,7 @@
 #include "run/launch.h"
 #include "run/rasteriser.h"
 #include "run/resources.h"
+#include "run/scheduler.h"
 
 #include <algorithm>
 
@@ -47,7 +48,8 @@ std::array<u32, 24> all_inputs(const Quad& quad, const Fragment& pixel) {
 class ShaderLaunch {
 public:
     ShaderLaunch(LoadedObject& loaded, const Case& launch, const RunOptions& options)
-        : loaded_(loaded), launch_(launch), options_(options), device_(loaded.new_device(options.seed)) {
+        : loaded_(loaded), launch_(launch), options_(options) {
+        memory_.add_image(loaded.object().image, loaded.object().writable);
         const Symbol* entry = loaded.object().find_symbol(launch.entry);
         if (!entry || !entry->is_function) bad_input("the code object has no shader " + launch.entry);
         if (!chip().is_rdna()) bad_input(format("%s runs no graphics shaders", chip().name));
@@ -58,22 +60,22 @@ public:
         const u32 rsrc1 = config(draws ? pixel_rsrc1 : compute_rsrc1);
         setup_ = {.entry = GlobalMemory::image_base + entry->offset,
                   .lanes = launch.shader_lanes,
-                  .limits = register_limits(device_.target, launch.shader_lanes, rsrc1, 0),
+                  .limits = register_limits(loaded.object().target, launch.shader_lanes, rsrc1, 0),
                   .mode = draws ? pixel_mode : initial_mode(rsrc1),
                   .scratch_bytes = wave_scratch_bytes(config(draws ? pixel_scratch_ring : compute_scratch_ring)) /
                                    launch.shader_lanes,
-                  .wgp_mode = !draws && is_wgp_mode(chip(), rsrc1)};
+                  .is_split = !draws && is_wgp_mode(chip(), rsrc1)};
         bind_arguments();
     }
 
     LaunchResult run() {
         LaunchResult result = launch_.drawing ? draw(*launch_.drawing) : compute();
-        result.collect_memory(device_.memory, addresses_);
+        result.collect_memory(memory_, addresses_);
         return result;
     }
 
 private:
-    const Chip& chip() const { return *device_.target.chip; }
+    const Chip& chip() const { return *loaded_.object().target.chip; }
 
     u32 wave_scratch_bytes(u32 ring) const {
         return field(ring, 12, 18) * (chip().has(Feature::architected_scratch) ? 256 : 1024);
@@ -97,7 +99,7 @@ private:
         u64 pair = join(descriptor[0], descriptor[1]);
         if (launch_.drawing) {
             const auto bytes = std::bit_cast<std::array<u8, 16>>(descriptor);
-            pair = device_.memory.add("the driver's table", {bytes.begin(), bytes.end()}, false);
+            pair = memory_.add("the driver's table", {bytes.begin(), bytes.end()}, false);
         }
         user_sgprs_ = {field(pair, 0, 32), field(pair, 32, 32)};
     }
@@ -112,7 +114,7 @@ private:
             user_sgprs_.resize(first + std::max<size_t>(align_up(words.size(), 4) / 4, argument.has_memory() ? 2 : 0));
             std::ranges::copy(words, reinterpret_cast<u8*>(user_sgprs_.data() + first));
             if (!argument.has_memory()) continue;
-            address = device_.memory.add(format("buffer %zu", addresses_.size() - 1), argument.bytes, true);
+            address = memory_.add(format("buffer %zu", addresses_.size() - 1), argument.bytes, true);
             const u64 base = argument.kind == Argument::image ? address >> 8 : address;
             user_sgprs_[first] = field(base, 0, 32);
             user_sgprs_[first + 1] |= field(base, 32, 32);
@@ -123,12 +125,12 @@ private:
 
     LaunchResult compute() {
         setup_.lds_bytes = field(config(compute_rsrc2), 15, 9) * 512 + launch_.dynamic_lds_bytes;
-        Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
-        run_grid(executor, launch_, 3, [&](Wave& wave, const WavePlace& place) {
+        Dispatch dispatch(loaded_.program(setup_.lanes), memory_, setup_, launch_.grid, options_);
+        const auto inputs = [&](Wave& wave, const WavePlace& place) {
             std::ranges::copy(user_sgprs_, wave.s.begin());
             set_system_sgprs(wave, place, user_sgprs_.size(), all_workgroup_ids | u32{setup_.scratch_bytes != 0});
-        });
-        return {.statistics = executor.statistics()};
+        };
+        return {.statistics = run_grid(dispatch, 3, inputs)};
     }
 
     void set_pixel_inputs(Wave& wave, std::span<const Quad> quads) const {
@@ -165,7 +167,7 @@ private:
                 for (unsigned index = 4; index < terms.size(); ++index) terms[index] -= terms[index % 4];
                 const u64 address =
                     parameter_offset + (attribute * primitives.size() + primitive) * parameter_record_bytes;
-                std::memcpy(wave.lds.at(address, parameter_record_bytes, 0), terms.data(), parameter_record_bytes);
+                std::memcpy(&wave.workgroup.lds.bytes[address], terms.data(), parameter_record_bytes);
             }
         }
         return pack16(parameter_offset, later_primitives);
@@ -182,10 +184,7 @@ private:
         }
     }
 
-    PixelOutputs shade(Executor& executor, std::span<const Quad> quads, u32 wave_number) const {
-        PixelOutputs outputs;
-        executor.begin_workgroup({wave_number, 0, 0});
-        Wave& wave = executor.add_wave();
+    void start_pixel_wave(Wave& wave, std::span<const Quad> quads, PixelOutputs& outputs) const {
         u64 coverage = 0;
         for (unsigned lane = 0; lane < 4 * quads.size(); ++lane)
             coverage |= u64{quads[lane / 4].fragments[lane % 4].covered} << lane;
@@ -196,10 +195,6 @@ private:
         if (setup_.scratch_bytes != 0 && !chip().has(Feature::architected_scratch))
             wave.s[user_sgprs_.size() + 1] = wave.scratch.wave_offset();
         set_pixel_inputs(wave, quads);
-        executor.run_workgroup();
-        if (!outputs.done && std::ranges::any_of(outputs.targets, &PixelOutputs::Target::channels))
-            throw RunFailure{format("%s ended without marking its last export done", launch_.entry.c_str())};
-        return outputs;
     }
 
     LaunchResult draw(const Drawing& drawing) {
@@ -208,26 +203,43 @@ private:
         for (const Triangle& triangle : drawing.triangles)
             attributes = std::max(attributes, triangle.attributes.size());
         setup_.lds_bytes = parameter_offset + attributes * quads_per_wave * parameter_record_bytes;
-        Executor executor(loaded_.program(setup_.lanes), device_, setup_, options_);
 
         LaunchResult result;
         for (const RenderTarget& target : drawing.targets)
             result.targets.emplace_back(u64{drawing.width} * drawing.height * target.pixel_bytes);
         const std::vector<Quad> all_quads = rasterise(drawing);
-        for (size_t first = 0; first < all_quads.size(); first += quads_per_wave) {
-            const auto quads = std::span(all_quads).subspan(first, std::min(quads_per_wave, all_quads.size() - first));
-            const PixelOutputs outputs = shade(executor, quads, first / quads_per_wave);
+        if (all_quads.empty()) return result;
+        const auto quads_of = [&](size_t wave) {
+            const std::span<const Quad> rest = std::span(all_quads).subspan(wave * quads_per_wave);
+            return rest.first(std::min(quads_per_wave, rest.size()));
+        };
+        const auto waves = static_cast<u32>((all_quads.size() - 1) / quads_per_wave + 1);
+        // Later triangles must cover earlier ones.
+        RunOptions in_order = options_;
+        in_order.threads = 1;
+        Dispatch dispatch(loaded_.program(setup_.lanes), memory_, setup_,
+                          {.size = {waves * setup_.lanes, 1, 1}, .workgroup = {setup_.lanes, 1, 1}}, in_order);
+        std::map<u32, PixelOutputs> running;
+        const auto start = [&](Executor& executor, u32 wave) {
+            executor.begin_workgroup(wave, 1);
+            start_pixel_wave(executor.wave(0), quads_of(wave), running[wave]);
+        };
+        const auto finish = [&](u32 wave) {
+            const PixelOutputs& outputs = running.at(wave);
+            if (!outputs.done && std::ranges::any_of(outputs.targets, &PixelOutputs::Target::channels))
+                throw RunFailure{format("%s ended without marking its last export done", launch_.entry.c_str())};
             for (size_t index = 0; index < drawing.targets.size(); ++index)
-                write_target(drawing, drawing.targets[index], outputs, quads, result.targets[index]);
-        }
-        result.statistics = executor.statistics();
+                write_target(drawing, drawing.targets[index], outputs, quads_of(wave), result.targets[index]);
+            running.erase(wave);
+        };
+        result.statistics = run_workgroups(dispatch, start, finish);
         return result;
     }
 
     LoadedObject& loaded_;
     const Case& launch_;
     const RunOptions& options_;
-    Device device_;
+    GlobalMemory memory_;
     i64 function_ = 0; // the shader's place among the functions
     WaveSetup setup_;
     std::vector<u32> user_sgprs_;

@@ -36,7 +36,7 @@ std::string describe_operand(Wave& wave, const Operand& operand, u64 lanes) {
 
 } // namespace
 
-void trace_instruction(const std::string& wave_name, Wave& wave, const Instruction& inst, u64 exec_before,
+void trace_instruction(const std::string& wave_name, Wave& wave, const Instruction& inst, u64 offset, u64 exec_before,
                        bool scc_before) {
     u64 lanes = inst.unit == Unit::matrix ? wave.all_lanes() : exec_before;
     if (inst.has(selects_lane)) lanes = u64{1} << wave.read(inst.src[1]) % wave.lanes;
@@ -48,8 +48,8 @@ void trace_instruction(const std::string& wave_name, Wave& wave, const Instructi
         for (const Operand& operand : inst.src) effects += describe_operand(wave, operand, lanes);
     }
     if (wave.scc != scc_before || (inst.unit == Unit::salu && inst.dst.empty())) effects += format(" scc=%d", wave.scc);
-    std::printf("%s %6" PRIx64 ": %-*s%s%s\n", wave_name.c_str(), inst.address - GlobalMemory::image_base,
-                effects.empty() ? 0 : 56, inst.text.c_str(), effects.empty() ? "" : " ;", effects.c_str());
+    std::printf("%s %6" PRIx64 ": %-*s%s%s\n", wave_name.c_str(), offset, effects.empty() ? 0 : 56, inst.text.c_str(),
+                effects.empty() ? "" : " ;", effects.c_str());
 }
 
 } // namespace emu

@@ -1,0 +1,192 @@
+#include "machine/timeline.h"
+
+namespace emu {
+namespace {
+
+template <class T>
+void set_once(std::atomic<T>& target, T value) {
+    if (target.load(std::memory_order_relaxed) == 0) target.store(value, std::memory_order_relaxed);
+}
+
+bool stays_in_l2(const Event& write, const Chip& chip) {
+    return chip.has(Feature::l2_per_die) && write.inst->modifiers.scope != Scope::device;
+}
+
+} // namespace
+
+void GroupTimeline::reset() {
+    waves_.clear();
+    dirty_.clear();
+    barrier_ = nullptr;
+    for (Past* cache : {&near_cache_, &far_cache_, &scalar_cache_}) cache->clear();
+}
+
+const Moment* GroupTimeline::join(const Moment* first, const Moment* second) {
+    return first ? keep({WaveId(), std::max(first->time, second->time), first, second}) : second;
+}
+
+bool GroupTimeline::complete_barrier() {
+    bool orders_lds = true;
+    barrier_ = nullptr;
+    for (Timeline* wave : waves_) {
+        barrier_times_[wave->id_.index()] = wave->signal_.time;
+        barrier_ = join(barrier_, keep(wave->signal_));
+        orders_lds &= !wave->used_lds_since_signal_;
+    }
+    return orders_lds;
+}
+
+void Timeline::reset(WaveId id) {
+    id_ = id;
+    time_ = 1;
+    history_ = last_acquired_ = nullptr;
+    used_lds_since_signal_ = false;
+    barrier_times_ = {};
+    past_.clear();
+    near_cache_.clear();
+    group_.waves_.push_back(this);
+}
+
+// A write has a time to itself, since any store may be one that releases what came before it.
+void Timeline::record(Event& event, Space space) {
+    used_lds_since_signal_ |= space == Space::lds;
+    if (event.kind == Event::read) {
+        event.at = now();
+        return;
+    }
+    ++time_;
+    event.at = now();
+    ++time_;
+    // LDS itself refuses to be used while a load into it is in flight.
+    if (event.inst->has(loads_to_lds)) return note_seen(event, Scope::workgroup);
+    const bool is_dirty = space == Space::global && stays_in_l2(event, group_.chip_);
+    if (is_dirty) group_.dirty_.push_back(&event);
+    unfinished(space).push_back(
+        {space == Space::lds ? counters_.latest_in_lds() : counters_.latest_in_memory(), &event, !is_dirty});
+}
+
+void Timeline::finish(const UnfinishedWrite& write, u32 time) const {
+    if (write.event->at.wave == id_) set_once(write.event->finished, time);
+    if (write.publishes) set_once(write.event->published, emu::join(time, id_.number));
+}
+
+// For writes that the hardware keeps in order with whatever follows.
+void Timeline::finish_at_once(Space space) {
+    for (const UnfinishedWrite& write : unfinished(space))
+        finish(write, write.event->at.wave == id_ ? write.event->at.time : time_);
+    unfinished(space).clear();
+}
+
+void Timeline::finish_awaited() {
+    for (auto& writes : unfinished_)
+        for (; !writes.empty() && counters_.is_finished(writes.front().ticket); writes.pop_front())
+            finish(writes.front(), time_);
+    std::erase_if(acquires_, [&](const UnfinishedAcquire& acquire) {
+        if (!counters_.is_finished(acquire.ticket)) return false;
+        advance_past(acquire.moment);
+        return true;
+    });
+}
+
+void Timeline::signal_barrier() {
+    if (!group_.is_split_) finish_at_once(Space::global);
+    signal_ = now();
+    ++time_;
+    used_lds_since_signal_ = !unfinished(Space::lds).empty();
+}
+
+void Timeline::pass_barrier() {
+    barrier_times_ = group_.barrier_times_;
+    advance_past(group_.barrier_);
+}
+
+// The hardware waits for everything before it frees a wave.
+void Timeline::end() {
+    for (auto& writes : unfinished_)
+        for (; !writes.empty(); writes.pop_front()) finish(writes.front(), time_);
+    acquires_.clear();
+    signal_ = now();
+    used_lds_since_signal_ = false;
+}
+
+void Timeline::advance_past(const Moment* moment) {
+    time_ = std::max(time_, moment->time) + 1;
+    history_ = group_.keep({id_, time_ - 1, history_, moment});
+}
+
+void Timeline::acquire(const Moment* moment, Space space) {
+    if (!moment || moment == last_acquired_) return;
+    last_acquired_ = moment;
+    // One compute unit keeps its accesses to each space in order.
+    if (space == Space::lds || moment->wave.workgroup() == id_.workgroup()) {
+        for (Timeline* wave : group_.waves_) {
+            if (wave == this) continue;
+            if (space == Space::lds) wave->finish_at_once(Space::lds);
+            if (!group_.is_split_) wave->finish_at_once(Space::global);
+        }
+        advance_past(moment);
+    } else {
+        acquires_.push_back({counters_.latest_in_memory(), moment});
+    }
+}
+
+void Timeline::note_seen(Event& write, Scope scope) {
+    write.finished.store(write.at.time, std::memory_order_relaxed);
+    if (scope == Scope::device)
+        write.published.store(emu::join(write.at.time, write.at.wave.number), std::memory_order_relaxed);
+}
+
+void Timeline::invalidate(u8 caches) {
+    if (caches & Cache::near) (group_.is_split_ ? near_cache_ : group_.near_cache_).add(history_);
+    if (caches & Cache::far) group_.far_cache_.add(history_);
+    if (caches & Cache::scalar) group_.scalar_cache_.add(group_.keep(now()));
+}
+
+void Timeline::write_back() {
+    for (Event* write : group_.dirty_) unfinished(Space::global).push_back({counters_.latest_in_memory(), write, true});
+    group_.dirty_.clear();
+}
+
+Scope Timeline::scope_towards(WaveId other, Space space) const {
+    if (other.workgroup() != id_.workgroup()) return Scope::device;
+    return space == Space::global && group_.is_split_ ? Scope::workgroup : Scope::compute_unit;
+}
+
+bool Timeline::follows(WaveId other, u32 time) {
+    if (surely_follows(other, time)) return true;
+    past_.add(history_);
+    return past_.includes(other, time);
+}
+
+const char* Timeline::obstacle(const Event& write, const Instruction& load, Space space) {
+    constexpr const char* unfinished = "the store was not waited for before its wave synchronised";
+    const Scope needed = scope_towards(write.at.wave, space);
+    if (needed == Scope::compute_unit && space == Space::global) return nullptr;
+
+    WaveId wave = write.at.wave;
+    u32 time = write.finished.load(std::memory_order_relaxed);
+    if (needed == Scope::device) {
+        const u64 published = write.published.load(std::memory_order_relaxed);
+        wave = {field(published, 32, 32)};
+        time = field(published, 0, 32);
+    }
+    if (time == 0 || !follows(wave, time))
+        return needed == Scope::device && stays_in_l2(write, group_.chip_)
+                   ? "the store was not written back from its L2 before its workgroup synchronised"
+                   : unfinished;
+
+    const Scope scope = load.modifiers.scope;
+    if (scope >= needed) return nullptr;
+    Past& near_cache = group_.is_split_ ? near_cache_ : group_.near_cache_;
+    if (scope == Scope::compute_unit && !near_cache.includes(wave, time))
+        return "the load may hit in its compute unit's cache, which was not invalidated after it synchronised";
+    if (needed == Scope::device && !group_.far_cache_.includes(wave, time))
+        return "the load may hit in a cache that was not invalidated at the device's scope after it synchronised";
+    return nullptr;
+}
+
+bool Timeline::scalar_cache_shows(const Event& write) {
+    return group_.scalar_cache_.includes(write.at.wave, write.at.time);
+}
+
+} // namespace emu
