@@ -1,5 +1,6 @@
 // LLVM has some 270 features, and most only say what a chip is. One that find_target does not obey must therefore
-// agree with LLVM's own table for the chip, unless a row below says that the difference cannot matter.
+// agree with LLVM's own table for the chip, unless a row below says that the difference cannot matter. The rows also
+// cover names that the table lacks: each LLVM adds some for instructions, and its clang lists them on functions.
 #include "driver/features.h"
 
 #include "object/machine_code.h"
@@ -101,11 +102,12 @@ void check_features(std::string_view features, const Target& chip, OperatingSyst
         const bool on = !name.consume_front("-");
         if (on) name.consume_front("+");
         if (name.empty() || is_obeyed_feature(name) || !is_decided.try_emplace(name).second) continue;
+        if (is_harmless(name, on)) continue;
         if (known.empty()) known = llvm_subtarget("")->getAllProcessorFeatures();
         const auto* feature = llvm::lower_bound(known, name);
         if (feature == known.end() || name != feature->Key)
             throw Error{if_unknown, "there is no feature '" + name.str() + "'" + suggestion(name, known)};
-        if (!is_harmless(name, on) && !is_default(*feature, on, chip, os))
+        if (!is_default(*feature, on, chip, os))
             fail_unsupported(std::string("the feature '") + (on ? '+' : '-') + name.str() + "' on " + chip.name);
     }
 }

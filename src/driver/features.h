@@ -6,7 +6,7 @@
 namespace swell {
 
 // Fails unless swell's code for the chip is as each feature in the list asks, or the feature asks for nothing.
-// A name that LLVM does not know fails with `if_unknown`.
+// Any other name that LLVM does not know fails with `if_unknown`.
 void check_features(std::string_view features, const Target& chip, OperatingSystem os, Status if_unknown);
 
 } // namespace swell

@@ -96,14 +96,32 @@ def test_feature_that_is_not_obeyed_is_refused(swell, with_feature, chip, featur
 
 
 @pytest.mark.parametrize("features", ["+mai-insts,+gfx940-insts,+dpp", "-vopd,-tgsplit,+dot8-insts", "-sdwa,+sdwa",
-                                      "+DumpCode,-promote-alloca,-real-true16,+enable-flat-scratch"])
+                                      "+DumpCode,-promote-alloca,-real-true16,+enable-flat-scratch",
+                                      "+msad-insts,+mqsad-pk-insts"])  # clang 23's, which LLVM 22 does not know
 def test_feature_that_asks_for_nothing_changes_nothing(swell, with_feature, features):
     assert assembly(swell, *with_feature(features)) == assembly(swell, square())
 
 
 def test_misspelt_feature(swell):
     assert "'xnakc' (did you mean 'xnack'?)" in refusal(swell, square(), "-mattr=+xnakc", status=2)
-    assert "'k': there is no feature 'mai-inst'" in refusal(swell, square("+mai-inst"))
+    assert "'k': there is no feature 'cumod'" in refusal(swell, square("+cumod"))
+    assert "'k': there is no feature 'msad-insts'" in refusal(swell, square("-msad-insts"))
+
+
+def with_flag(name, value):
+    return square() + f'!llvm.module.flags = !{{!0}} !0 = !{{i32 1, !"amdgpu.{name}", i32 {value}}}'
+
+
+@pytest.mark.parametrize("name", ["xnack", "sramecc"])
+@pytest.mark.parametrize("value, sign", [(0, "-"), (1, "+")])
+def test_module_flag_is_obeyed(swell, name, value, sign):
+    assert f'gfx942:{name}{sign}"' in assembly(swell, with_flag(name, value))
+
+
+@pytest.mark.parametrize("chip, name, value", [("gfx1100", "xnack", 0), ("gfx1100", "sramecc", 0),
+                                               ("gfx942", "buffer.oob.mode", 1), ("gfx942", "tbuffer.oob.mode", 2)])
+def test_module_flag_that_asks_for_nothing_changes_nothing(swell, chip, name, value):
+    assert assembly(swell, with_flag(name, value), chip=chip) == assembly(swell, square(), chip=chip)
 
 
 @pytest.mark.parametrize("chip", ["gfx908", "gfx950", "gfx1010", "gfx1151", "gfx1201", "gfx11-generic"])
@@ -125,7 +143,8 @@ def test_clangs_own_features_are_accepted(swell, chip):
     ('define void @f(ptr %g) { call void %g() ["kcfi"(i32 1)] ret void }', '"kcfi"'),
     ('define void @f() { call void @llvm.trap() "trap-func-name"="stop" ret void }', "trap-func-name"),
     ('@v = addrspace(1) global i32 0 "bss-section"="mine"', "bss-section"),
-    ('!llvm.module.flags = !{!0} !0 = !{i32 1, !"amdgpu.xnack", i32 1}', "amdgpu.xnack"),
+    ('define void @f() "amdgpu-tg-split" { ret void }', "tg-split"),
+    (with_flag("novelty", 1), "amdgpu.novelty"),
     ('target datalayout = "E"', "data layout"),
     ('target datalayout = "e-p:32:32-A5"', "data layout"),
     ('target datalayout = "i64:32"', "data layout"),

@@ -17,6 +17,7 @@ constexpr NamedAttribute named_attributes[] = {
     // Of functions.
     {"amdgpu-dynamic-vgpr", "false"},
     {"amdgpu-dynamic-vgpr-block-size", "0"},
+    {"amdgpu-tg-split"},
     {"fentry-call", "false"},
     {"function-instrument", "xray-never"},
     {"instrument-function-entry-inlined"},
@@ -44,6 +45,15 @@ constexpr Attr parameter_attributes[] = {Attr::inalloca, Attr::preallocated, Att
 // Each asks for data that the program finds from the address of the code.
 constexpr const char* global_metadata[] = {"func_sanitize", "kcfi_type", "pcsections"};
 
+// Later LLVMs keep target settings in module flags. The first two have become features by now, and the others at most
+// permit looser bounds checks.
+constexpr std::string_view known_target_flags[] = {"amdgpu.xnack", "amdgpu.sramecc", "amdgpu.buffer.oob.mode",
+                                                   "amdgpu.tbuffer.oob.mode"};
+
+bool is_unknown_target_flag(std::string_view name) {
+    return name.starts_with("amdgpu.") && std::ranges::count(known_target_flags, name) == 0;
+}
+
 void check_attributes(const hir::AttributeSet& attributes, std::span<const Attr> refused_kinds) {
     for (Attr kind : refused_kinds)
         if (attributes.has(kind))
@@ -65,11 +75,10 @@ void check_parameters(const hir::Module& source, hir::AttributeListId list) {
 } // namespace
 
 void check_module_requests(const hir::Module& source) {
-    // LLVM 22 reads no flag of this form; later versions keep target settings in them.
     if (const hir::NamedMetadata* flags = source.find_named_metadata("llvm.module.flags"))
         for (hir::MetadataId flag : flags->operands)
             if (const auto parts = source.operands_of(flag); parts.size() == 3)
-                if (const std::string_view name = source.string_of(parts[1]); name.starts_with("amdgpu."))
+                if (const std::string_view name = source.string_of(parts[1]); is_unknown_target_flag(name))
                     fail_unsupported("the module flag '" + std::string(name) + "'");
     for (hir::GlobalId id : source.variables)
         check_attributes(source.function_attributes(source.globals[id].attributes), {});
