@@ -42,8 +42,9 @@ std::optional<int64_t> constant_offset(Ref gep) {
     uint64_t offset = 0;
     for (unsigned i = 1; i < gep.operand_count(); ++i) {
         const Ref operand = gep.operand(i);
-        if (!operand.is(hir::Op::integer)) return std::nullopt;
-        const uint64_t index = sign_extend(operand.word(0), std::min<uint64_t>(operand.type()->bits, 64));
+        const bool is_open = operand.is_undefined() && operand.type()->is_integer(); // so zero will do
+        if (!operand.is(hir::Op::integer) && !is_open) return std::nullopt;
+        const uint64_t index = is_open ? 0 : sign_extend(operand.word(0), std::min<uint64_t>(operand.type()->bits, 64));
         if (i > 1 && type->is_vector())
             offset += index * type->scalar()->stored_bytes();
         else

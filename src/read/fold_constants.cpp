@@ -31,8 +31,19 @@ Value lane_of(Module& module, Ref vector, uint64_t index) {
     return vector.operands()[vector.is(Op::splat) ? 0 : index];
 }
 
+// A sum, a difference or an exclusive or, of operands that need not be numbers.
+Value fold_trivial_operand(Module& module, Op op, const Type* type, Ref a, Ref b) {
+    if (is_cast(op) || a.type() != type || b.type() != type || !type->scalar()->is_integer()) return {};
+    if (a.is(Op::poison) || b.is(Op::poison)) return module.undefined(type);
+    if (op == Op::bit_xor && a.is(Op::undef) && b.is(Op::undef)) return module.zero(type);
+    if (a.is(Op::undef) || b.is(Op::undef)) return module.undefined(type, Op::undef);
+    if (b.is_zero()) return a.value();
+    return a.is_zero() && op != Op::sub ? b.value() : Value();
+}
+
 // A cast has only one operand, which is given as both.
 Value fold_numbers(Module& module, Op op, const Type* type, Ref a, Ref b) {
+    if (const Value trivial = fold_trivial_operand(module, op, type, a, b)) return trivial;
     if (!is_number(a) || !is_number(b) || a.type() != b.type() || (!type->is_integer() && !type->is_float())) return {};
     llvm::APInt bits = bits_of(a);
     if (op == Op::bitcast) {
@@ -62,6 +73,7 @@ Value Builder::fold_lanes(const Type* type, MakeLane make_lane) {
 
 Value Builder::fold_arithmetic(const Node& node, Ref a, Ref b) {
     if (!node.type->is_vector()) return fold_numbers(module, node.op, node.type, a, b);
+    if (const Value trivial = fold_trivial_operand(module, node.op, node.type, a, b)) return trivial;
     if (!has_known_lanes(a) || !has_known_lanes(b) || a.type() != b.type() || !node.type->has_lanes_of(*a.type()))
         return {};
     return fold_lanes(node.type, [&](uint64_t i) {
@@ -77,12 +89,15 @@ Value Builder::fold_lane_moves(const Node& node, std::span<const Value> operands
     if (node.op == Op::shufflevector) {
         if (!has_known_lanes(last) || last.type() != first.type() || node.type->is_scalable) return {};
         return fold_lanes(node.type, [&](uint64_t i) {
-            const auto index = static_cast<uint64_t>(std::get<Indices>(node.payload).list[i]);
+            const auto chosen = std::get<Indices>(node.payload).list[i];
+            if (chosen < 0) return module.undefined(node.type->scalar(), Op::undef);
+            const auto index = static_cast<uint64_t>(chosen);
             return index < 2 * count ? lane_of(module, index < count ? first : last, index % count) : Value();
         });
     }
+    if (!last.type()->is_integer() || (!last.integer() && !last.is_undefined())) return {};
     const uint64_t index = last.integer().value_or(count);
-    if (index >= count) return {};
+    if (index >= count) return module.undefined(node.type);
     if (node.op == Op::extractelement) return lane_of(module, first, index);
     return fold_lanes(node.type, [&](uint64_t i) { return i == index ? operands[1] : lane_of(module, first, i); });
 }
@@ -90,11 +105,17 @@ Value Builder::fold_lane_moves(const Node& node, std::span<const Value> operands
 // Typed pointers leave many expressions that are no more than another way to write a constant.
 Value Builder::fold(const Node& node, std::span<const Value> operands) {
     const Ref first(module.constants, operands[0]), last(module.constants, operands.back());
-    auto is_zero = [&](Value operand) { return Ref(module.constants, operand).is_zero(); };
-    if (node.type == first.type() && node.type->scalar()->is_pointer() &&
-        (node.op == Op::bitcast || (node.op == Op::getelementptr && std::ranges::all_of(operands.subspan(1), is_zero))))
+    auto adds_nothing = [&](Value operand) {
+        const Ref index(module.constants, operand);
+        return index.is_zero() || (index.is_undefined() && index.type()->scalar()->is_integer());
+    };
+    const bool stays = node.op == Op::getelementptr && std::ranges::all_of(operands.subspan(1), adds_nothing);
+    if (node.type == first.type() && node.type->scalar()->is_pointer() && (node.op == Op::bitcast || stays))
         return operands[0];
-    if (node.op == Op::add && first.is(Op::integer) && last.is_expression() && last.type() == first.type())
+    if (stays && node.type->is_vector() && !node.type->is_scalable && node.type->scalar() == first.type())
+        return fold_lanes(node.type, [&](uint64_t) { return operands[0]; });
+    if (node.op == Op::add && first.is(Op::integer) && !first.is_zero() && last.is_expression() &&
+        last.type() == first.type())
         return module.constant(node, std::array{operands[1], operands[0]});
     if (node.op == Op::add || node.op == Op::sub || node.op == Op::bit_xor) return fold_arithmetic(node, first, last);
     if (node.op >= Op::extractelement && node.op <= Op::shufflevector) return fold_lane_moves(node, operands);

@@ -91,6 +91,18 @@ def test_lds_is_shared_with_callees(program):
     program.check()
 
 
+def test_undefined_index_in_an_initialiser_counts_as_zero(program):
+    program.add("""
+        @rows = addrspace(4) constant [2 x [2 x i32]] [[2 x i32] [i32 10, i32 20], [2 x i32] [i32 30, i32 40]]
+        @table = addrspace(1) global [2 x ptr addrspace(4)] [
+          ptr addrspace(4) getelementptr ([2 x i32], ptr addrspace(4) @rows, i64 1, i64 undef),
+          ptr addrspace(4) getelementptr ([2 x i32], ptr addrspace(4) @rows, i32 poison, i32 1)]""")
+    program.mapping("follow", "i32", "%slot = getelementptr ptr addrspace(4), ptr addrspace(1) @table, i32 %x; "
+                    "%p = load ptr addrspace(4), ptr addrspace(1) %slot; %r = load i32, ptr addrspace(4) %p",
+                    [0, 1], [30, 20])
+    program.check()
+
+
 def test_initialisers_hold_addresses(program):
     program.add("""
         @numbers = addrspace(4) constant {i8, <2 x i16>, [2 x i32]} {i8 1, <2 x i16> <i16 2, i16 3>,

@@ -21,6 +21,16 @@ INITIALISERS = [
     (f"i32 extractelement ({PAIR}, i32 1)", "i32 2"),
     (f"<2 x i32> insertelement ({PAIR}, i32 7, i32 0)", "<2 x i32> <i32 7, i32 2>"),
     (f"<2 x i32> shufflevector (<2 x i32> zeroinitializer, {PAIR}, <2 x i32> <i32 3, i32 0>)", "i64 2"),
+    # Where an operand is undefined, these are the values that LLVM chooses.
+    (f"i64 add (i64 undef, i64 {ADDRESS})", "i64 undef"),
+    (f"i64 sub (i64 {ADDRESS}, i64 poison)", "i64 poison"),
+    (f"i64 xor (i64 0, i64 {ADDRESS})", f"i64 {ADDRESS}"),
+    (f"<2 x i32> xor ({PAIR}, <2 x i32> <i32 undef, i32 1>)", "<2 x i32> <i32 undef, i32 3>"),
+    (f"i32 extractelement ({PAIR}, i32 undef)", "i32 poison"),
+    (f"<2 x i32> insertelement ({PAIR}, i32 7, i32 2)", "<2 x i32> poison"),
+    (f"<2 x i32> shufflevector ({PAIR}, {PAIR}, <2 x i32> <i32 undef, i32 0>)", "<2 x i32> <i32 undef, i32 1>"),
+    ("<2 x ptr addrspace(1)> getelementptr (i8, ptr addrspace(1) @g, <2 x i64> undef)",
+     "<2 x ptr addrspace(1)> splat (ptr addrspace(1) @g)"),
     ("<3 x i5> <i5 1, i5 -1, i5 17>", "i16 18401"),
 ]
 
