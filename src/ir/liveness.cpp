@@ -42,7 +42,8 @@ std::vector<DistantUse> find_distant_uses(const Function& fn) {
     return sorted;
 }
 
-// Leaves out the longest-lived values until the lists' total length is linear in the function's size.
+// Leaves out values until the lists' total length is linear in the function's size. Each use of one costs a reload, so
+// those that live longest for each use go first.
 IdVector<ValueId, bool> choose_untracked(const Function& fn, std::span<const DistantUse> uses) {
     const uint64_t size = fn.values.size() + fn.blocks.size();
     const uint64_t allowance = std::min(100'000 + 32 * size, 1'000'000 + 4 * size);
@@ -51,8 +52,14 @@ IdVector<ValueId, bool> choose_untracked(const Function& fn, std::span<const Dis
     IdVector<LoopId, LoopId> outermost(fn.loops.size());
     for (LoopId loop : fn.loops.ids())
         outermost[loop] = fn.loops[loop].parent ? outermost[fn.loops[loop].parent] : loop;
-    std::vector<std::pair<uint32_t, ValueId>> spans;
+    struct Span {
+        uint32_t blocks_per_use;
+        ValueId value;
+        uint32_t blocks;
+    };
+    std::vector<Span> spans;
     for (size_t i = 0; i < uses.size(); ++i) {
+        const size_t first_use = i;
         BlockId first = fn.values[uses[i].value].def->block, last = uses[i].block;
         for (; i + 1 < uses.size() && uses[i + 1].value == uses[i].value; ++i) last = std::max(last, uses[i + 1].block);
         // A use in a loop that the definition is not in keeps the value live all round that loop.
@@ -62,14 +69,15 @@ IdVector<ValueId, bool> choose_untracked(const Function& fn, std::span<const Dis
             else if (!fn.loops[loop].contains(first))
                 last = fn.loops[loop].latch;
         }
-        spans.emplace_back(last.index - first.index, uses[i].value);
+        const uint32_t blocks = last.index - first.index;
+        spans.push_back({static_cast<uint32_t>(blocks / (i + 1 - first_use)), uses[i].value, blocks});
     }
-    std::sort(spans.begin(), spans.end());
+    std::ranges::sort(spans, {}, [](const Span& span) { return std::pair(span.blocks_per_use, span.value); });
     IdVector<ValueId, bool> untracked(fn.values.size());
     uint64_t total = 0;
-    for (auto [span, value] : spans) {
-        total += span;
-        untracked[value] = total > allowance;
+    for (const Span& span : spans) {
+        total += span.blocks;
+        untracked[span.value] = total > allowance;
     }
     return untracked;
 }

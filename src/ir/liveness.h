@@ -13,8 +13,8 @@ public:
     std::span<const ValueId> live_in(BlockId block) const { return live_ins.of(block); }
     std::span<const ValueId> live_out(BlockId block) const { return live_outs.of(block); }
 
-    // When thousands of values span thousands of blocks, listing them all would take quadratic time. The longest
-    // are then left out of every list, and stay in memory between blocks.
+    // When thousands of values span thousands of blocks, listing them all would take quadratic time. Those that
+    // are used most seldom are then left out of every list, and stay in memory between blocks.
     bool is_untracked(ValueId value) const { return !untracked.empty() && untracked[value]; }
 
 private:

@@ -16,6 +16,7 @@ namespace {
 
 constexpr uint32_t preload_prologue_words = 64;
 constexpr uint32_t most_long_branch_words = 10;
+constexpr size_t most_own_operands = 3;
 
 struct BranchPair {
     Op taken, not_taken;
@@ -60,9 +61,14 @@ private:
     uint32_t here() const { return static_cast<uint32_t>(code.words.size()); }
 
     void emit(Op op, std::initializer_list<Operand> defs, std::initializer_list<Operand> uses, int32_t offset = 0) {
-        Instr* instr = fn.create(op, std::span(defs.begin(), defs.size()), std::span(uses.begin(), uses.size()));
-        instr->offset = offset;
-        emitter.emit(*instr);
+        SWELL_CHECK(defs.size() + uses.size() <= most_own_operands);
+        own = {.op = op,
+               .num_defs = static_cast<uint32_t>(defs.size()),
+               .num_uses = static_cast<uint32_t>(uses.size()),
+               .offset = offset};
+        std::ranges::copy(defs, own.defs().begin());
+        std::ranges::copy(uses, own.uses().begin());
+        emitter.emit(own);
     }
 
     void wait_for_scalar_loads() {
@@ -251,6 +257,7 @@ private:
     Function& fn;
     const KernelInfo& kernel;
     std::vector<uint32_t>* instr_words;
+    Instr& own = *fn.create(Op::s_nop, 0, most_own_operands); // serves for each instruction that is made here
     Code code;
     InstrEncoder emitter;
     std::vector<std::vector<uint32_t>> assembled;

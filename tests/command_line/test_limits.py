@@ -145,6 +145,13 @@ def test_large_function_compiles(swell, shape, instructions):
 
 
 @not_sanitized
+def test_values_used_throughout_a_large_function_stay_in_registers(swell):
+    """Each exit keeps a value alive, and they are too many to track. The lane masks are read at every exit."""
+    text = swell("-", "-mcpu=gfx942", "-filetype=asm", input=SHAPES["loop-exits"].ir(12_000).encode()).stdout
+    assert text.count(b"v_readlane") < 3 * text.count(b"global_store")
+
+
+@not_sanitized
 @pytest.mark.parametrize("name", LARGE)
 def test_large_module_compiles(swell, name):
     output = swell("-", "-o", "-", input=LARGE[name]().encode(), preexec_fn=capped(seconds=6)).stdout
