@@ -14,6 +14,7 @@ constexpr uint32_t s_nop_word = 0xbf800000, s_code_end_word = 0xbf9f0000;
 constexpr uint8_t hsa_os_abi = 64, mesa_os_abi = 66, kernel_symbol_type = 10;
 constexpr uint32_t metadata_note = 32, isa_name_note = 11;
 constexpr uint64_t largest_data_bytes = uint64_t{1} << 30;
+constexpr size_t usual_sections = 24;
 
 void set_header_fields(ObjectFile& object, const Module& module) {
     const Target& target = module.target;
@@ -100,11 +101,15 @@ void fill_code_header(ObjectFile& object, const Definition& definition, const Re
     std::memcpy(&object.sections[code.section].data[code.offset_bytes], header.data(), sizeof header);
 }
 
+bool has_own_section(const Symbol& symbol) {
+    return !symbol.section.empty() && symbol.section != ".bss";
+}
+
 SectionId data_section(ObjectFile& object, const Symbol& symbol) {
     bool has_addresses = !symbol.relocations.empty();
     bool is_constant = symbol.kind == SymbolKind::constant;
     uint64_t flags = SHF_ALLOC | (is_constant && !has_addresses ? 0 : SHF_WRITE);
-    if (!symbol.section.empty() && symbol.section != ".bss") return object.section(symbol.section, SHT_PROGBITS, flags);
+    if (has_own_section(symbol)) return object.section(symbol.section, SHT_PROGBITS, flags);
     if (is_constant) return object.section(has_addresses ? ".data.rel.ro" : ".rodata", SHT_PROGBITS, flags);
     bool is_zero = symbol.data.empty() && !has_addresses;
     return object.section(is_zero ? ".bss" : ".data", is_zero ? SHT_NOBITS : SHT_PROGBITS, flags);
@@ -150,11 +155,10 @@ void add_note(ObjectFile& object, std::string_view owner, uint32_t type, const s
 } // namespace
 
 SectionId ObjectFile::section(std::string_view name, uint32_t type, uint64_t flags) {
-    auto known = named_sections.find(name);
-    if (known == named_sections.end())
-        known = named_sections.emplace(name, sections.add({.name = std::string(name), .type = type})).first;
-    sections[known->second].flags |= flags;
-    return known->second;
+    SectionId& id = named_sections[name];
+    if (!id) id = sections.add({.name = std::string(name), .type = type});
+    sections[id].flags |= flags;
+    return id;
 }
 
 CodePadding code_padding(const Target& target) {
@@ -176,6 +180,8 @@ ObjectFile build_object(const Module& module, std::span<const Code> code) {
     std::vector<Resources> resources = total_resources(module);
     ObjectFile object;
     set_header_fields(object, module);
+    object.symbols.reserve(module.symbols.size() + code.size());
+    object.sections.reserve(usual_sections + std::ranges::count_if(module.symbols, has_own_section));
     for (const Symbol& symbol : module.symbols) object.symbols.add(declare(symbol));
     if (module.os == OperatingSystem::hsa)
         add_note(object, "AMDGPU", metadata_note, write_metadata(module, resources, MetadataForm::message_pack),

@@ -4,7 +4,7 @@
 #include "object/object.h"
 
 #include <elf.h>
-#include <map>
+#include <llvm/ADT/StringMap.h>
 
 namespace swell {
 
@@ -46,8 +46,8 @@ struct ObjectFile {
     uint8_t os_abi = 0, abi_version = 0;
     uint32_t flags = 0;
     IdVector<SectionId, Section> sections;
-    IdVector<SymbolId, ElfSymbol> symbols;                        // the module's, with the same ids, then others
-    std::map<std::string, SectionId, std::less<>> named_sections; // those that `section` added
+    IdVector<SymbolId, ElfSymbol> symbols;     // the module's, with the same ids, then others
+    llvm::StringMap<SectionId> named_sections; // those that `section` added
 
     // Adds the section if there is none of that name.
     SectionId section(std::string_view name, uint32_t type, uint64_t flags);

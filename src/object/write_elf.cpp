@@ -10,6 +10,7 @@ namespace {
 
 constexpr uint64_t page_bytes = 4096;
 constexpr size_t most_segments = 7;
+constexpr size_t rank_count = 5;
 
 // Read-only data, code, writable data, zeros, then what is not loaded.
 int rank(const Section& section) {
@@ -157,8 +158,9 @@ std::string serialize(ObjectFile& object, ElfKind kind) {
 
 std::vector<Elf64_Phdr> lay_out(ObjectFile& object, ElfKind kind) {
     std::vector<Section*> order;
-    for (Section& section : object.sections) order.push_back(&section);
-    std::ranges::sort(order, {}, [](const Section* section) { return std::pair(rank(*section), section); });
+    std::vector<Section*> by_rank[rank_count];
+    for (Section& section : object.sections) by_rank[rank(section)].push_back(&section);
+    for (const std::vector<Section*>& sections : by_rank) order.insert(order.end(), sections.begin(), sections.end());
 
     uint64_t offset = sizeof(Elf64_Ehdr) + (kind == ElfKind::shared ? most_segments * sizeof(Elf64_Phdr) : 0);
     std::vector<Elf64_Phdr> segments = {segment(PT_LOAD, PF_R, 0, 0, offset, page_bytes)};
