@@ -51,18 +51,34 @@ std::string features_of(const Target& target) {
     return "-real-true16,+wavefrontsize" + std::to_string(target.wave_size);
 }
 
-struct Toolkit {
-    explicit Toolkit(const Target& chip)
-        : subtarget(target.createMCSubtargetInfo(triple, chip.name, features_of(chip))),
-          context(triple, syntax.get(), registers.get(), subtarget.get(), &sources, &options) {}
-
+// The same for every chip, and slow to make and to destroy. Threads share them: only the register allocator's
+// iterator over aliases would write to them.
+struct Tables {
     llvm::Triple triple{"amdgcn-amd-amdhsa"};
     const llvm::Target& target = amdgcn(triple);
     llvm::MCTargetOptions options;
-    llvm::SourceMgr sources;
     std::unique_ptr<llvm::MCRegisterInfo> registers{target.createMCRegInfo(triple)};
     std::unique_ptr<llvm::MCAsmInfo> syntax{target.createMCAsmInfo(*registers, triple, options)};
     std::unique_ptr<llvm::MCInstrInfo> instructions{target.createMCInstrInfo()};
+};
+
+const Tables& tables() {
+    static const Tables shared;
+    return shared;
+}
+
+struct Toolkit {
+    explicit Toolkit(const Target& chip)
+        : subtarget(target.createMCSubtargetInfo(triple, chip.name, features_of(chip))),
+          context(triple, syntax, registers, subtarget.get(), &sources, &options) {}
+
+    const llvm::Triple& triple = tables().triple;
+    const llvm::Target& target = tables().target;
+    const llvm::MCTargetOptions& options = tables().options;
+    const llvm::MCRegisterInfo* registers = tables().registers.get();
+    const llvm::MCAsmInfo* syntax = tables().syntax.get();
+    const llvm::MCInstrInfo* instructions = tables().instructions.get();
+    llvm::SourceMgr sources;
     std::unique_ptr<llvm::MCSubtargetInfo> subtarget;
     llvm::MCContext context;
 };
@@ -208,7 +224,7 @@ private:
 
     Toolkit kit;
     WideWindow wide_window;
-    llvm::MCContext context{kit.triple, &wide_window, kit.registers.get(), kit.subtarget.get()};
+    llvm::MCContext context{kit.triple, &wide_window, kit.registers, kit.subtarget.get()};
     std::unique_ptr<llvm::MCDisassembler> decoder{kit.target.createMCDisassembler(*kit.subtarget, context)};
     std::unique_ptr<llvm::MCInstPrinter> printer{
         kit.target.createMCInstPrinter(kit.triple, 0, *kit.syntax, *kit.instructions, *kit.registers)};
