@@ -66,7 +66,7 @@ constexpr Pass passes[] = {
     OPTIONAL_WITH_COUNTS(fold_sdwa),
     OPTIONAL_WITH_COUNTS(share_results),
     OPTIONAL_WITH_COUNTS(pair_lds_accesses),
-    OPTIONAL_WITH_COUNTS(share_initial_values),
+    OPTIONAL(share_initial_values),
     REQUIRED(lower_wave_control),
     OPTIONAL(schedule),
     REQUIRED(allocate_registers),

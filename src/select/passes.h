@@ -23,6 +23,9 @@ void fold_sdwa(Function& fn, UseCounts& uses);
 // Reuses equal results, and takes invariant ones out of loops while registers last.
 void share_results(Function& fn, const UseCounts& uses);
 void pair_lds_accesses(Function& fn, const UseCounts& uses);
-void share_initial_values(Function& fn, const UseCounts& uses);
+
+// Sets a loop's accumulators once, both for the loop and for the way round it.
+// Needs:      Stage::selected.
+void share_initial_values(Function& fn);
 
 } // namespace swell

@@ -94,7 +94,7 @@ private:
 
 } // namespace
 
-void share_initial_values(Function& fn, const UseCounts&) {
+void share_initial_values(Function& fn) {
     InitialValueSharer sharer(fn);
     for (const Loop& loop : fn.loops) sharer.share(loop);
 }
