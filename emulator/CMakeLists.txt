@@ -16,9 +16,28 @@ set(llvm_archives AMDGPUDisassembler AMDGPUDesc AMDGPUUtils Analysis FrontendHLS
 list(TRANSFORM llvm_archives REPLACE ".+" "${LLVM_LIBRARY_DIR}/libLLVM\\0.a")
 target_link_libraries(swell_emulator PUBLIC ${llvm_archives} ${SWELL_ZLIB} ${SWELL_ZSTD})
 
+# What swell-run shares with the HIP runtime that it gives to programs.
+add_library(swell_run_options STATIC cli/command_line.cpp cli/program_options.cpp cli/progress.cpp)
+set_target_properties(swell_run_options PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(swell_run_options PUBLIC swell_emulator)
+
+# Under the prefix or the build folder. No linker or loader looks there, so a real ROCm is left alone.
+set(SWELL_HIP_DIRECTORY lib/swell CACHE INTERNAL "")
+# The sanitizers' build has no position-independent code.
+if(NOT SWELL_SANITIZE)
+    add_subdirectory(hip)
+endif()
+if(NOT SWELL_EMULATOR)
+    return()
+endif()
+
 find_package(PNG REQUIRED)
-add_executable(swell-run cli/command_line.cpp cli/files.cpp cli/main.cpp)
-target_link_libraries(swell-run PRIVATE swell_emulator)
+add_executable(swell-run cli/files.cpp cli/main.cpp cli/program.cpp)
+target_link_libraries(swell-run PRIVATE swell_run_options)
+set_property(SOURCE cli/program.cpp PROPERTY COMPILE_DEFINITIONS SWELL_HIP_DIRECTORY="${SWELL_HIP_DIRECTORY}")
+if(TARGET swell_hip)
+    add_dependencies(swell-run swell_hip_libraries)
+endif()
 target_link_options(swell-run PRIVATE LINKER:--gc-sections $<$<BOOL:${SWELL_LTO}>:LINKER:--no-mmap-output-file>)
 if(SWELL_STATIC)
     find_library(SWELL_PNG libpng.a REQUIRED)

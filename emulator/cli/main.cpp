@@ -1,6 +1,8 @@
 // The swell-run command.
 #include "cli/command_line.h"
 #include "cli/files.h"
+#include "cli/program.h"
+#include "cli/progress.h"
 #include "run/compare.h"
 #include "run/expectation.h"
 
@@ -32,6 +34,7 @@ void print_failure(const std::string& object_path, const std::string& subject, c
 }
 
 void print_warning(const std::string& message) {
+    erase_progress();
     std::fflush(stdout);
     std::fprintf(stderr, "swell-run: warning: %s\n", message.c_str());
 }
@@ -92,7 +95,10 @@ private:
             LaunchResult result;
             std::string problem;
             try {
-                result = run_case(loaded, launch, line_.run);
+                Progress progress(launch.entry);
+                RunOptions options = line_.run;
+                options.on_progress = progress.reporter();
+                result = run_case(loaded, launch, options);
                 problem = check_results(launch, result);
             } catch (const RunFailure& failure) {
                 problem = failure.message;
@@ -168,9 +174,16 @@ int main(int argc, char** argv) {
     try {
         emu::CommandLine line = emu::parse_command_line({argv + 1, argv + argc});
         line.run.on_warning = emu::print_warning;
-        if (!line.help) return emu::close_output(emu::Command(line).run());
-        std::fputs(emu::usage, stdout);
+        if (line.help)
+            std::fputs(emu::usage, stdout);
+        else if (line.prints_hip_library)
+            std::puts(emu::hip_library_path().c_str());
+        else
+            return line.program_words.empty() ? emu::close_output(emu::Command(line).run()) : emu::run_program(line);
         return emu::close_output(emu::all_passed);
+    } catch (const emu::InputError& error) {
+        std::fprintf(stderr, "swell-run: error: %s\n", error.message.c_str());
+        return emu::failed;
     } catch (const emu::UsageError& error) {
         std::fprintf(stderr, "swell-run: error: %s\n%s", error.message.c_str(), emu::usage);
         return emu::wrong_usage;

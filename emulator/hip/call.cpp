@@ -1,0 +1,116 @@
+#include "hip/call.h"
+
+#include "cli/progress.h"
+#include "hip/loading/soname.h"
+
+#include <atomic>
+#include <cstdio>
+#include <mutex>
+#include <utility>
+
+namespace emu::hip {
+namespace {
+
+constexpr unsigned newest_abi = 7;
+
+std::mutex runtime_lock;
+std::atomic<unsigned> linked_abi;
+bool quiet = false;
+
+thread_local Error last_result = Error::success;
+thread_local Error last_failure = Error::success;
+thread_local std::string last_message;
+
+Error record(const Failure& failure) {
+    // A program that ignores errors may repeat one without end.
+    if (!quiet && !failure.message.empty() && failure.message != last_message) tell_user("error", failure.message);
+    last_message = failure.message;
+    return last_result = last_failure = failure.code;
+}
+
+// Before HIP 7, a call that succeeds clears the error.
+Error& last_error() {
+    return abi_version() < 7 ? last_result : last_failure;
+}
+
+} // namespace
+
+void fail(Error code, std::string message) {
+    throw Failure{code, std::move(message)};
+}
+
+void require(bool condition, Error code) {
+    if (!condition) fail(code);
+}
+
+Error call(llvm::function_ref<void()> body) {
+    const std::lock_guard guard(runtime_lock);
+    try {
+        body();
+        return last_result = Error::success;
+    } catch (const Failure& failure) {
+        return record(failure);
+    } catch (const InputError& error) {
+        return record({Error::invalid_image, error.message});
+    } catch (const std::bad_alloc&) {
+        return record({Error::out_of_memory});
+    }
+}
+
+void call_back(llvm::function_ref<void()> body) {
+    struct Unlocked {
+        Unlocked() { runtime_lock.unlock(); }
+        ~Unlocked() { runtime_lock.lock(); }
+    } const unlocked;
+    body();
+}
+
+unsigned abi_version() {
+    return linked_abi != 0 ? linked_abi.load() : newest_abi;
+}
+
+void tell_user(const char* severity, const std::string& message) {
+    erase_progress();
+    std::fflush(stdout);
+    std::fprintf(stderr, "swell-run: %s: %s\n", severity, message.c_str());
+}
+
+void keep_failures_quiet() {
+    quiet = true;
+}
+
+bool are_failures_quiet() {
+    return quiet;
+}
+
+// In the loader's order, the program's own choice comes before any that is opened later.
+void swellUseAbi(unsigned version) {
+    unsigned unset = 0;
+    linked_abi.compare_exchange_strong(unset, version);
+}
+
+unsigned swellMissingCall(const char* name) {
+    return static_cast<unsigned>(call([&] { fail(Error::not_supported, format("the emulator has no %s", name)); }));
+}
+
+extern "C" {
+
+const char* swellErrorMessage() {
+    return last_message.c_str();
+}
+
+Error hipPeekAtLastError() {
+    return last_error();
+}
+
+Error hipGetLastError() {
+    return std::exchange(last_error(), Error::success);
+}
+
+Error hipExtGetLastError() {
+    return std::exchange(last_result, Error::success);
+}
+
+} // extern "C"
+
+} // namespace emu::hip
