@@ -83,7 +83,29 @@ Opcode barrier(void (*step)(Wave&), Role role) {
     return opcode;
 }
 
+// The wave comes back to the instruction until the others have arrived.
+void await_global_barrier(Wave& wave, const Instruction& inst) {
+    if (field(wave.s[reg::m0], 16, 6) + inst.modifiers.offset != 0)
+        fault("the emulator has only the first GWS barrier");
+    GlobalBarrier& barrier = wave.device.global_barrier;
+    std::optional<u64>& round = wave.global_round;
+    if (!round) {
+        const u32 other_waves = wave.v(inst.src[0].first)[wave.exec() == 0 ? 0 : std::countr_zero(wave.exec())];
+        round = barrier.arrive(other_waves, wave.workgroup.timeline, wave.memory.timeline.release());
+        wave.workgroup.has_changed.fill(true);
+    }
+    if (const Moment* end = barrier.end_of(*round)) {
+        wave.memory.timeline.acquire_at_once(end);
+        wave.workgroup.has_changed.fill(true);
+        round.reset();
+    } else {
+        wave.pc = inst.address;
+        wave.memory.note_waiting();
+    }
+}
+
 void add_barriers(OpcodeTable& table) {
+    table.add("ds_gws_barrier", {.run = await_global_barrier, .unit = Unit::lds, .results = 0, .traits = reads_m0});
     const auto signal_and_await = [](Wave& wave) {
         signal_barrier(wave);
         await_barrier(wave);

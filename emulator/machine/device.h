@@ -3,8 +3,8 @@
 
 #include "base/chip.h"
 #include "machine/findings.h"
+#include "machine/global_barrier.h"
 #include "machine/lds.h"
-#include "machine/timeline.h"
 
 namespace emu {
 
@@ -16,6 +16,7 @@ struct Device {
     std::function<void()> interrupt; // of the host
     bool is_threaded = false;
     EventTable events;
+    GlobalBarrier global_barrier;
 };
 
 struct Workgroup {

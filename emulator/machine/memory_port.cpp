@@ -74,6 +74,10 @@ bool MemoryPort::take_polling() {
     return true;
 }
 
+void MemoryPort::note_waiting() {
+    polls_ = polls_before_yielding;
+}
+
 void MemoryPort::forget_reads() {
     recent_reads_.fill({});
     polls_ = 0;
@@ -186,6 +190,8 @@ void MemoryPort::load_elsewhere(Space space, u64 address, void* destination, uns
     while (done < size_bytes && address + done < end) {
         Window& window = open(region, address + done);
         if (window.is_writable && !has_noted_read_) note_first_read(space, address);
+        if (region && window.cells && inst_->is_vector_memory() && inst_->modifiers.scope != Scope::device)
+            timeline.note_cached_load(address + done);
         const unsigned size = std::min<u64>(size_bytes - done, window.begin + window.size - (address + done));
         if (size == size_bytes) {
             load_inside(window, address, data, size, lane);

@@ -49,6 +49,7 @@ public:
 
     // Whether the wave has done nothing but read the same addresses for a while. Asking starts the count again.
     bool take_polling();
+    void note_waiting();
     void forget_reads();
 
     Timeline timeline;

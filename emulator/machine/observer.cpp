@@ -66,7 +66,7 @@ void Observer::report(Finding::Kind kind, const Touch& touch, const Event& earli
     };
     const char* reason = "with no barrier or atomic ordering between them";
     if (kind == Finding::stale_read)
-        reason = timeline_.obstacle(earlier, *inst_, touch.space);
+        reason = timeline_.obstacle(earlier, *inst_, touch.space, touch.address);
     else if (is_too_narrow(*earlier.inst, earlier.kind) || is_too_narrow(*inst_, later))
         reason = "with no ordering between them, and a scope that does not cover both";
     findings_.add({kind,
@@ -95,7 +95,8 @@ void Observer::synchronise(const Touch& touch, Event& write) {
 bool Observer::sees_ordered(const Touch& touch, Event& write, bool differs) {
     if (inst_->unit == Unit::smem && inst_->modifiers.scope == Scope::compute_unit)
         return timeline_.scalar_cache_shows(write);
-    if (!timeline_.obstacle(write, *inst_, touch.space) || findings_.is_listed(*write.inst, *inst_)) return true;
+    if (!timeline_.obstacle(write, *inst_, touch.space, touch.address) || findings_.is_listed(*write.inst, *inst_))
+        return true;
     const Scope needed = timeline_.scope_towards(write.at.wave, touch.space);
     if (is_surely_atomic(*inst_, Event::read, needed) && possible_scope(*write.inst, write.kind) >= needed) {
         // Relaxed atomics may overtake one another, but each arrives in the end.

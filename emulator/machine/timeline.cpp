@@ -18,7 +18,7 @@ void GroupTimeline::reset() {
     waves_.clear();
     dirty_.clear();
     barrier_ = nullptr;
-    for (Past* cache : {&near_cache_, &far_cache_, &scalar_cache_}) cache->clear();
+    for (CacheState* cache : {&near_cache_, &far_cache_, &scalar_cache_}) cache->reset();
 }
 
 const Moment* GroupTimeline::join(const Moment* first, const Moment* second) {
@@ -43,7 +43,7 @@ void Timeline::reset(WaveId id) {
     used_lds_since_signal_ = false;
     barrier_times_ = {};
     past_.clear();
-    near_cache_.clear();
+    near_cache_.reset();
     group_.waves_.push_back(this);
 }
 
@@ -83,15 +83,18 @@ void Timeline::finish_awaited() {
             finish(writes.front(), time_);
     std::erase_if(acquires_, [&](const UnfinishedAcquire& acquire) {
         if (!counters_.is_finished(acquire.ticket)) return false;
-        advance_past(acquire.moment);
+        acquire_at_once(acquire.moment);
         return true;
     });
 }
 
+Moment Timeline::release() {
+    return {id_, time_++, history_};
+}
+
 void Timeline::signal_barrier() {
     if (!group_.is_split_) finish_at_once(Space::global);
-    signal_ = now();
-    ++time_;
+    signal_ = release();
     used_lds_since_signal_ = !unfinished(Space::lds).empty();
 }
 
@@ -130,6 +133,11 @@ void Timeline::acquire(const Moment* moment, Space space) {
     }
 }
 
+void Timeline::acquire_at_once(const Moment* moment) {
+    ++group_.acquires_;
+    advance_past(moment);
+}
+
 void Timeline::note_seen(Event& write, Scope scope) {
     write.finished.store(write.at.time, std::memory_order_relaxed);
     if (scope == Scope::device)
@@ -137,9 +145,13 @@ void Timeline::note_seen(Event& write, Scope scope) {
 }
 
 void Timeline::invalidate(u8 caches) {
-    if (caches & Cache::near) (group_.is_split_ ? near_cache_ : group_.near_cache_).add(history_);
-    if (caches & Cache::far) group_.far_cache_.add(history_);
-    if (caches & Cache::scalar) group_.scalar_cache_.add(group_.keep(now()));
+    if (caches & Cache::near) near_cache().invalidate(history_);
+    if (caches & Cache::far) group_.far_cache_.invalidate(history_);
+    if (caches & Cache::scalar) group_.scalar_cache_.invalidate(group_.keep(now()));
+}
+
+void Timeline::note_cached_load(u64 address) {
+    for (CacheState* cache : {&near_cache(), &group_.far_cache_}) cache->note_load(address, group_.acquires_);
 }
 
 void Timeline::write_back() {
@@ -158,7 +170,7 @@ bool Timeline::follows(WaveId other, u32 time) {
     return past_.includes(other, time);
 }
 
-const char* Timeline::obstacle(const Event& write, const Instruction& load, Space space) {
+const char* Timeline::obstacle(const Event& write, const Instruction& load, Space space, u64 address) {
     constexpr const char* unfinished = "the store was not waited for before its wave synchronised";
     const Scope needed = scope_towards(write.at.wave, space);
     if (needed == Scope::compute_unit && space == Space::global) return nullptr;
@@ -177,16 +189,20 @@ const char* Timeline::obstacle(const Event& write, const Instruction& load, Spac
 
     const Scope scope = load.modifiers.scope;
     if (scope >= needed) return nullptr;
-    Past& near_cache = group_.is_split_ ? near_cache_ : group_.near_cache_;
-    if (scope == Scope::compute_unit && !near_cache.includes(wave, time))
+    // ROCm's grid barrier, like much other code, invalidates before it synchronises and not after.
+    const auto is_fresh = [&](CacheState& cache) {
+        return cache.has_dropped_old_value(wave, time) ||
+               (needed == Scope::device && cache.has_stayed_empty(address, group_.acquires_));
+    };
+    if (scope == Scope::compute_unit && !is_fresh(near_cache()))
         return "the load may hit in its compute unit's cache, which was not invalidated after it synchronised";
-    if (needed == Scope::device && !group_.far_cache_.includes(wave, time))
+    if (needed == Scope::device && !is_fresh(group_.far_cache_))
         return "the load may hit in a cache that was not invalidated at the device's scope after it synchronised";
     return nullptr;
 }
 
 bool Timeline::scalar_cache_shows(const Event& write) {
-    return group_.scalar_cache_.includes(write.at.wave, write.at.time);
+    return group_.scalar_cache_.has_dropped_old_value(write.at.wave, write.at.time);
 }
 
 } // namespace emu

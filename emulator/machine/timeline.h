@@ -1,7 +1,8 @@
 // What a wave knows of the others' accesses: which precede its own, and which of those its caches are sure to show.
-// Each workgroup is taken to run as far from the others as the chip allows, and every cache to hold every old value.
+// Each workgroup is taken to run as far from the others as the chip allows.
 #pragma once
 
+#include "machine/cache.h"
 #include "machine/events.h"
 #include "machine/wait_counters.h"
 
@@ -38,8 +39,8 @@ private:
     const Moment* barrier_ = nullptr; // the last that is complete
     std::array<u32, max_workgroup_waves> barrier_times_{};
     std::vector<Event*> dirty_; // stores that stay in this die's L2
-    // What preceded the invalidations of each cache.
-    Past near_cache_, far_cache_, scalar_cache_;
+    CacheState near_cache_, far_cache_, scalar_cache_;
+    u32 acquires_ = 0; // from other workgroups
 };
 
 class Timeline {
@@ -57,9 +58,13 @@ public:
     void end();
     void invalidate(u8 caches);
     void write_back();
+    void note_cached_load(u64 address);
+    // A moment for others to acquire, which follows all that the wave has done.
+    Moment release();
 
     // Orders what follows the current instruction after the moment, which it has seen the effect of.
     void acquire(const Moment* moment, Space space);
+    void acquire_at_once(const Moment* moment);
     // For a write whose value a wave has seen, at that scope.
     static void note_seen(Event& write, Scope scope);
 
@@ -71,7 +76,7 @@ public:
         return other == id_ || (other.workgroup() == id_.workgroup() && time <= barrier_times_[other.index()]);
     }
     // For a write that precedes the load: what is missing for the load to be sure to see it, or null.
-    const char* obstacle(const Event& write, const Instruction& load, Space space);
+    const char* obstacle(const Event& write, const Instruction& load, Space space, u64 address);
     bool scalar_cache_shows(const Event& write);
 
 private:
@@ -88,6 +93,7 @@ private:
     };
 
     Moment now() const { return {id_, time_, history_}; }
+    CacheState& near_cache() { return group_.is_split_ ? near_cache_ : group_.near_cache_; }
     void advance_past(const Moment* moment);
     void finish(const UnfinishedWrite& write, u32 time) const;
     void finish_at_once(Space space);
@@ -105,7 +111,7 @@ private:
     std::array<std::deque<UnfinishedWrite>, space_count> unfinished_;
     std::vector<UnfinishedAcquire> acquires_;
     Past past_;
-    Past near_cache_; // where the workgroup is split
+    CacheState near_cache_; // where the workgroup is split
 };
 
 } // namespace emu

@@ -5,6 +5,8 @@
 #include "base/small_float.h"
 #include "machine/memory_port.h"
 
+#include <optional>
+
 namespace emu {
 
 // The fields of the MODE register.
@@ -91,6 +93,7 @@ struct Wave {
     std::array<u32, 2> flat_scratch{}; // on RDNA, which keeps it in hardware registers
     u64 barriers_signalled = 0;
     u64 barriers_awaited = 0;
+    std::optional<u64> global_round; // while it waits at the global barrier
     std::array<u32, reg::v0> s{};
     std::vector<VectorRegister> vectors;
     Scratch scratch;

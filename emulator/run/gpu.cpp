@@ -41,8 +41,8 @@ u8* Gpu::allocate(std::string name, u64 size_bytes, Sharing sharing) {
     return nullptr;
 }
 
-bool Gpu::share(std::string name, u8* bytes, u64 size_bytes, bool is_writable) {
-    return memory_.map(std::move(name), {bytes, size_bytes}, {0, is_writable ? size_bytes : 0}, Sharing::checked);
+bool Gpu::share(std::string name, u8* bytes, u64 size_bytes, Sharing sharing, bool is_writable) {
+    return memory_.map(std::move(name), {bytes, size_bytes}, {0, is_writable ? size_bytes : 0}, sharing);
 }
 
 void Gpu::release(const u8* bytes) {

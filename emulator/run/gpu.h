@@ -15,7 +15,8 @@ public:
     // Memory full of garbage, which the host can reach at the same address. Null if there is none left.
     u8* allocate(std::string name, u64 size_bytes, Sharing sharing = Sharing::checked);
     // Lets kernels reach memory that the host already has. False if it overlaps a region.
-    bool share(std::string name, u8* bytes, u64 size_bytes, bool is_writable = true);
+    bool share(std::string name, u8* bytes, u64 size_bytes, Sharing sharing = Sharing::checked,
+               bool is_writable = true);
     // Takes the first address of what either of the two above gave.
     void release(const u8* bytes);
     // The region that holds the address, or null.

@@ -14,7 +14,6 @@ namespace {
 
 using namespace llvm::amdhsa;
 
-constexpr u32 dynamic_stack_bytes = 16 * 1024; // the runtime's default
 constexpr u32 max_scratch_bytes = 256 * 1024;
 // Firmware that preloads arguments skips the code that would load them.
 constexpr u64 preload_prologue_bytes = 256;
@@ -72,7 +71,7 @@ public:
         queue_address_ = packets_.add("the queue", queue_contents());
         segment_ = argument_segment(kernel, launch, queue_address_, garbage);
         kernarg_address_ = packets_.add("the kernel arguments", segment_);
-        plan_waves();
+        plan_waves(launch.stack_bytes);
         check_launch();
         collect_user_sgprs();
     }
@@ -98,7 +97,7 @@ private:
         descriptor_address_ = object_.base + symbol->offset;
     }
 
-    void plan_waves() {
+    void plan_waves(u32 dynamic_stack_bytes) {
         const Chip& chip = *object_.target.chip;
         const u32 rsrc3 = descriptor_.compute_pgm_rsrc3;
         setup_.entry = descriptor_address_ + descriptor_.kernel_code_entry_byte_offset;

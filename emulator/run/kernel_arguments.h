@@ -13,6 +13,7 @@ struct KernelLaunch {
     std::span<const u8> arguments; // laid out as the metadata says; the hidden ones are filled in afterwards
     // Hidden arguments that only a host can give, by their kind, such as `hidden_hostcall_buffer`.
     std::map<std::string, u64, std::less<>> services;
+    u32 stack_bytes = 16 * 1024; // for each lane, if the kernel's stack is dynamic
 };
 
 struct CaseArguments {

@@ -92,7 +92,7 @@ def test_a_missing_barrier_shows(cdna):
     expected = [item ^ 64 for item in range(128)]
     cdna.computes(body.format("s_barrier"), expected)
     cdna.faults(body.format("s_nop 0") + "; global_store_dword v1, v2, s[2:3]", "64 of 128", items=128,
-                buffer=launch.output_buffer("u32", expected))
+                buffer=launch.output_buffer("u32", expected), options=["--ideal-memory"])
 
 
 # The assembler refuses these, so they are spelt as words.

@@ -96,10 +96,11 @@ def test_a_load_into_lds_counts_as_a_load_on_gfx10(on):
 
 
 def test_a_split_barrier_holds_a_wave_only_at_its_wait(on):
-    body = "ds_store_b32 v1, v0; s_barrier_signal -1; v_xor_b32 v3, 128, v1; {}; ds_load_b32 v2, v3; s_wait_dscnt 0; {}"
+    body = ("ds_store_b32 v1, v0; s_wait_dscnt 0; s_barrier_signal -1; v_xor_b32 v3, 128, v1; {}; ds_load_b32 v2, v3;"
+            "s_wait_dscnt 0; {}")
     swapped = [item ^ 32 for item in range(64)]
     on("gfx1201").computes(body.format("s_barrier_wait -1", ""), swapped)
-    with pytest.raises(pytest.fail.Exception, match="elements differ"):
+    with pytest.raises(pytest.fail.Exception, match="race"):
         on("gfx1201").computes(body.format("", "s_barrier_wait -1"), swapped)
 
 
