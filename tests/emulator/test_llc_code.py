@@ -170,7 +170,7 @@ def test_launch_state(name, version, tmp_path):
     sources = [f"call i32 @llvm.amdgcn.{kind}.id.{axis}()" for kind in ("workitem", "workgroup") for axis in "xyz"]
     sources += [f"load i32, ptr addrspace(4) %{name}" for name in ("hidden0", "hidden20", "hidden48", "packet16")]
     stores = "".join(f"%v{index} = {source}\n%p{index} = getelementptr i32, ptr addrspace(1) %out, i32 {index}\n"
-                     f"store atomic i32 %v{index}, ptr addrspace(1) %p{index} monotonic, align 4\n"
+                     f"atomicrmw xchg ptr addrspace(1) %p{index}, i32 %v{index} monotonic\n"
                      for index, source in enumerate(sources))
     expected = [0, 1, 2, 2, 1, 0, 2, 2 | 0 << 16, 77, 5]
     llc.run(f"""{HEADER}
