@@ -50,13 +50,13 @@ std::shared_ptr<Allocation> allocate(MemoryKind kind, size_t size, const std::st
 std::shared_ptr<Allocation> allocate_heap(size_t size) {
     void* base = nullptr;
     if (size > free_device_bytes() || posix_memalign(&base, slab_bytes, size) != 0) return nullptr;
-    gpu().share(next_name("the device's malloc"), static_cast<u8*>(base), size);
+    gpu().share(next_name("the device's malloc"), static_cast<u8*>(base), size, Sharing::unchecked);
     return std::make_shared<Allocation>(MemoryKind::heap, static_cast<u8*>(base), size);
 }
 
 std::shared_ptr<Allocation> register_memory(void* base, size_t size, bool is_writable) {
     require(base && size != 0 && size <= ~reinterpret_cast<uintptr_t>(base));
-    require(gpu().share(next_name("hipHostRegister"), static_cast<u8*>(base), size, is_writable),
+    require(gpu().share(next_name("hipHostRegister"), static_cast<u8*>(base), size, Sharing::checked, is_writable),
             Error::already_registered);
     return std::make_shared<Allocation>(MemoryKind::registered, static_cast<u8*>(base), size);
 }

@@ -107,21 +107,26 @@ bool Observer::sees_ordered(const Touch& touch, Event& write, bool differs) {
     return false;
 }
 
+bool Observer::is_atomic_load(const Touch& touch, const Event& write) const {
+    const Scope needed = timeline_.scope_towards(write.at.wave, touch.space);
+    return is_surely_atomic(*inst_, Event::read, needed) ||
+           (needed == Scope::compute_unit && inst_->unit != Unit::smem && findings_.is_polling(*inst_));
+}
+
 bool Observer::sees(const Touch& touch, Event& write, bool differs) {
     if (write.at.wave == timeline_.id()) return inst_->unit != Unit::smem || sees_ordered(touch, write, differs);
     if (write.repeats_value.load(std::memory_order_relaxed)) return true;
     if (timeline_.follows(write.at.wave, write.at.time)) return sees_ordered(touch, write, differs);
 
     const Scope needed = timeline_.scope_towards(write.at.wave, touch.space);
-    const bool may_poll = needed == Scope::compute_unit && inst_->unit != Unit::smem;
-    const bool is_atomic = is_surely_atomic(*inst_, Event::read, needed) || (may_poll && findings_.is_polling(*inst_));
-    if ((is_atomic && possible_scope(*write.inst, write.kind) >= needed) || findings_.is_listed(*write.inst, *inst_)) {
+    if ((is_atomic_load(touch, write) && possible_scope(*write.inst, write.kind) >= needed) ||
+        findings_.is_listed(*write.inst, *inst_)) {
         synchronise(touch, write);
         return true;
     }
     report(Finding::race, touch, write, Event::read);
     // The old value makes a load that polls show itself.
-    return !may_poll;
+    return needed != Scope::compute_unit || inst_->unit == Unit::smem;
 }
 
 // A wave's read replaces one that is known to precede it. Otherwise readers from different workgroups are kept.
@@ -158,6 +163,11 @@ bool Observer::read(const Touch& touch, u32& value) {
         judged_write_ = may_be_unreported ? nullptr : write;
         if (!sees_judged_write_) value = old_value;
         is_plain = sees_judged_write_;
+        // Even a wave's own update hands on what the earlier ones released.
+        if (write->kind == Event::update && sees_judged_write_ && is_atomic_load(touch, *write)) {
+            timeline_.acquire(touch.atomics, touch.space);
+            is_plain = false;
+        }
     }
     note_read(touch);
     return is_plain;

@@ -52,6 +52,7 @@ private:
     Scope possible_scope(const Instruction& inst, Event::Kind kind) const;
     bool is_surely_atomic(const Instruction& inst, Event::Kind kind, Scope needed) const;
 
+    bool is_atomic_load(const Touch& touch, const Event& write) const;
     bool sees(const Touch& touch, Event& write, bool differs);
     bool sees_ordered(const Touch& touch, Event& write, bool differs);
     void synchronise(const Touch& touch, Event& write);
