@@ -40,6 +40,8 @@ bool reads_exec_outside_valu(I inst) {
            std::ranges::any_of(inst.src, touches_exec);
 }
 
+constexpr u32 never = ~0U;
+
 // A hazard lasts from an instruction that opens it to one that closes it, and strikes an instruction between them.
 struct Erratum {
     IsaRange isas;
@@ -48,7 +50,7 @@ struct Erratum {
     bool (*opens)(I);
     bool (*strikes)(I first, I inst);
     bool (*closes)(I);
-    u32 wait_states = ~0U; // that also close it
+    u32 wait_states = never; // that also close it
     bool llvm_keeps_it = true;
 };
 
@@ -63,18 +65,18 @@ constexpr Erratum errata[] = {
      [](I inst) { return inst.is_valu() || waits_for_everything(inst) || AluWait(inst).vm_vsrc(); }},
     {Isa::rdna1, "a scalar instruction overwrites a source of a store", "s_waitcnt_depctr vm_vsrc(0)",
      [](I inst) { return inst.is_vector_memory() && inst.has(stores) && inst.dst.empty(); }, overwrites_scalar_source,
-     [](I inst) { return inst.is_valu() || inst.modifiers.wait_for(Counter::vs) == 0 || AluWait(inst).vm_vsrc(); }, ~0U,
-     not_in_llvm_22},
+     [](I inst) { return inst.is_valu() || inst.modifiers.wait_for(Counter::vs) == 0 || AluWait(inst).vm_vsrc(); },
+     never, not_in_llvm_22},
     {Isa::rdna1, "an image instruction with a list of addresses follows v_writelane", "s_nop",
      [](I inst) { return inst.has(selects_lane) && inst.dst[0].is_vector(); },
-     [](I, I inst) { return has_address_list(inst); }, [](I) { return true; }, ~0U, not_in_llvm_22},
+     [](I, I inst) { return has_address_list(inst); }, [](I) { return true; }, never, not_in_llvm_22},
     {{Isa::rdna1, Isa::rdna2},
      "a long image instruction follows a scalar write to EXEC",
      "s_nop",
      [](I inst) { return inst.unit == Unit::salu && std::ranges::any_of(inst.dst, touches_exec); },
      [](I, I inst) { return has_address_list(inst) && inst.size_bytes >= 16; },
      [](I) { return true; },
-     ~0U,
+     never,
      not_in_llvm_22},
     {Isa::rdna1, "the VALU overwrites a source of a scalar load", "a SALU instruction",
      [](I inst) { return inst.unit == Unit::smem; },
@@ -100,48 +102,53 @@ constexpr Erratum errata[] = {
      3},
 };
 
-class Gfx10Auditor final : public HazardAuditor {
+class Gfx10Auditor {
 public:
     Gfx10Auditor(const Chip& chip, Allowances allowed) : isa_(chip.isa), is_lenient_(allowed.llvm_hazards) {
         for (const Erratum& erratum : errata)
-            if (erratum.isas.contains(isa_) && (erratum.llvm_keeps_it || !is_lenient_)) watches_.push_back({erratum});
+            if (erratum.isas.contains(isa_) && (erratum.llvm_keeps_it || !is_lenient_)) watches_.push_back({&erratum});
     }
 
-    void issue(const Instruction& inst) override {
-        if (is_lenient_ && (inst.role == Role::call || inst.role == Role::jump)) return reset();
+    void issue(const Instruction& inst) {
+        if (is_lenient_ && (inst.role == Role::call || inst.role == Role::jump)) return forget();
         for (Watch& watch : watches_) watch.issue(inst);
         if (isa_ != Isa::rdna1) return;
         track_memory_across_branches(inst);
         track_clause(inst);
     }
 
-    void reset() override {
-        for (Watch& watch : watches_) watch.open.clear();
-        lds_ = memory_ = {};
-        clause_left_ = 0;
-    }
+    bool operator==(const Gfx10Auditor&) const = default;
 
 private:
     struct Watch {
         void issue(const Instruction& inst) {
             for (const Instruction* first : open)
-                if (erratum.strikes(*first, inst)) report_hazard(erratum.description, *first, erratum.remedy);
-            if (!open.empty() && (erratum.closes(inst) || (passed += inst.wait_states()) >= erratum.wait_states))
-                open.clear();
-            if (!erratum.opens(inst)) return;
+                if (erratum->strikes(*first, inst)) report_hazard(erratum->description, *first, erratum->remedy);
+            if (!open.empty() && erratum->wait_states != never) passed += inst.wait_states();
+            if (!open.empty() && (erratum->closes(inst) || passed >= erratum->wait_states)) *this = {erratum};
+            if (!erratum->opens(inst)) return;
             passed = 0;
             if (std::ranges::find(open, &inst) == open.end()) open.push_back(&inst);
         }
+        bool operator==(const Watch&) const = default;
 
-        const Erratum& erratum;
+        const Erratum* erratum;
         std::vector<const Instruction*> open;
         u32 passed = 0; // wait states since the last of them
     };
 
     struct Access {
+        bool operator==(const Access&) const = default;
+
         const Instruction* inst = nullptr;
         bool is_before_branch = false;
     };
+
+    void forget() {
+        for (Watch& watch : watches_) watch = {watch.erratum};
+        lds_ = memory_ = {};
+        clause_left_ = 0;
+    }
 
     // LDS on one side of a branch and vector memory on the other may overtake each other.
     void track_memory_across_branches(const Instruction& inst) {
@@ -178,7 +185,7 @@ private:
 } // namespace
 
 std::unique_ptr<HazardAuditor> make_gfx10_auditor(const Chip& chip, Allowances allowed) {
-    return std::make_unique<Gfx10Auditor>(chip, allowed);
+    return as_auditor(Gfx10Auditor(chip, allowed));
 }
 
 } // namespace emu

@@ -11,6 +11,8 @@ namespace emu {
 struct Allowances {
     bool llvm_hazards = false; // those that LLVM 22 does not keep to, or only in part
     bool mfma_overlap = false; // an MFMA's result may overlap its sources
+
+    bool operator==(const Allowances&) const = default;
 };
 
 class HazardAuditor {
@@ -19,9 +21,28 @@ public:
 
     // Faults if the instruction comes too soon. It must stay alive, as later ones are judged against it.
     virtual void issue(const Instruction& inst) = 0;
-    // Forgets the past, for a new wave.
-    virtual void reset() = 0;
+    virtual std::unique_ptr<HazardAuditor> copy() const = 0;
+    // The other is of the same kind.
+    virtual bool equals(const HazardAuditor& other) const = 0;
 };
+
+// Makes an auditor of a value with `issue` and a defaulted `==`. The value should be small, and keep only what can
+// still matter: a loop is audited until the auditors come back to a state.
+template <class State>
+std::unique_ptr<HazardAuditor> as_auditor(State state) {
+    struct Auditor final : HazardAuditor {
+        explicit Auditor(State state) : state(std::move(state)) {}
+
+        void issue(const Instruction& inst) override { state.issue(inst); }
+        std::unique_ptr<HazardAuditor> copy() const override { return std::make_unique<Auditor>(state); }
+        bool equals(const HazardAuditor& other) const override {
+            return state == static_cast<const Auditor&>(other).state;
+        }
+
+        State state;
+    };
+    return std::make_unique<Auditor>(std::move(state));
+}
 
 using HazardAuditors = std::vector<std::unique_ptr<HazardAuditor>>;
 

@@ -8,11 +8,11 @@
 namespace emu {
 namespace {
 
-class MaskAuditor final : public HazardAuditor {
+class MaskAuditor {
 public:
     explicit MaskAuditor(Allowances allowed) : is_lenient_(allowed.llvm_hazards) {}
 
-    void issue(const Instruction& inst) override {
+    void issue(const Instruction& inst) {
         if (inst.role == Role::wait_alu) return settle(AluWait(inst));
         if (is_lenient_ && inst.unit == Unit::smem) record_writes(inst);
         if (!inst.is_valu() && !is_scalar_alu(inst)) return;
@@ -25,10 +25,7 @@ public:
             for (unsigned id = inst.src.back().first; id < end_of(inst.src.back()); ++id) is_mask_[id] = true;
     }
 
-    void reset() override {
-        is_mask_.fill(false);
-        overwriters_.fill(nullptr);
-    }
+    bool operator==(const MaskAuditor&) const = default;
 
 private:
     static unsigned end_of(const Operand& operand) { return std::min(operand.end(), reg::m0); }
@@ -74,7 +71,7 @@ private:
 } // namespace
 
 std::unique_ptr<HazardAuditor> make_mask_auditor(Allowances allowed) {
-    return std::make_unique<MaskAuditor>(allowed);
+    return as_auditor(MaskAuditor(allowed));
 }
 
 } // namespace emu

@@ -5,23 +5,23 @@
 namespace emu {
 namespace {
 
-class OperandAuditor final : public HazardAuditor {
+class OperandAuditor {
 public:
     OperandAuditor(const Chip& chip, RegisterLimits limits, Allowances allowed)
-        : chip_(chip), limits_(limits), allowed_(allowed) {}
+        : chip_(&chip), limits_(limits), allowed_(allowed) {}
 
-    void issue(const Instruction& inst) override {
+    void issue(const Instruction& inst) {
         if (inst.unit == Unit::matrix) check_matrix_overlap(inst);
         if (inst.has(wide_shift)) check_shift_count(inst.src[0]);
         if (allowed_.llvm_hazards || inst.unit != Unit::valu) return;
         if (!inst.halves.empty()) check_dual_issue(inst.halves[0], inst.halves[1]);
-        if (chip_.isa == Isa::cdna4 && inst.modifiers.op_sel != 0) check_packed_selection(inst);
-        if (chip_.isa == Isa::cdna3 && !inst.modifiers.sdwa &&
+        if (chip_->isa == Isa::cdna4 && inst.modifiers.op_sel != 0) check_packed_selection(inst);
+        if (chip_->isa == Isa::cdna3 && !inst.modifiers.sdwa &&
             (inst.mnemonic == "v_cvt_f32_fp8" || inst.mnemonic == "v_cvt_f32_bf8"))
             fault("hazard: this conversion is unreliable without SDWA");
     }
 
-    void reset() override {}
+    bool operator==(const OperandAuditor&) const = default;
 
 private:
     void check_matrix_overlap(const Instruction& inst) const {
@@ -37,7 +37,7 @@ private:
 
     // The count is fetched as a pair, and is wrong if the wave does not have the pair's second register.
     void check_shift_count(const Operand& count) const {
-        if (!IsaRange(Isa::cdna2, allowed_.llvm_hazards ? Isa::cdna2 : Isa::cdna4).contains(chip_.isa)) return;
+        if (!IsaRange(Isa::cdna2, allowed_.llvm_hazards ? Isa::cdna2 : Isa::cdna4).contains(chip_->isa)) return;
         if (count.is_vector() && count.end() - reg::v0 == limits_.vgprs + limits_.agprs)
             fault("hazard: the count of a 64-bit shift is in the last VGPR of the allocation");
     }
@@ -51,7 +51,7 @@ private:
     }
 
     void check_dual_issue(const Instruction& x, const Instruction& y) const {
-        if (chip_.isa == Isa::rdna4) {
+        if (chip_->isa == Isa::rdna4) {
             if (y.reads(x.dst[0]))
                 fault("hazard: the first half of a dual instruction overwrites a source of the second");
             return;
@@ -61,7 +61,7 @@ private:
                 fault("hazard: the halves of a dual instruction read VGPRs of one parity in the same position");
     }
 
-    const Chip& chip_;
+    const Chip* chip_;
     RegisterLimits limits_;
     Allowances allowed_;
 };
@@ -69,7 +69,7 @@ private:
 } // namespace
 
 std::unique_ptr<HazardAuditor> make_operand_auditor(const Chip& chip, RegisterLimits limits, Allowances allowed) {
-    return std::make_unique<OperandAuditor>(chip, limits, allowed);
+    return as_auditor(OperandAuditor(chip, limits, allowed));
 }
 
 } // namespace emu

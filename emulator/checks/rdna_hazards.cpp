@@ -18,40 +18,52 @@ void for_each_vgpr_read(const Instruction& inst, Visitor visit) {
         for (unsigned id = operand.first; operand.is_vector() && id < operand.end(); ++id) visit(id);
 }
 
-class RdnaAuditor final : public HazardAuditor {
+class RdnaAuditor {
 public:
     RdnaAuditor(const Chip& chip, unsigned lanes, Allowances allowed)
-        : chip_(chip), has_wave64_errata_(lanes == 64 && chip.isa == Isa::rdna3), is_lenient_(allowed.llvm_hazards) {}
+        : chip_(&chip), has_wave64_errata_(lanes == 64 && chip.isa == Isa::rdna3), is_lenient_(allowed.llvm_hazards) {}
 
-    void issue(const Instruction& inst) override {
+    void issue(const Instruction& inst) {
         if (inst.is_valu()) {
             check_previous_valu(inst);
-            if (chip_.has(Feature::transcendental_erratum)) check_transcendental_use(inst);
+            if (chip_->has(Feature::transcendental_erratum)) check_transcendental_use(inst);
             if (has_wave64_errata_) check_partial_forwarding(inst);
         }
         if (inst.unit == Unit::lds_param) check_parameter_load(inst);
-        if (chip_.isa == Isa::rdna4 && !is_lenient_) track_priority(inst);
-        if (chip_.has(Feature::export_erratum)) track_exports(inst);
+        if (chip_->isa == Isa::rdna4 && !is_lenient_) track_priority(inst);
+        if (chip_->has(Feature::export_erratum)) track_exports(inst);
         record(inst);
     }
 
-    void reset() override {
-        drained_ = valu_count_;
-        previous_valu_ = compare_to_exec_ = last_export_ = priority_change_ = nullptr;
-        memory_reads_.clear();
-    }
+    bool operator==(const RdnaAuditor&) const = default;
 
 private:
-    // Counts as they were just after the instruction.
-    struct Event {
+    struct Valu {
+        bool operator==(const Valu&) const = default;
+
         const Instruction* inst = nullptr;
-        u64 valu_count = 0;
-        u64 transcendental_count = 0;
-        u64 exec_write_count = 0;
+        bool follows_exec_write = false; // by the SALU, since the VALU instruction before
     };
 
-    bool in_flight(const Event& event) const { return event.valu_count > drained_; }
-    u64 valus_since(const Event& event) const { return valu_count_ - event.valu_count; }
+    // No rule looks back over more VALU instructions. An age is the number of them since an instruction.
+    static constexpr unsigned window = 15;
+
+    // The age of the last VALU instruction that may be in flight and passes the test; `window` if there is none.
+    template <class Test>
+    unsigned age_of(Test test) const {
+        for (unsigned age = 0; age < window && in_flight_[age].inst; ++age)
+            if (test(*in_flight_[age].inst)) return age;
+        return window;
+    }
+
+    unsigned age_of_write(unsigned id) const {
+        return age_of([id](const Instruction& valu) { return valu.writes(id); });
+    }
+
+    unsigned transcendentals_since(unsigned age) const {
+        return std::count_if(in_flight_.begin(), in_flight_.begin() + age,
+                             [](const Valu& valu) { return valu.inst->has(transcendental); });
+    }
 
     void check_previous_valu(const Instruction& inst) const {
         if (!previous_valu_) return;
@@ -92,24 +104,24 @@ private:
 
     void check_transcendental_use(const Instruction& inst) const {
         for_each_vgpr_read(inst, [&](unsigned id) {
-            const Event& write = writes_[id];
-            if (in_flight(write) && write.inst->has(transcendental) && valus_since(write) <= 5 &&
-                transcendental_count_ - write.transcendental_count <= 1)
-                report_hazard("a transcendental result is used too soon", *write.inst, "s_waitcnt_depctr va_vdst(0)");
+            const unsigned age = age_of_write(id);
+            if (age <= 5 && in_flight_[age].inst->has(transcendental) && transcendentals_since(age) <= 1)
+                report_hazard("a transcendental result is used too soon", *in_flight_[age].inst,
+                              "s_waitcnt_depctr va_vdst(0)");
         });
     }
 
     // Two sources, one written shortly before a SALU write to EXEC and one shortly after it.
     void check_partial_forwarding(const Instruction& inst) const {
         for_each_vgpr_read(inst, [&](unsigned late) {
-            const Event& after = writes_[late];
-            if (!in_flight(after) || valus_since(after) > 4) return;
+            const unsigned after = age_of_write(late);
+            if (after > 4) return;
             for_each_vgpr_read(inst, [&](unsigned early) {
-                const Event& before = writes_[early];
-                if (in_flight(before) && before.exec_write_count < after.exec_write_count &&
-                    after.valu_count - before.valu_count <= 3)
-                    report_hazard("two sources were written on either side of a change of EXEC", *after.inst,
-                                  "s_waitcnt_depctr va_vdst(0)");
+                const unsigned before = age_of_write(early);
+                if (before > after && before - after <= 3 &&
+                    std::ranges::any_of(&in_flight_[after], &in_flight_[before], &Valu::follows_exec_write))
+                    report_hazard("two sources were written on either side of a change of EXEC",
+                                  *in_flight_[after].inst, "s_waitcnt_depctr va_vdst(0)");
             });
         });
     }
@@ -117,15 +129,14 @@ private:
     void check_parameter_load(const Instruction& inst) {
         const Operand& result = inst.dst[0];
         const u32 allowed_in_flight = field(inst.encoding, 16, 4); // wait_vdst
-        if (allowed_in_flight == 0) drained_ = valu_count_;
+        if (allowed_in_flight == 0) in_flight_ = {};
         // Transcendental instructions finish out of order, so after one only a count of zero proves anything.
-        const Event& use = valu_uses_[result.first];
-        if (in_flight(use) && valus_since(use) < 15 &&
-            (valus_since(use) < allowed_in_flight || use.inst->has(transcendental) ||
-             transcendental_count_ != use.transcendental_count))
-            report_hazard("a parameter load overwrites a register that the VALU may be using", *use.inst,
+        const unsigned age =
+            age_of([&](const Instruction& valu) { return valu.reads(result) || valu.writes(result.first); });
+        if (age < window && (age < allowed_in_flight || transcendentals_since(age + 1) != 0))
+            report_hazard("a parameter load overwrites a register that the VALU may be using", *in_flight_[age].inst,
                           "a lower wait_vdst");
-        if (chip_.isa >= Isa::rdna4 && !bit(inst.encoding, 23)) memory_reads_.clear(); // wait_vm_vsrc
+        if (chip_->isa >= Isa::rdna4 && !bit(inst.encoding, 23)) memory_reads_.clear(); // wait_vm_vsrc
         for (const Instruction* reader : memory_reads_)
             if (reader->reads(result))
                 report_hazard("a parameter load overwrites a source of a memory instruction", *reader,
@@ -133,53 +144,43 @@ private:
     }
 
     void record_valu(const Instruction& inst) {
-        ++valu_count_;
-        transcendental_count_ += inst.has(transcendental);
+        std::shift_right(in_flight_.begin(), in_flight_.end(), 1);
+        in_flight_[0] = {&inst, std::exchange(has_written_exec_, false)};
         previous_valu_ = &inst;
         if (!inst.dst.empty()) compare_to_exec_ = inst.has(writes_exec) ? &inst : nullptr;
         memory_reads_.clear();
-        const Event event{&inst, valu_count_, transcendental_count_, exec_write_count_};
-        for (const Operand& operand : inst.src) std::fill_n(&valu_uses_[operand.first], operand.count, event);
-        for (const Operand& operand : inst.dst) {
-            std::fill_n(&valu_uses_[operand.first], operand.count, event);
-            std::fill_n(&writes_[operand.first], operand.count, event);
-        }
     }
 
     void record(const Instruction& inst) {
         if (inst.is_valu()) return record_valu(inst);
-        if (inst.unit == Unit::salu &&
+        if (has_wave64_errata_ && inst.unit == Unit::salu &&
             std::ranges::any_of(inst.dst, [](const Operand& dst) { return dst.covers(reg::exec); }))
-            ++exec_write_count_;
+            has_written_exec_ = true;
         // Whatever reads VGPRs from outside the VALU first waits for all of its results.
-        if (reads_vgpr_file(inst) || AluWait(inst).va_vdst()) drained_ = valu_count_;
+        if (reads_vgpr_file(inst) || AluWait(inst).va_vdst()) in_flight_ = {};
         if (inst.unit == Unit::pixel_export || AluWait(inst).vm_vsrc() || waits_for_everything(inst))
             memory_reads_.clear();
         else if (reads_vgpr_file(inst) && std::ranges::find(memory_reads_, &inst) == memory_reads_.end())
             memory_reads_.push_back(&inst);
     }
 
-    const Chip& chip_;
+    const Chip* chip_;
     bool has_wave64_errata_;
     bool is_lenient_;
-    u64 valu_count_ = 0;
-    u64 transcendental_count_ = 0;
-    u64 exec_write_count_ = 0;
-    u64 drained_ = 0; // so many VALU instructions have certainly finished
+    std::array<Valu, window> in_flight_{}; // by age; null once they have certainly finished
+    bool has_written_exec_ = false;        // since the last VALU instruction
     const Instruction* previous_valu_ = nullptr;
     const Instruction* compare_to_exec_ = nullptr; // with no VALU instruction but v_nop since
     const Instruction* priority_change_ = nullptr; // if it was the last instruction
     const Instruction* last_export_ = nullptr;     // that has not been waited for
     bool has_lowered_priority_ = false;
-    std::array<Event, reg::count> writes_{};
-    std::array<Event, reg::count> valu_uses_{};
     std::vector<const Instruction*> memory_reads_; // since the last VALU instruction
 };
 
 } // namespace
 
 std::unique_ptr<HazardAuditor> make_rdna_auditor(const Chip& chip, unsigned lanes, Allowances allowed) {
-    return std::make_unique<RdnaAuditor>(chip, lanes, allowed);
+    return as_auditor(RdnaAuditor(chip, lanes, allowed));
 }
 
 } // namespace emu

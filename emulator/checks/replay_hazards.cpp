@@ -16,11 +16,11 @@ void check_replay(const Instruction& writer, const Instruction& reader) {
                          writer.text.c_str(), reader.text.c_str()));
 }
 
-class ReplayAuditor final : public HazardAuditor {
+class ReplayAuditor {
 public:
     ReplayAuditor(const Chip& chip, Allowances allowed) : is_cdna_(chip.is_cdna()), is_lenient_(allowed.llvm_hazards) {}
 
-    void issue(const Instruction& inst) override {
+    void issue(const Instruction& inst) {
         const bool is_announced = announced_ > 0 && !is_lenient_;
         announced_ = inst.role == Role::clause ? field(inst.immediate(), 0, 6) + 1 : announced_ - (announced_ > 0);
         const bool is_memory = inst.unit == Unit::smem || ((is_cdna_ || is_announced) && inst.is_vector_memory());
@@ -38,10 +38,7 @@ public:
         check_replay(*clause_[0], *clause_[0]);
     }
 
-    void reset() override {
-        clause_.clear();
-        announced_ = 0;
-    }
+    bool operator==(const ReplayAuditor&) const = default;
 
 private:
     // A load that is replayed would see what the store wrote.
@@ -60,7 +57,7 @@ private:
 } // namespace
 
 std::unique_ptr<HazardAuditor> make_replay_auditor(const Chip& chip, Allowances allowed) {
-    return std::make_unique<ReplayAuditor>(chip, allowed);
+    return as_auditor(ReplayAuditor(chip, allowed));
 }
 
 } // namespace emu

@@ -18,20 +18,23 @@ public:
     explicit PendingWrites(const char* remedy) : remedy_(remedy) {}
 
     void add(unsigned id, const Instruction& inst) {
-        pending_.set(id);
-        writers_[id] = &inst;
+        remove(id);
+        writes_.emplace_back(id, &inst);
     }
-    void remove(unsigned id) { pending_.reset(id); }
-    void clear() { pending_.reset(); }
+    void remove(unsigned id) {
+        std::erase_if(writes_, [id](const auto& write) { return write.first == id; });
+    }
+    void clear() { writes_.clear(); }
     void check(unsigned id) const {
-        if (pending_[id])
-            report_hazard("an SGPR that the VALU has read is written and read again", *writers_[id], remedy_);
+        for (const auto& [written, writer] : writes_)
+            if (written == id)
+                report_hazard("an SGPR that the VALU has read is written and read again", *writer, remedy_);
     }
+    bool operator==(const PendingWrites&) const = default;
 
 private:
     const char* remedy_;
-    std::bitset<reg::m0> pending_;
-    std::array<const Instruction*, reg::m0> writers_{};
+    std::vector<std::pair<unsigned, const Instruction*>> writes_;
 };
 
 template <class Visitor>
@@ -40,11 +43,11 @@ void for_each_sgpr(const std::vector<Operand>& operands, Visitor visit) {
         for (unsigned id = operand.first; id < std::min(operand.end(), reg::m0); ++id) visit(id);
 }
 
-class SgprAuditor final : public HazardAuditor {
+class SgprAuditor {
 public:
     SgprAuditor(unsigned lanes, Allowances allowed) : nops_to_forget_(lanes / 8), allowed_(allowed) {}
 
-    void issue(const Instruction& inst) override {
+    void issue(const Instruction& inst) {
         const bool is_lds_nop = inst.unit == Unit::lds && inst.src.empty();
         lds_nops_ = is_lds_nop ? lds_nops_ + 1 : 0;
         if (lds_nops_ >= nops_to_forget_) read_pairs_.reset();
@@ -60,10 +63,7 @@ public:
             issue_scalar(inst);
     }
 
-    void reset() override {
-        read_pairs_.reset();
-        for (PendingWrites* writes : {&by_salu_, &by_valu_, &vcc_by_valu_}) writes->clear();
-    }
+    bool operator==(const SgprAuditor&) const = default;
 
 private:
     PendingWrites& valu_writes(unsigned id) { return is_vcc(id) ? vcc_by_valu_ : by_valu_; }
@@ -106,7 +106,7 @@ private:
 } // namespace
 
 std::unique_ptr<HazardAuditor> make_sgpr_auditor(unsigned lanes, Allowances allowed) {
-    return std::make_unique<SgprAuditor>(lanes, allowed);
+    return as_auditor(SgprAuditor(lanes, allowed));
 }
 
 } // namespace emu

@@ -13,11 +13,11 @@ bool invalidates_vector_cache(const Instruction& inst) {
            (inst.mnemonic.starts_with("buffer_wbinvl1") || inst.mnemonic.starts_with("buffer_gl"));
 }
 
-class AccessAuditor final : public HazardAuditor {
+class AccessAuditor {
 public:
     explicit AccessAuditor(const Chip& chip) : isa_(chip.isa) {}
 
-    void issue(const Instruction& inst) override {
+    void issue(const Instruction& inst) {
         if (inst.unit == Unit::control)
             issue_control(inst);
         else if (!inst.is_valu() && inst.unit != Unit::salu)
@@ -25,7 +25,7 @@ public:
         follows_nop_ = inst.role == Role::nop;
     }
 
-    void reset() override { load_ = vector_access_ = lgkm_access_ = scratch_store_ = nullptr; }
+    bool operator==(const AccessAuditor&) const = default;
 
 private:
     static void require_finished(const Instruction* access, const char* description, const char* remedy) {
@@ -36,7 +36,7 @@ private:
         if (inst.modifiers.wait_for(Counter::vm) == 0) load_ = vector_access_ = nullptr;
         if (inst.modifiers.wait_for(Counter::lgkm) == 0) lgkm_access_ = nullptr;
         if (inst.modifiers.wait_for(Counter::vs) == 0) scratch_store_ = nullptr;
-        if (isa_ == Isa::cdna1 && inst.role == Role::barrier_signal)
+        if (inst.role == Role::barrier_signal)
             for (const Instruction* access : {vector_access_, lgkm_access_})
                 require_finished(access, "an access is unfinished at a barrier", "s_waitcnt 0");
         if (inst.mnemonic != "s_sendmsg") return;
@@ -54,16 +54,18 @@ private:
         if (invalidates_vector_cache(inst))
             require_finished(load_, "a load could refill the cache after it is invalidated", "vmcnt(0)");
         if (inst.src.empty()) return;
-        if (inst.unit == Unit::smem || inst.unit == Unit::lds || inst.unit == Unit::flat) lgkm_access_ = &inst;
+        if (isa_ == Isa::cdna1) {
+            if (inst.unit == Unit::smem || inst.unit == Unit::lds || inst.unit == Unit::flat) lgkm_access_ = &inst;
+            if (inst.is_vector_memory()) vector_access_ = &inst;
+        }
         if (!inst.is_vector_memory()) return;
-        vector_access_ = &inst;
         if (!inst.dst.empty() || inst.has(loads_to_lds)) load_ = &inst;
-        if (inst.has(private_segment) && inst.has(stores)) scratch_store_ = &inst;
+        if (isa_ > Isa::rdna2 && inst.has(private_segment) && inst.has(stores)) scratch_store_ = &inst;
     }
 
     Isa isa_;
     bool follows_nop_ = false;
-    // The last of each kind, until a wait for zero.
+    // The last of each kind, until a wait for zero, on the chips that have a rule for it.
     const Instruction* load_ = nullptr;
     const Instruction* vector_access_ = nullptr;
     const Instruction* lgkm_access_ = nullptr;
@@ -73,7 +75,7 @@ private:
 } // namespace
 
 std::unique_ptr<HazardAuditor> make_access_auditor(const Chip& chip) {
-    return std::make_unique<AccessAuditor>(chip);
+    return as_auditor(AccessAuditor(chip));
 }
 
 } // namespace emu

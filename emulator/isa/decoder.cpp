@@ -73,7 +73,7 @@ Decoder::Decoder(const Chip& chip, unsigned lanes) : chip_(chip), lanes_(lanes),
 void Decoder::bind(std::string_view text, Instruction& inst) const {
     const Syntax syntax(text);
     inst.mnemonic = syntax.mnemonic;
-    inst.opcode = opcode_table().find(syntax.mnemonic, chip_.isa);
+    inst.opcode = find_opcode(syntax.mnemonic, chip_.isa);
     if (!inst.opcode) fault("unknown instruction: the emulator does not have it");
     const Opcode& opcode = *inst.opcode;
     inst.unit = opcode.unit;
@@ -92,6 +92,7 @@ void Decoder::bind(std::string_view text, Instruction& inst) const {
     if (inst.is_vector_memory() || inst.unit == Unit::smem) inst.modifiers.scope = access_scope(inst, syntax, chip_);
     if (syntax.has("lds") && !inst.has(loads_to_lds)) fault("the emulator does not have this load into LDS");
     add_implicit_operands(inst, lanes_);
+    inst.find_footprint();
 }
 
 void Decoder::bind_dual(std::string_view first, std::string_view second, Instruction& inst) const {
@@ -105,11 +106,11 @@ void Decoder::bind_dual(std::string_view first, std::string_view second, Instruc
         inst.dst.insert(inst.dst.end(), half.dst.begin(), half.dst.end());
         inst.src.insert(inst.src.end(), half.src.begin(), half.src.end());
     }
+    inst.find_footprint();
 }
 
-void Decoder::decode(std::span<const u8> code, u64 address, Instruction& inst) const {
+void Decoder::decode_afresh(std::span<const u8> code, Instruction& inst) const {
     Disassembly found = disassembler_.disassemble(code);
-    inst.address = address;
     inst.size_bytes = static_cast<u8>(found.size_bytes);
     inst.encoding = load_bytes(code.data(), std::min<size_t>(code.size(), found.size_bytes < 8 ? 4 : 8));
     inst.text = found.size_bytes != 0 ? std::move(found.text) : format(".long 0x%08x", static_cast<u32>(inst.encoding));
@@ -122,6 +123,21 @@ void Decoder::decode(std::span<const u8> code, u64 address, Instruction& inst) c
     else
         bind(whole, inst);
     check_legality(inst, chip_, lanes_);
+}
+
+// No instruction begins with another.
+void Decoder::decode(std::span<const u8> code, u64 address, Instruction& inst) {
+    const std::string_view bytes(reinterpret_cast<const char*>(code.data()), code.size());
+    for (const size_t size_bytes : {4, 8, 12}) {
+        const auto known = by_bytes_.find(bytes.substr(0, size_bytes));
+        if (known == by_bytes_.end()) continue;
+        inst = *known->second;
+        inst.address = address;
+        return;
+    }
+    inst.address = address;
+    decode_afresh(code, inst);
+    by_bytes_.emplace(bytes.substr(0, inst.size_bytes), &inst);
 }
 
 } // namespace emu

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <llvm-c/Target.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCCodeEmitter.h>
 #include <llvm/MC/MCContext.h>
@@ -28,8 +29,8 @@ const llvm::Target& find_target(const llvm::Triple& triple) {
     return *target;
 }
 
-// LLVM crashes when an operand is a literal that lies beyond the bytes it may read. So it always gets this many, and
-// instructions that are too long are refused afterwards.
+// LLVM crashes when an operand is a literal that lies beyond the bytes it may read. So it gets this many if there may
+// be one, and instructions that are too long are refused afterwards.
 constexpr unsigned window_bytes = 32;
 using Window = std::array<u8, window_bytes>;
 
@@ -60,6 +61,41 @@ bool has_reserved_selection(u64 words) {
            (!compares && (field(words, 40, 3) == 7 || field(words, 43, 2) == 3));
 }
 
+// What an instruction's format and its sources say of its length. Opcodes that always have a constant are longer.
+struct LengthHint {
+    size_t most_bytes = window_bytes;
+    size_t literal_end = 0; // if a source is a literal
+};
+
+LengthHint length_hint(u64 words, Isa isa) {
+    const auto is_literal = [words](unsigned first, unsigned bits) { return field(words, first, bits) == 255; };
+    // A source that stands for DPP, SDWA or a literal. A result may be a scalar, which LLVM decodes as it does a
+    // source.
+    const auto extends = [words](unsigned first, unsigned bits) {
+        const u32 code = field(words, first, bits);
+        return code == 233 || code == 234 || code == 249 || code == 250 || code == 254 || code == 255;
+    };
+    if (!bit(words, 31)) { // VOP1, VOP2 and VOPC
+        if (extends(9, 8) || extends(17, 8)) return {};
+        return is_literal(0, 9) ? LengthHint{8, 8} : extends(0, 9) ? LengthHint{} : LengthHint{4};
+    }
+    if (!bit(words, 30)) { // the scalar ALU's, of which SOP2 and SOP1 often have a literal
+        const bool has_literal = field(words, 28, 2) != 3 ? is_literal(0, 8) || is_literal(8, 8)
+                                                          : field(words, 23, 5) == 29 && is_literal(0, 8);
+        return {extends(0, 8) || extends(8, 8) ? 8U : 4U, has_literal ? 8U : 0U};
+    }
+    if (isa < Isa::rdna3) return {};
+    constexpr u32 vopd = 0b110010, vop3p = 0b110011, vop3 = 0b110101;
+    const u32 format = field(words, 26, 6);
+    if (format != vopd && format != vop3 && format != vop3p) return {};
+    bool is_plain = format == vopd || !extends(0, 8), has_literal = false;
+    for (const unsigned first : {32, format == vopd ? 0 : 41, format == vopd ? 0 : 50}) {
+        is_plain &= !extends(first, 9);
+        has_literal |= is_literal(first, 9);
+    }
+    return {is_plain ? 8 : window_bytes, has_literal ? 12U : 0U};
+}
+
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
     for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
         text.replace(at, from.size(), to);
@@ -69,7 +105,8 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
 
 struct Disassembler::Parts {
     Parts(const Chip& chip, unsigned lanes)
-        : subtarget(target.createMCSubtargetInfo(triple, chip.name, format("+wavefrontsize%u", lanes))) {}
+        : isa(chip.isa), subtarget(target.createMCSubtargetInfo(triple, chip.name, format("+wavefrontsize%u", lanes))) {
+    }
 
     Disassembly disassemble(const Window& bytes) const;
     std::optional<Decoded> decode(const Window& bytes) const;
@@ -80,6 +117,7 @@ struct Disassembler::Parts {
     Disassembly describe(const Decoded& decoded) const;
     std::optional<Disassembly> describe_with_literal(Window bytes, u64 size_bytes) const;
 
+    Isa isa;
     llvm::Triple triple{"amdgcn-amd-amdhsa"};
     const llvm::Target& target = find_target(triple);
     llvm::MCTargetOptions options;
@@ -100,20 +138,24 @@ Disassembler::Disassembler(const Chip& chip, unsigned lanes) : parts_(std::make_
 Disassembler::~Disassembler() = default;
 
 std::optional<Decoded> Disassembler::Parts::decode(const Window& bytes) const {
-    if (has_reserved_selection(load_bytes(bytes.data(), 8))) return std::nullopt;
-    Decoded decoded{bytes};
-    llvm::raw_string_ostream objections(decoded.objection);
-    if (decoder->getInstruction(decoded.inst, decoded.size_bytes, bytes, 0, objections) !=
-        llvm::MCDisassembler::Success)
-        return std::nullopt;
-    return decoded;
+    const u64 words = load_bytes(bytes.data(), 8);
+    if (has_reserved_selection(words)) return std::nullopt;
+    // Given more bytes than it needs, LLVM first searches its tables of longer instructions, which is most of its work.
+    for (size_t offered = length_hint(words, isa).most_bytes;; offered = window_bytes) {
+        Decoded decoded{bytes};
+        llvm::raw_string_ostream objections(decoded.objection);
+        if (decoder->getInstruction(decoded.inst, decoded.size_bytes, {bytes.data(), offered}, 0, objections) ==
+            llvm::MCDisassembler::Success)
+            return decoded;
+        if (offered == window_bytes) return std::nullopt;
+    }
 }
 
 std::string Disassembler::Parts::print(const llvm::MCInst& inst) const {
-    std::string text;
-    llvm::raw_string_ostream stream(text);
+    llvm::SmallString<128> text;
+    llvm::raw_svector_ostream stream(text);
     printer->printInst(&inst, 0, "", *subtarget, stream);
-    return llvm::StringRef(text).trim().str();
+    return text.str().trim().str();
 }
 
 Window Disassembler::Parts::encode(const llvm::MCInst& inst) const {
@@ -177,7 +219,7 @@ std::optional<Disassembly> Disassembler::Parts::describe_with_literal(Window byt
     if (!decoded || decoded->size_bytes != size_bytes || !may_have_literal(*decoded)) return std::nullopt;
     Disassembly result = describe(*decoded);
     if (result.text.find(stand_in_text) == std::string::npos) return std::nullopt;
-    replace_all(result.text, stand_in_text, format("0x%x", literal));
+    replace_all(result.text, stand_in_text, "0x" + llvm::utohexstr(literal, true));
     return result;
 }
 
@@ -193,6 +235,8 @@ Disassembly Disassembler::Parts::disassemble(const Window& bytes) const {
     for (const u64 size_bytes : {8, 12})
         if (load_bytes(&bytes[size_bytes - 4], 4) >> 7 == 1)
             if (std::optional<Disassembly> result = describe_with_literal(bytes, size_bytes)) return *result;
+    if (const size_t size_bytes = length_hint(load_bytes(bytes.data(), 8), isa).literal_end)
+        if (std::optional<Disassembly> result = describe_with_literal(bytes, size_bytes)) return *result;
     const std::optional<Decoded> decoded = decode(bytes);
     if (!decoded) return {};
     if (may_have_literal(*decoded))
@@ -203,8 +247,9 @@ Disassembly Disassembler::Parts::disassemble(const Window& bytes) const {
 Disassembly Disassembler::disassemble(std::span<const u8> code) const {
     Window bytes{};
     std::copy_n(code.begin(), std::min(code.size(), bytes.size()), bytes.begin());
-    const Disassembly result = parts_->disassemble(bytes);
-    return result.size_bytes <= code.size() ? result : Disassembly{};
+    Disassembly result = parts_->disassemble(bytes);
+    if (result.size_bytes > code.size()) return {};
+    return result;
 }
 
 } // namespace emu

@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <algorithm>
+#include <bitset>
 
 namespace emu {
 namespace {
@@ -13,16 +14,15 @@ void require(bool condition, const char* rule) {
 
 // Distinct SGPRs and literals, which all share one bus.
 unsigned count_scalar_values(const Instruction& inst) {
-    std::vector<unsigned> registers;
+    std::bitset<reg::v0> registers;
     bool has_literal = false;
     for (const Operand& operand : inst.src) {
         has_literal |= operand.kind == Operand::literal;
-        if (operand.is_scalar() && std::ranges::find(registers, operand.first) == registers.end())
-            registers.push_back(operand.first);
+        if (operand.is_scalar()) registers.set(operand.first);
     }
     // v_writelane takes a lane number in M0 by another path.
-    if (inst.has(selects_lane)) std::erase(registers, reg::m0);
-    return registers.size() + has_literal;
+    if (inst.has(selects_lane)) registers.reset(reg::m0);
+    return registers.count() + has_literal;
 }
 
 void check_tuple_alignment(const Instruction& inst) {
@@ -118,6 +118,8 @@ void check_legality(const Instruction& inst, const Chip& chip, unsigned lanes) {
     require(!inst.has(mask_source) || inst.src.back().kind == Operand::null ||
                 (inst.src.back().is_scalar() && inst.src.back().first < reg::exec),
             "the mask of a selection or a carry may not be EXEC or a constant");
+    require(inst.unit != Unit::matrix || !inst.has(accumulates) || inst.src[2].is_vector(),
+            "the indices of a sparse matrix must be in a vector register");
     if (!inst.halves.empty()) check_dual_issue(inst, chip, lanes);
     if (chip.has(Feature::wide_mad_erratum) && inst.has(early_clobber)) check_early_clobber(inst);
 }

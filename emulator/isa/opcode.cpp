@@ -1,5 +1,7 @@
 #include "isa/opcode.h"
 
+#include <mutex>
+
 namespace emu {
 
 void OpcodeTable::add(std::string_view prefix, std::string_view names, std::string_view suffix, Opcode opcode) {
@@ -23,24 +25,39 @@ const Opcode* OpcodeTable::find(std::string_view mnemonic, Isa isa) const {
     return find(mnemonic);
 }
 
-const OpcodeTable& opcode_table() {
-    static const OpcodeTable table = [] {
-        OpcodeTable all;
-        for (const auto add : {add_control_opcodes,       add_synchronisation_opcodes,
-                               add_scalar_opcodes,        add_integer_opcodes,
-                               add_float_opcodes,         add_division_opcodes,
-                               add_conversion_opcodes,    add_comparison_opcodes,
-                               add_dot_product_opcodes,   add_cross_lane_opcodes,
-                               add_small_float_opcodes,   add_scalar_float_opcodes,
-                               add_mfma_opcodes,          add_wmma_opcodes,
-                               add_scalar_memory_opcodes, add_lds_opcodes,
-                               add_flat_opcodes,          add_transposing_load_opcodes,
-                               add_buffer_opcodes,        add_cache_opcodes,
-                               add_image_opcodes,         add_pixel_opcodes})
-            add(all);
-        return all;
-    }();
-    return table;
+// Filling the whole table takes longer than most runs, so families are added until one has the mnemonic, the commonest
+// first. Nor is it worth destroying.
+const Opcode* find_opcode(std::string_view mnemonic, Isa isa) {
+    static constexpr void (*families[])(OpcodeTable&) = {add_control_opcodes,
+                                                         add_synchronisation_opcodes,
+                                                         add_scalar_memory_opcodes,
+                                                         add_scalar_opcodes,
+                                                         add_integer_opcodes,
+                                                         add_flat_opcodes,
+                                                         add_cross_lane_opcodes,
+                                                         add_comparison_opcodes,
+                                                         add_conversion_opcodes,
+                                                         add_float_opcodes,
+                                                         add_division_opcodes,
+                                                         add_lds_opcodes,
+                                                         add_buffer_opcodes,
+                                                         add_cache_opcodes,
+                                                         add_dot_product_opcodes,
+                                                         add_scalar_float_opcodes,
+                                                         add_wmma_opcodes,
+                                                         add_mfma_opcodes,
+                                                         add_transposing_load_opcodes,
+                                                         add_small_float_opcodes,
+                                                         add_image_opcodes,
+                                                         add_pixel_opcodes};
+    static std::mutex mutex;
+    static OpcodeTable& table = *new OpcodeTable;
+    static size_t added = 0;
+
+    const std::scoped_lock lock(mutex);
+    const Opcode* opcode = table.find(mnemonic, isa);
+    for (; !opcode && added < std::size(families); opcode = table.find(mnemonic, isa)) families[added++](table);
+    return opcode;
 }
 
 } // namespace emu

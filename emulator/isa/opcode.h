@@ -46,8 +46,10 @@ private:
     std::vector<Exception> exceptions_;
 };
 
-const OpcodeTable& opcode_table();
+// Null if the emulator does not have it. Any thread may ask.
+const Opcode* find_opcode(std::string_view mnemonic, Isa isa);
 
+// No two of these families have a mnemonic in common.
 void add_control_opcodes(OpcodeTable& table);
 void add_synchronisation_opcodes(OpcodeTable& table);
 void add_scalar_opcodes(OpcodeTable& table);

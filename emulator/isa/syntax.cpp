@@ -139,15 +139,18 @@ std::optional<Operand> parse_operand(std::string_view text) {
 
 std::vector<std::string_view> split_words(std::string_view text) {
     std::vector<std::string_view> words;
+    words.reserve(8);
     size_t begin = 0;
     int depth = 0;
-    for (size_t index = 0; index <= text.size(); ++index) {
-        const char c = index < text.size() ? text[index] : ' ';
+    for (size_t index = 0; index < text.size(); ++index) {
+        const char c = text[index];
+        if (c > ',' && c != '[' && c != ']') continue;
         depth += (c == '[' || c == '(') - (c == ']' || c == ')');
         if (depth > 0 || (c != ' ' && c != ',')) continue;
         if (index > begin) words.push_back(text.substr(begin, index - begin));
         begin = index + 1;
     }
+    if (depth <= 0 && begin < text.size()) words.push_back(text.substr(begin));
     return words;
 }
 
@@ -157,6 +160,7 @@ Syntax::Syntax(std::string_view text) {
     is_sdwa = strip_suffix(mnemonic, "_sdwa");
     is_dpp = strip_suffix(mnemonic, "_dpp");
     if (!strip_suffix(mnemonic, "_e32")) strip_suffix(mnemonic, "_e64");
+    operands.reserve(4);
     for (const std::string_view token : split_words(text.substr(space))) add_token(token);
 }
 

@@ -14,4 +14,20 @@ std::string register_name(unsigned id) {
     return format("s%u", id);
 }
 
+void Instruction::find_footprint() {
+    footprint = {.waits = modifiers.wait != Modifiers().wait,
+                 .is_plain = !dpp.enabled && !modifiers.clamp && modifiers.output_scale == 1};
+    const auto add = [this](const Operand& operand, u64& registers) {
+        registers |= std::rotl(low_bits(operand.count), operand.first);
+        footprint.is_plain &= !operand.neg && !operand.abs && !operand.high_half && operand.part.is_whole() &&
+                              operand.quad_lane < 0 && operand.kind != Operand::parameter;
+        const unsigned file = operand.first >= reg::a0 ? reg::a0 : operand.first >= reg::v0 ? reg::v0 : 0;
+        u16& count = file == reg::a0 ? footprint.agprs : file == reg::v0 ? footprint.vgprs : footprint.sgprs;
+        if (file != 0 || operand.first < reg::vcc || operand.end() > reg::v0)
+            count = std::max<unsigned>(count, operand.end() - file);
+    };
+    for (const Operand& operand : src) add(operand, footprint.read);
+    for (const Operand& operand : dst) add(operand, footprint.written);
+}
+
 } // namespace emu

@@ -195,6 +195,19 @@ struct Modifiers {
     u8 wait_for(Counter counter) const { return wait[static_cast<unsigned>(counter)]; }
 };
 
+// What the checks of every step ask of an instruction's operands, worked out once.
+struct Footprint {
+    // A register has the bit of its number modulo 64, so a clear bit proves that it is not there.
+    u64 read = 0;
+    u64 written = 0;
+    // How many registers of each file a wave needs. VCC and the scalar ones after it do not count.
+    u16 sgprs = 0;
+    u16 vgprs = 0;
+    u16 agprs = 0;
+    bool waits = false;    // on a counter
+    bool is_plain = false; // no modifier changes an operand or picks a part of one
+};
+
 struct Opcode;
 
 struct Instruction {
@@ -203,13 +216,14 @@ struct Instruction {
     Role role = Role::none;
     u32 traits = 0;
     u8 size_bytes = 0;
-    u64 address = 0;
-    u64 encoding = 0; // the first eight bytes
+    Footprint footprint;
     std::vector<Operand> dst;
     std::vector<Operand> src;
-    Operand store_data; // repeats one of `src`
     Modifiers modifiers;
     Dpp dpp;
+    u64 address = 0;
+    u64 encoding = 0;   // the first eight bytes
+    Operand store_data; // repeats one of `src`
     MatrixPipe pipe = MatrixPipe::none;
     u8 passes = 0;                   // of a matrix instruction
     std::vector<Instruction> halves; // of a dual instruction, whose own operands are those of both
@@ -227,6 +241,12 @@ struct Instruction {
     bool reads(const Operand& registers) const {
         return std::ranges::any_of(src, [&](const Operand& source) { return source.overlaps(registers); });
     }
+    bool writes(unsigned id) const {
+        return bit(footprint.written, id % 64) &&
+               std::ranges::any_of(dst, [id](const Operand& result) { return result.covers(id); });
+    }
+    // To be called once the operands are final.
+    void find_footprint();
     u32 wait_states() const { return role == Role::nop ? field(immediate(), 0, 4) + 1 : 1; }
     u32 immediate() const { return field(encoding, 0, 16); }
 };

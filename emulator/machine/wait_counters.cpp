@@ -40,10 +40,13 @@ Counter vector_memory_counter(const Instruction& inst, const Chip& chip) {
 // While an operation is unfinished, so is everything after it in its stream. A counter at `count` or below therefore
 // proves all but the last `count` of an ordered stream, whatever else shares the counter.
 void WaitCounters::wait(Counter counter, unsigned count) {
+    awaited_ = 0;
     for (unsigned index = 0; index < stream_count; ++index) {
         const StreamInfo& stream = streams[index];
         if (stream.counter == counter && (stream.in_order || count == 0) && issued_[index] - finished_[index] > count)
             finished_[index] = issued_[index] - count;
+        if (finished_[index] == issued_[index]) awaited_by_stream_[index] = 0;
+        awaited_ |= awaited_by_stream_[index];
     }
 }
 
@@ -98,13 +101,17 @@ void WaitCounters::count(const Instruction& inst) {
     latest_in_lds_ = flight.tickets[inst.unit == Unit::flat ? 1 : 0];
     for (const Operand& operand : inst.unit == Unit::pixel_export ? inst.src : inst.dst)
         for (unsigned id = operand.first; id < operand.end(); ++id) registers_[id] = flight;
+    const u64 registers = inst.unit == Unit::pixel_export ? inst.footprint.read : inst.footprint.written;
+    for (const Ticket ticket : flight.tickets)
+        if (!is_finished(ticket)) awaited_by_stream_[static_cast<unsigned>(ticket.stream)] |= registers;
+    awaited_ |= registers;
 }
 
-void WaitCounters::issue(const Instruction& inst) {
+void WaitCounters::wait_check_and_count(const Instruction& inst) {
     for (unsigned counter = 0; counter < counter_count; ++counter)
         if (const u8 limit = inst.modifiers.wait[counter]; limit != Modifiers::no_wait)
             wait(static_cast<Counter>(counter), limit);
-    if (finished_ != issued_) {
+    if (may_touch_awaited(inst)) {
         for (const Operand& operand : inst.src) check(inst, operand, false);
         for (const Operand& operand : inst.dst) check(inst, operand, true);
     }

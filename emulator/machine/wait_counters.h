@@ -24,9 +24,16 @@ public:
     explicit WaitCounters(const Chip& chip) : chip_(chip) {}
 
     // Does the instruction's waiting, faults if it touches a register too soon, and counts it.
-    void issue(const Instruction& inst);
+    void issue(const Instruction& inst) {
+        const bool is_counted = inst.unit != Unit::control && inst.unit != Unit::salu && !inst.is_valu();
+        if (is_counted || inst.footprint.waits || may_touch_awaited(inst)) wait_check_and_count(inst);
+    }
     // Forgets everything in flight, for a new wave.
-    void reset() { finished_ = issued_; }
+    void reset() {
+        finished_ = issued_;
+        awaited_by_stream_ = {};
+        awaited_ = 0;
+    }
 
     Ticket latest(Stream stream) const { return {stream, issued_[static_cast<unsigned>(stream)]}; }
     // For the parts of the last instruction that go to each space.
@@ -40,6 +47,10 @@ private:
         const Instruction* inst = nullptr;
     };
 
+    bool may_touch_awaited(const Instruction& inst) const {
+        return ((inst.footprint.read | inst.footprint.written) & awaited_) != 0;
+    }
+    void wait_check_and_count(const Instruction& inst);
     void wait(Counter counter, unsigned count);
     void check(const Instruction& inst, const Operand& operand, bool is_write) const;
     bool lands_after(const Instruction& later, const Instruction& earlier) const;
@@ -48,6 +59,9 @@ private:
     Ticket take(Stream stream) { return {stream, ++issued_[static_cast<unsigned>(stream)]}; }
 
     const Chip& chip_;
+    // As in a footprint, the registers that may be in flight: in all, and in each stream since it was last empty.
+    u64 awaited_ = 0;
+    std::array<u64, stream_count> awaited_by_stream_{};
     std::array<u64, stream_count> issued_{};
     std::array<u64, stream_count> finished_{};
     Ticket latest_in_memory_, latest_in_lds_;

@@ -26,10 +26,9 @@ void Wave::reset(u32 workgroup_number, u64 entry, Mode initial_mode, u32 scratch
     memory.reset(WaveId::of(workgroup_number, index));
 }
 
-u64 Wave::read(const Operand& operand, Type type) const {
+u64 Wave::read_other(const Operand& operand, Type type) const {
     const bool is_float = type.kind == Type::floating || type.kind == Type::float_bits;
     switch (operand.kind) {
-    case Operand::scalar: return operand.count > 1 ? pair(operand.first) : s[operand.first];
     case Operand::inline_constant:
         if (type.bits == 64) return operand.as_64;
         if (type.kind == Type::half_pair || (is_float && type.bits == 16))
@@ -58,11 +57,8 @@ void Wave::check_flat_scratch(u64 accessing_lanes) const {
         lane_fault(std::countr_zero(accessing_lanes), "FLAT_SCRATCH does not hold the address of this wave's scratch");
 }
 
-void Wave::write(const Operand& operand, u64 value) {
-    if (operand.kind == Operand::null) return;
-    if (!operand.is_scalar()) fault("the destination must be a scalar register");
-    s[operand.first] = static_cast<u32>(value);
-    if (operand.count > 1) s[operand.first + 1] = static_cast<u32>(value >> 32);
+void Wave::write_other(const Operand& operand) {
+    if (operand.kind != Operand::null) fault("the destination must be a scalar register");
 }
 
 } // namespace emu

@@ -35,6 +35,8 @@ struct RegisterLimits {
     unsigned vgprs = 0;
     unsigned agprs = 0;
     unsigned sgprs_beside_flat_scratch = 0; // on CDNA, once the wave has set that register up
+
+    bool operator==(const RegisterLimits&) const = default;
 };
 
 using VectorRegister = std::array<u32, max_lanes>;
@@ -62,7 +64,7 @@ struct Wave {
     void reset(u32 workgroup_number, u64 entry, Mode initial_mode, u32 scratch_bytes);
 
     const Chip& chip() const { return *device.target.chip; }
-    u64 all_lanes() const { return low_bits(lanes); }
+    u64 all_lanes() const { return all_lanes_; }
     u64 pair(unsigned id) const { return join(s[id], s[id + 1]); }
     u64 exec() const { return pair(reg::exec) & all_lanes(); }
     u64 vcc() const { return pair(reg::vcc) & all_lanes(); }
@@ -74,8 +76,17 @@ struct Wave {
         return join(v(operand.first)[lane], operand.count > 1 ? v(operand.first + 1)[lane] : 0);
     }
     // Any operand that is the same in all lanes.
-    u64 read(const Operand& operand, Type type = {}) const;
-    void write(const Operand& operand, u64 value);
+    u64 read(const Operand& operand, Type type = {}) const {
+        if (operand.is_scalar()) return operand.count > 1 ? pair(operand.first) : s[operand.first];
+        const bool is_constant = operand.kind == Operand::inline_constant || operand.kind == Operand::literal;
+        return is_constant && type.bits == 32 && type.kind != Type::half_pair ? operand.as_32
+                                                                              : read_other(operand, type);
+    }
+    void write(const Operand& operand, u64 value) {
+        if (!operand.is_scalar()) return write_other(operand);
+        s[operand.first] = static_cast<u32>(value);
+        if (operand.count > 1) s[operand.first + 1] = static_cast<u32>(value >> 32);
+    }
     // These fault unless the lanes may store to global memory, and flat and scratch instructions can reach scratch.
     void check_storing_lanes(u64 storing_lanes) const;
     void check_flat_scratch(u64 accessing_lanes) const;
@@ -102,6 +113,12 @@ struct Wave {
     // For pixel shaders.
     u64 helper_lanes = 0;
     PixelOutputs* pixels = nullptr;
+
+private:
+    u64 read_other(const Operand& operand, Type type) const;
+    static void write_other(const Operand& operand);
+
+    const u64 all_lanes_ = low_bits(lanes);
 };
 
 } // namespace emu

@@ -16,17 +16,21 @@ bool uses_memory_port(const Instruction& inst) {
     return inst.unit == Unit::smem || inst.unit == Unit::lds || inst.unit == Unit::lds_param || inst.is_vector_memory();
 }
 
+bool only_computes(const Instruction& inst) {
+    return inst.role == Role::none && (inst.is_valu() || inst.unit == Unit::salu);
+}
+
 } // namespace
 
 CheckedWave::CheckedWave(Dispatch& dispatch, Workgroup& workgroup, unsigned index)
     : wave(dispatch.device, workgroup, index, dispatch.setup.lanes, dispatch.setup.limits), dispatch_(dispatch),
-      hazards_(make_auditors(dispatch.device.target, wave.lanes, wave.limits, dispatch.options.allowed)),
+      hazards_(dispatch.program.audited_paths(), wave.limits, dispatch.options.allowed),
       convention_(dispatch.options.convention) {}
 
 void CheckedWave::reset(u32 workgroup_number, u64 deadline) {
     const WaveSetup& setup = dispatch_.setup;
     wave.reset(workgroup_number, setup.entry, setup.mode, setup.scratch_bytes);
-    for (const auto& auditor : hazards_) auditor->reset();
+    hazards_.reset();
     convention_.reset();
     signal_time = 0;
     last_address = wave.pc;
@@ -42,14 +46,18 @@ void CheckedWave::execute(const Instruction& inst) {
         inst.opcode->run(wave, inst);
 }
 
-bool CheckedWave::step(const Instruction& inst) {
+[[gnu::always_inline]] inline void CheckedWave::check(const Instruction& inst) {
     const RunOptions& options = dispatch_.options;
     if (wave.workgroup.clock++ == deadline_)
         fault(
             format("the run does not end: this workgroup has run %" PRIu64 " instructions", options.max_instructions));
     check_register_limits(inst, wave);
     wave.counters.issue(inst);
-    for (const auto& auditor : hazards_) auditor->issue(inst);
+    hazards_.issue(inst);
+}
+
+bool CheckedWave::step(const Instruction& inst) {
+    const RunOptions& options = dispatch_.options;
     if (inst.unit == Unit::flat) check_flat_atomic(wave, inst, options.allowed);
 
     const u64 exec_before = wave.exec();
@@ -79,11 +87,19 @@ bool CheckedWave::step(const Instruction& inst) {
 
 bool CheckedWave::run_slice() {
     Program& program = dispatch_.program;
+    const bool is_watched = timer || dispatch_.options.trace || dispatch_.options.inexact;
     try {
         for (unsigned count = 0; count < slice_instructions && wave.state == Wave::State::running; ++count) {
             // A jump to nowhere is reported at the jump.
             if (program.has_code_at(wave.pc)) last_address = wave.pc;
-            if (step(program.fetch(wave))) return true;
+            const Instruction& inst = program.fetch(wave);
+            check(inst);
+            if (is_watched || !only_computes(inst)) {
+                if (step(inst)) return true;
+                continue;
+            }
+            wave.pc += inst.size_bytes;
+            inst.opcode->run(wave, inst);
         }
     } catch (const Fault& fault) {
         throw RunFailure{dispatch_.describe(wave, last_address, fault)};

@@ -21,12 +21,13 @@ public:
     u64 last_address = 0; // of the instruction that ran last
 
 private:
-    // Returns whether the wave only polls.
+    void check(const Instruction& inst);
+    // For all but the plainest instructions. Returns whether the wave only polls.
     bool step(const Instruction& inst);
     void execute(const Instruction& inst);
 
     Dispatch& dispatch_;
-    HazardAuditors hazards_;
+    HazardChecker hazards_;
     ConventionChecker convention_;
     u64 deadline_ = 0;
 };

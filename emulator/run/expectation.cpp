@@ -46,6 +46,7 @@ std::string describe(u64 bits, ElementType type) {
 } // namespace
 
 std::string find_mismatches(const Expectation& expect, std::span<const u8> actual) {
+    if (std::ranges::equal(expect.data, actual.first(expect.data.size()))) return "";
     const unsigned size = expect.type.bytes;
     const size_t count = expect.data.size() / size;
     std::string details;

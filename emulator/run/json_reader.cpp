@@ -9,17 +9,29 @@ namespace {
 
 constexpr int max_nesting = 64;
 
+// The place of the quote that closes a string, if any. Nearly all of a case file is in strings.
+size_t end_of_string(std::string_view text, size_t opening) {
+    size_t quote = opening;
+    do quote = text.find('"', quote + 1);
+    while (quote != std::string_view::npos && (quote - text.find_last_not_of('\\', quote - 1)) % 2 == 0);
+    return std::min(quote, text.size());
+}
+
 // LLVM's parser recurses without a limit.
 void check_nesting(std::string_view text) {
     int depth = 0;
-    bool in_string = false;
     for (size_t index = 0; index < text.size(); ++index) {
         const char c = text[index];
-        index += in_string && c == '\\';
-        in_string ^= c == '"';
-        if (!in_string) depth += (c == '[' || c == '{') - (c == ']' || c == '}');
+        if (c == '"') index = end_of_string(text, index);
+        depth += (c == '[' || c == '{') - (c == ']' || c == '}');
         if (depth > max_nesting) bad_input(format("it is nested more than %d deep", max_nesting));
     }
+}
+
+// Above 15 if it is no digit.
+u8 hex_value(u8 digit) {
+    const u8 decimal = digit - '0', letter = (digit | 0x20) - 'a';
+    return decimal < 10 ? decimal : letter < 6 ? letter + 10 : 0xff;
 }
 
 } // namespace
@@ -65,8 +77,9 @@ std::vector<JsonNode> JsonNode::elements() const {
     const llvm::json::Array* array = value_.getAsArray();
     if (!array) reject("must be an array");
     std::vector<JsonNode> nodes;
+    nodes.reserve(array->size());
     for (const llvm::json::Value& element : *array)
-        nodes.emplace_back(element, format("%s[%zu]", path_.c_str(), nodes.size()));
+        nodes.emplace_back(element, path_ + "[" + std::to_string(nodes.size()) + "]");
     return nodes;
 }
 
@@ -97,10 +110,16 @@ u32 JsonNode::integer(u32 lowest, u32 highest) const {
 
 std::vector<u8> JsonNode::hex_bytes() const {
     const std::optional<llvm::StringRef> digits = value_.getAsString();
-    std::string bytes;
-    if (!digits || digits->size() % 2 != 0 || !llvm::tryGetFromHex(*digits, bytes))
-        reject("must be a string of hexadecimal bytes");
-    return {bytes.begin(), bytes.end()};
+    std::vector<u8> bytes(digits ? digits->size() / 2 : 0);
+    const u8* next = digits ? digits->bytes_begin() : nullptr;
+    u8 all_values = 0;
+    for (u8& byte : bytes) {
+        const u8 high = hex_value(*next++), low = hex_value(*next++);
+        byte = high << 4 | low;
+        all_values |= high | low;
+    }
+    if (!digits || digits->size() % 2 != 0 || all_values > 15) reject("must be a string of hexadecimal bytes");
+    return bytes;
 }
 
 } // namespace emu

@@ -38,7 +38,8 @@ void add_index(Operand& operand, u32 index, const Wave& wave, bool is_write) {
 
 } // namespace
 
-Program::Program(const CodeObject& object, unsigned lanes) : object_(object), decoder_(*object.target.chip, lanes) {
+Program::Program(const CodeObject& object, unsigned lanes)
+    : object_(object), decoder_(*object.target.chip, lanes), audited_paths_(object.target, lanes) {
     u64 dwords = 0;
     for (const Range& range : object.executable) dwords = std::max(dwords, range.end / 4 + 1);
     by_dword_ = decltype(by_dword_)(dwords);
@@ -77,16 +78,8 @@ const Instruction& Program::apply_index(const Instruction& inst, const Wave& wav
         if (bit(m0, 15) && !inst.dst.empty() && inst.dst[0].is_vector())
             add_index(indexed.dst[0], field(m0, 0, 8), wave, true);
     }
+    indexed.find_footprint();
     return indexed_.emplace(key, std::move(indexed)).first->second;
-}
-
-const Instruction& Program::fetch(const Wave& wave) {
-    const u64 dword = std::rotr(wave.pc - object_.base, 2);
-    const Instruction* known = dword < by_dword_.size() ? by_dword_[dword].load(std::memory_order_acquire) : nullptr;
-    const Instruction& inst = known ? *known : decode(wave.pc);
-    const bool is_indexed =
-        inst.has(relative_source | relative_dest) || (wave.mode.indexes_vgprs() && inst.unit == Unit::valu);
-    return is_indexed && (inst.unit == Unit::salu || wave.exec() != 0) ? apply_index(inst, wave) : inst;
 }
 
 std::string Program::function_name(u64 address) const {
@@ -119,7 +112,7 @@ std::vector<std::string> Program::names_of(u64 address) const {
     return names;
 }
 
-void check_register_limits(const Instruction& inst, const Wave& wave) {
+void check_each_register(const Instruction& inst, const Wave& wave) {
     for (const auto* operands : {&inst.dst, &inst.src})
         for (const Operand& operand : *operands)
             if (operand.end() > end_of_file(operand.first, wave))

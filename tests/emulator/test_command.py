@@ -97,6 +97,7 @@ def buffer_case(**buffer):
 @pytest.mark.parametrize("contents, message", [
     (b"", "not valid JSON"),
     (b"[" * 100000, "nested more than"),
+    (rb'["\\", "\"", ' + b"[" * 100000, "nested more than"),
     ("{}".encode("utf-16"), "save it as UTF-8"),
     (b"[]", "must be an object"),
     ([], "nothing to run"),

@@ -63,6 +63,35 @@ def test_cdna_forwards_these(cdna, body):
     cdna.passes(body)
 
 
+READ_BY_DPP = "v_mov_b32_dpp v3, v2 row_shr:1"
+
+
+@pytest.mark.parametrize("body", [
+    # Only the way round the loop is too short, and only after many laps.
+    f"s_mov_b32 s4, 0; loop:; {READ_BY_DPP}; s_add_u32 s4, s4, 1; s_cmp_lt_u32 s4, 50; s_cbranch_scc1 loop;"
+    "s_cmp_lt_u32 s4, 51; v_mov_b32 v2, 0; {}; s_cbranch_scc1 loop",
+    # Only the last wave takes the short cut.
+    "v_readfirstlane_b32 s4, v0; s_cmp_eq_u32 s4, 192; v_mov_b32 v2, 0; {}; s_cbranch_scc1 join; s_nop 1; join:;"
+    + READ_BY_DPP,
+    # Only in the last wave does the index lead to the register.
+    "v_readfirstlane_b32 s4, v0; s_lshr_b32 s4, s4, 6; s_sub_u32 s4, 3, s4; s_set_gpr_idx_on s4, gpr_idx(DST);"
+    "v_mov_b32 v2, 0; s_set_gpr_idx_off; {};" + READ_BY_DPP,
+], ids=["loop", "branch", "index"])
+def test_code_that_has_passed_is_audited_again_on_another_path(cdna, body):
+    cdna.passes(body.format("s_nop 0"), items=256)
+    cdna.faults(body.format(""), "hazard: a VALU result is used with DPP", items=256)
+
+
+def test_the_audit_goes_on_where_paths_are_too_many_to_remember(on):
+    """gfx12 remembers which SGPRs the VALU has read, and each of 1,024 workgroups reads another set."""
+    chip = on("gfx1201")
+    reads = "".join(f"s_bitcmp1_b32 ttmp9, {bit}; s_cbranch_scc0 skip{bit}; v_mov_b32 v2, s{10 + 2 * bit}; skip{bit}:;"
+                    for bit in range(10))
+    body = (f"{reads} s_cmp_eq_u32 ttmp9, 1023; s_cbranch_scc0 done; s_mov_b32 s10, 0; {{}}; v_mov_b32 v2, s10; done:")
+    chip.passes(body.format("s_wait_alu 0xfffe"), workgroups=1024)
+    chip.faults(body.format(""), "hazard: an SGPR that the VALU has read", workgroups=1024)
+
+
 def test_clauses_may_overwrite_their_sources_without_xnack(cdna):
     cdna.passes("s_load_dwordx2 s[4:5], s[2:3], 0; s_load_dwordx2 s[2:3], s[0:1], 0", features=["-xnack"])
 

@@ -44,6 +44,11 @@ def test_a_reserved_selection_is_no_instruction(cdna):
     cdna.faults(".long 0x5336c0f9, 0x0f002605", "unknown instruction")
 
 
+def test_sparse_indices_must_be_in_a_vector_register(cdna):
+    cdna.passes(".long 0xd3ff0810, 0x04121508")
+    cdna.faults(".long 0xd3ff0810, 0x01f61508", "illegal instruction")
+
+
 def test_a_mix_takes_only_inline_floats_that_a_half_holds(cdna):
     cdna.computes("v_mov_b32 v4, 0x4000; v_fma_mix_f32 v2, v4, 2.0, 0 op_sel_hi:[1,0,0]", [f32(4.0)])
     cdna.faults("v_fma_mix_f32 v2, v4, 0.15915494, 0 op_sel_hi:[1,0,0]", "no known value")

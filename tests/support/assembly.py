@@ -83,9 +83,9 @@ class Assembler:
         return succeed(capture(toolchain.compile_command("llc", self.target, source, "-", ["-filetype=asm", *flags]))
                        ).stdout
 
-    def run(self, body, buffer=None, items=None, options=(), **module):
+    def run(self, body, buffer=None, items=None, workgroups=1, options=(), **module):
         items = items or self.target.wave_size
-        case = launch.case("test", "main", [items], [items], [buffer or {"buffer": {"size": 4096}}])
+        case = launch.case("test", "main", [items * workgroups], [items], [buffer or {"buffer": {"size": 4096}}])
         return toolchain.emulate(self.build(body, **module), launch.write_cases(self.source, [case]), *options)
 
     def passes(self, body, **settings):
