@@ -1,4 +1,4 @@
-# Each folder depends only on those before it.
+#Each folder depends only on those before it.
 file(GLOB sources CONFIGURE_DEPENDS base/*.cpp machine/*.cpp isa/*.cpp checks/*.cpp run/*.cpp)
 add_library(swell_emulator STATIC ${sources})
 set_target_properties(swell_emulator PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

@@ -104,6 +104,11 @@ void run_dual(Wave& wave, const Instruction& inst) {
     const Instruction& x = inst.halves[0];
     const Instruction& y = inst.halves[1];
     VectorRegister& x_result = vector_register(wave, x.dst[0]);
+    if ((x.footprint.written & (y.footprint.read | y.footprint.written)) == 0) {
+        x.opcode->run(wave, x);
+        y.opcode->run(wave, y);
+        return;
+    }
     VectorRegister held = x_result;
     x.opcode->run(wave, x);
     std::swap(held, x_result);

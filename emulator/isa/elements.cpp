@@ -1,5 +1,7 @@
 #include "isa/elements.h"
 
+#include "base/host_vectors.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -10,17 +12,50 @@ double float_value(u64 bits) {
     return std::bit_cast<float>(static_cast<u32>(bits));
 }
 
+double short_float_value(u64 bits) {
+    return float_value(bits & ~low_bits(13));
+}
+
+template <const SmallFloat& Format>
+[[gnu::always_inline]] inline double small_float_value(u64 bits) {
+    return Format.decode(static_cast<u32>(bits));
+}
+
+template <u8 Bits>
+double integer_value(u64 bits) {
+    return static_cast<i32>(bits << (32 - Bits)) >> (32 - Bits);
+}
+
+template <auto Decode>
+[[gnu::always_inline]] inline void decode_each(const VectorRegister& words, size_t lanes, LaneDoubles& values) {
+    set_lanes(values.data(), lanes, [&](size_t lane) __attribute__((always_inline)) { return Decode(words[lane]); });
+}
+
+template <auto Decode>
+void decode_lanes(const VectorRegister& words, size_t lanes, LaneDoubles& values) {
+    call_vectorised<decode_each<Decode>>(words, lanes, values);
+}
+
+void encode_floats(const LaneDoubles& values, size_t count, VectorRegister& words) {
+    set_lanes(words.data(), count, [&](size_t lane) { return std::bit_cast<u32>(static_cast<float>(values[lane])); });
+}
+
 template <const SmallFloat& Format>
 constexpr Element small_float(const char* name) {
-    return {name, static_cast<u8>(Format.width()), [](u64 bits) { return Format.decode(static_cast<u32>(bits)); },
-            [](double value) -> u64 { return Format.encode(value); }, &Format};
+    return {name,
+            static_cast<u8>(Format.width()),
+            small_float_value<Format>,
+            decode_lanes<small_float_value<Format>>,
+            [](double value) -> u64 { return Format.encode(value); },
+            &Format};
 }
 
 template <u8 Bits>
 constexpr Element integer(const char* name) {
     return {name,
             Bits,
-            [](u64 bits) { return static_cast<double>(sign_extend(bits, Bits)); },
+            integer_value<Bits>,
+            decode_lanes<integer_value<Bits>>,
             [](double value) { return static_cast<u64>(static_cast<i64>(value)); },
             nullptr,
             true};
@@ -31,11 +66,11 @@ constexpr Element ocp_bf8_element = small_float<ocp_bf8>("bf8");
 
 } // namespace
 
-constexpr Element f64_element{"f64", 64, [](u64 bits) { return std::bit_cast<double>(bits); },
+constexpr Element f64_element{"f64", 64, [](u64 bits) { return std::bit_cast<double>(bits); }, nullptr,
                               [](double value) { return std::bit_cast<u64>(value); }};
-constexpr Element f32_element{"f32", 32, float_value,
+constexpr Element f32_element{"f32", 32, float_value, decode_lanes<float_value>,
                               [](double value) -> u64 { return std::bit_cast<u32>(static_cast<float>(value)); }};
-constexpr Element xf32_element{"xf32", 32, [](u64 bits) { return float_value(bits & ~low_bits(13)); }};
+constexpr Element xf32_element{"xf32", 32, short_float_value, decode_lanes<short_float_value>};
 constexpr Element f16_element = small_float<f16>("f16");
 constexpr Element bf16_element = small_float<bf16>("bf16");
 constexpr Element fp8_element = small_float<fp8>("fp8");
@@ -71,6 +106,31 @@ void write_item(Wave& wave, const Operand& operand, unsigned lane, unsigned item
     if (low_count == element.bits) return;
     u32& high = wave.v(id + 1)[lane];
     high = with_field(high, 0, element.bits - low_count, bits >> low_count);
+}
+
+std::span<double> read_values(Wave& wave, const Operand& operand, unsigned item, const Element& element, unsigned lanes,
+                              LaneDoubles& values) {
+    const unsigned first = item * element.bits % 32;
+    if (!operand.is_vector()) {
+        values.fill(read_value(wave, operand, 0, item, element));
+    } else if (first + element.bits > 32) {
+        for (unsigned lane = 0; lane < lanes; ++lane) values[lane] = read_value(wave, operand, lane, item, element);
+    } else if (const VectorRegister& words = wave.v(operand.first + item * element.bits / 32); first == 0) {
+        element.decode_lanes(words, lanes, values);
+    } else {
+        VectorRegister shifted;
+        set_lanes(shifted.data(), lanes, [&](size_t lane) { return words[lane] >> first; });
+        element.decode_lanes(shifted, lanes, values);
+    }
+    return std::span(values).first(lanes);
+}
+
+void write_values(Wave& wave, const Operand& operand, unsigned item, const Element& element,
+                  const LaneDoubles& values) {
+    if (&element == &f32_element)
+        return call_vectorised<encode_floats>(values, wave.lanes, wave.v(operand.first + item));
+    for (unsigned lane = 0; lane < wave.lanes; ++lane)
+        write_item(wave, operand, lane, item, element, element.encode(values[lane]));
 }
 
 double block_scale(u32 exponent) {

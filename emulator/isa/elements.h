@@ -5,11 +5,15 @@
 
 namespace emu {
 
+using LaneDoubles = std::array<double, max_lanes>;
+
 // Every element is exact as a double.
 struct Element {
     const char* name;
     u8 bits;
     double (*decode)(u64 bits);
+    // Of whole blocks of lanes, from the lowest bits of each word. Doubles have none.
+    void (*decode_lanes)(const VectorRegister& words, size_t lanes, LaneDoubles& values) = nullptr;
     u64 (*encode)(double value) = nullptr;
     const SmallFloat* format = nullptr;
     bool is_integer = false;
@@ -40,6 +44,12 @@ void write_item(Wave& wave, const Operand& operand, unsigned lane, unsigned item
 inline double read_value(Wave& wave, const Operand& operand, unsigned lane, unsigned item, const Element& element) {
     return element.decode(read_item(wave, operand, lane, item, element));
 }
+
+// One item of each of the first lanes, which make whole blocks. Returns the part of `values` that is set.
+std::span<double> read_values(Wave& wave, const Operand& operand, unsigned item, const Element& element, unsigned lanes,
+                              LaneDoubles& values);
+// One item of every lane.
+void write_values(Wave& wave, const Operand& operand, unsigned item, const Element& element, const LaneDoubles& values);
 
 // The factor that an exponent of eight bits, with a bias of 127, stands for.
 double block_scale(u32 exponent);

@@ -2,6 +2,7 @@
 // results written, so modifiers, SDWA, DPP, packing and the MODE register are handled once, in lanewise.cpp.
 #pragma once
 
+#include "base/host_vectors.h"
 #include "isa/bit_operations.h"
 #include "isa/opcode.h"
 
@@ -42,22 +43,33 @@ struct Flagged {
     bool flag;
 };
 
-using LaneValues = std::array<u64, max_lanes>;
+// A value for each lane, as it would lie in a pair of registers.
+struct LaneValues {
+    u64 operator[](size_t lane) const { return join(low[lane], high[lane]); }
+
+    const u32* low;
+    const u32* high;
+};
+
+// Room for such values. It is left uninitialised: clearing it would double the cost of an instruction.
+struct LaneBuffer {
+    alignas(32) VectorRegister low;
+    VectorRegister high;
+};
+
+struct LaneResults : LaneBuffer {
+    std::array<bool, max_lanes> flags;
+};
 
 struct LaneWork {
-    // The arrays are left uninitialised: clearing them would double the cost of an instruction.
     LaneWork(const Wave& wave, const Instruction& inst, u32 parameter)
-        : inst(inst), chip(wave.chip()), mode(wave.mode), parameter(parameter),
-          lane_count(inst.has(ignores_lanes) ? 1 : std::bit_width(wave.exec())) {}
+        : inst(inst), chip(wave.chip()), mode(wave.mode), parameter(parameter) {}
 
     const Instruction& inst;
     const Chip& chip;
     Mode mode;
     u32 parameter;
-    unsigned lane_count; // up to the last active lane
-    u64 flags = 0;
     std::array<LaneValues, 4> sources;
-    LaneValues results;
 };
 
 // As the last parameter, for an operation that depends on more than its operands.
@@ -67,7 +79,10 @@ struct Lane {
 };
 
 struct Kernel {
-    void (*loop)(LaneWork&);
+    using Loop = void (*)(const LaneWork&, size_t lane_count, LaneResults&);
+
+    Loop loop;
+    Loop wide_loop; // for whole blocks of lanes, if the host rounds to nearest and no integer is to saturate
     Type result;
     bool has_flag;
     bool saturates; // an integer result, when asked to
@@ -80,7 +95,7 @@ template <class T>
 struct Codec {
     static constexpr Type type{std::is_signed_v<T> ? Type::signed_int : Type::unsigned_int, bits_of<T>};
     static T decode(u64 bits) { return static_cast<T>(bits); }
-    static u64 encode(T value, const LaneWork&) { return static_cast<std::make_unsigned_t<T>>(value); }
+    static u64 encode(T value) { return static_cast<std::make_unsigned_t<T>>(value); }
 };
 
 template <>
@@ -93,23 +108,20 @@ template <>
 struct Codec<float> {
     static constexpr Type type{Type::floating, 32};
     static float decode(u64 bits) { return std::bit_cast<float>(static_cast<u32>(bits)); }
-    static u64 encode(float value, const LaneWork&) { return std::bit_cast<u32>(value); }
+    static u64 encode(float value) { return std::bit_cast<u32>(value); }
 };
 
 template <>
 struct Codec<double> {
     static constexpr Type type{Type::floating, 64};
     static double decode(u64 bits) { return std::bit_cast<double>(bits); }
-    static u64 encode(double value, const LaneWork&) { return std::bit_cast<u64>(value); }
+    static u64 encode(double value) { return std::bit_cast<u64>(value); }
 };
 
+// Halves are converted outside the kernel's loop.
 template <>
-struct Codec<Half> {
+struct Codec<Half> : Codec<double> {
     static constexpr Type type{Type::floating, 16};
-    static Half decode(u64 bits) { return f16.decode(static_cast<u16>(bits)); }
-    static u64 encode(Half value, const LaneWork& work) {
-        return f16.encode(value, work.mode.rounding(16), work.mode.saturates_f16());
-    }
 };
 
 template <class Unsigned>
@@ -127,12 +139,10 @@ struct Codec<HalfPair> {
 template <class T>
 struct Codec<Clamped<T>> {
     static constexpr Type type = Codec<T>::type;
-    static u64 encode(Clamped<T> value, const LaneWork& work) {
+    static T narrow(Clamped<T> value, bool clamp) {
         using Limits = std::numeric_limits<T>;
         using Wide = decltype(value.exact);
-        const bool clamp = work.inst.modifiers.clamp;
-        return Codec<T>::encode(
-            static_cast<T>(clamp ? std::clamp<Wide>(value.exact, Limits::min(), Limits::max()) : value.exact), work);
+        return static_cast<T>(clamp ? std::clamp<Wide>(value.exact, Limits::min(), Limits::max()) : value.exact);
     }
 };
 
@@ -160,37 +170,61 @@ constexpr bool is_clamped<Clamped<T>> = true;
 template <class T>
 constexpr bool is_clamped<Flagged<T>> = is_clamped<T>;
 
-template <class T, size_t Index>
-T argument(const LaneWork& work, unsigned lane) {
+template <class T>
+constexpr bool needs_pair = Codec<T>::type.bits == 64 || std::is_same_v<T, Half>;
+template <>
+inline constexpr bool needs_pair<bool> = false;
+
+template <class T>
+[[gnu::always_inline]] inline T argument(const LaneWork& work, size_t source, size_t lane) {
     if constexpr (std::is_same_v<T, Lane>)
-        return {lane, work};
+        return {static_cast<unsigned>(lane), work};
     else
-        return Codec<T>::decode(work.sources[Index][lane]);
+        return Codec<T>::decode(needs_pair<T> ? work.sources[source][lane] : work.sources[source].low[lane]);
 }
 
 template <class Result>
-void keep_result(LaneWork& work, unsigned lane, Result result) {
+[[gnu::always_inline]] inline void keep_result(LaneResults& results, size_t lane, Result result, bool clamp) {
     if constexpr (std::is_same_v<Result, bool>) {
-        work.flags |= u64{result} << lane;
+        results.flags[lane] = result;
     } else if constexpr (is_flagged<Result>) {
-        keep_result(work, lane, result.value);
-        keep_result(work, lane, result.flag);
+        keep_result(results, lane, result.value, clamp);
+        results.flags[lane] = result.flag;
+    } else if constexpr (is_clamped<Result>) {
+        keep_result(results, lane, Codec<Result>::narrow(result, clamp), false);
     } else {
-        work.results[lane] = Codec<Result>::encode(result, work);
+        const u64 bits = Codec<Result>::encode(result);
+        results.low[lane] = static_cast<u32>(bits);
+        if (needs_pair<Result>) results.high[lane] = static_cast<u32>(bits >> 32);
     }
 }
 
-template <class Function, class... Args, size_t... Index>
-void loop(LaneWork& work, std::index_sequence<Index...>) {
-    const unsigned lane_count = work.lane_count;
+template <class Function, class Indices, class... Args>
+struct Loops;
+
+template <class Function, size_t... Index, class... Args>
+struct Loops<Function, std::index_sequence<Index...>, Args...> {
+    // Vector code converts unsigned integers to floats by a trick that needs rounding to nearest.
+    static void narrow(const LaneWork& work, size_t lane_count, LaneResults& __restrict results) {
+#pragma clang loop unroll(disable) vectorize(disable)
+        for (size_t lane = 0; lane < lane_count; ++lane)
+            keep_result(results, lane, Function{}(argument<Args>(work, Index, lane)...), work.inst.modifiers.clamp);
+    }
+
+    EMU_WIDE static void wide(const LaneWork& work, size_t lane_count, LaneResults& __restrict results) {
 #pragma nounroll
-    for (unsigned lane = 0; lane < lane_count; ++lane)
-        keep_result(work, lane, Function{}(argument<Args, Index>(work, lane)...));
-}
+        for (size_t first = 0; first < lane_count; first += block_lanes)
+#pragma nounroll
+            for (size_t index = 0; index < block_lanes; ++index)
+                keep_result(results, first + index, Function{}(argument<Args>(work, Index, first + index)...), false);
+    }
+};
 
 template <class Function, class Result, class... Args>
 constexpr Kernel kernel_from(Result (Function::*)(Args...) const) {
-    return {.loop = [](LaneWork& work) { loop<Function, Args...>(work, std::index_sequence_for<Args...>{}); },
+    using Both = Loops<Function, std::index_sequence_for<Args...>, Args...>;
+    return {.loop = Both::narrow,
+            .wide_loop = Both::wide,
             .result = Codec<Result>::type,
             .has_flag = is_flagged<Result>,
             .saturates = is_clamped<Result>,

@@ -3,8 +3,6 @@
 
 #include "isa/elements.h"
 
-#include <cmath>
-
 namespace emu {
 
 // The matrices are square: M equals N.
@@ -26,26 +24,22 @@ struct Product {
     }
 };
 
-// A and B, each as rows of K values.
-struct Factors {
-    explicit Factors(const Product& product)
-        : a(size_t{product.blocks} * product.size * product.depth), b(a.size()), depth(product.depth) {}
+// A and B. Each has `size` rows of K values for every block, and the rows' values for one k lie side by side.
+class Factors {
+public:
+    enum Side : u8 { a, b };
 
-    double multiply_add(unsigned a_row, unsigned b_row, double sum, const Product& product) const {
-        const double* x = &a[size_t{a_row} * depth];
-        const double* y = &b[size_t{b_row} * depth];
-        if (product.a == &f64_element)
-            for (unsigned k = 0; k < depth; ++k) sum = std::fma(x[k], y[k], sum);
-        else if (product.a == &f32_element)
-            for (unsigned k = 0; k < depth; ++k) sum = static_cast<float>(x[k] * y[k] + sum);
-        else
-            for (unsigned k = 0; k < depth; ++k) sum += x[k] * y[k];
-        return sum;
-    }
+    explicit Factors(const Product& product) : product_(product), rows_(product.blocks * product.size) {}
 
-    std::vector<double> a;
-    std::vector<double> b;
-    unsigned depth;
+    double& at(unsigned side, unsigned row, unsigned k) { return values_[side][k * rows_ + row]; }
+    std::span<double> all(unsigned side) { return std::span(values_[side]).first(size_t{rows_} * product_.depth); }
+    // To each of `size` sums, adds the products of one row of A with the next row of B, in the order of k.
+    void multiply_add(unsigned a_row, unsigned first_b_row, double* sums) const;
+
+private:
+    const Product& product_;
+    unsigned rows_;
+    alignas(32) std::array<std::array<double, 2048>, 2> values_; // uninitialised
 };
 
 // A sparse A holds two of every four values. This is the place of a lane's item among all, from the lane's indices.

@@ -19,14 +19,12 @@ unsigned permute_b(unsigned lane, u8 blgp) {
     return blgp < 3 ? lane % 32 + 32 * (blgp - 1) : lane % 16 + 16 * (blgp - 4);
 }
 
-// Where a lane's item lies in a factor that is stored row by row. A lane has consecutive values of K, except that
-// eight registers hold the first and the second half of K in four each.
-unsigned factor_index(const Product& product, const Element& element, unsigned lane, unsigned item) {
-    const unsigned rows = product.size * product.blocks;
-    const unsigned run = product.depth * rows / max_lanes;
-    const unsigned first = lane % rows * product.depth;
-    if (run * element.bits < 256) return first + lane / rows * run + item;
-    return first + item / (run / 2) * (product.depth / 2) + lane / rows * (run / 2) + item % (run / 2);
+// The k of an item of the lanes in one group, which has a lane for each row. A lane has consecutive values of K, except
+// that eight registers hold the first and the second half of K in four each.
+unsigned depth_of(const Product& product, const Element& element, unsigned group, unsigned item) {
+    const unsigned run = product.depth * product.size * product.blocks / max_lanes;
+    if (run * element.bits < 256) return group * run + item;
+    return item / (run / 2) * (product.depth / 2) + group * (run / 2) + item % (run / 2);
 }
 
 unsigned items_per_lane(const Product& product) {
@@ -40,62 +38,66 @@ bool flushes_halves(const Wave& wave, const Product& product) {
 void flush_factors(const Wave& wave, const Product& product, Factors& factors) {
     if (product.a == &f32_element ? wave.mode.keeps_input_denormals(32) : !flushes_halves(wave, product)) return;
     const double least_normal = product.a == &f16_element ? 0x1p-14 : 0x1p-126;
-    for (std::vector<double>* values : {&factors.a, &factors.b})
-        for (double& value : *values)
+    for (const unsigned side : {Factors::a, Factors::b})
+        for (double& value : factors.all(side))
             if (std::abs(value) < least_normal) value = std::copysign(0.0, value);
 }
 
-Factors read_dense_factors(Wave& wave, const Instruction& inst, const Product& product) {
-    Factors factors(product);
-    const Modifiers& modifiers = inst.modifiers;
-    // For doubles, BLGP holds negations.
-    const bool is_double = product.a == &f64_element;
-    const double a_sign = is_double && bit(modifiers.blgp, 0) ? -1 : 1;
-    const double b_sign = is_double && bit(modifiers.blgp, 1) ? -1 : 1;
-    for (unsigned lane = 0; lane < max_lanes; ++lane) {
-        const unsigned a_lane = is_double ? lane : broadcast_a(lane, modifiers);
-        const unsigned b_lane = is_double ? lane : permute_b(lane, modifiers.blgp);
-        for (unsigned item = 0; item < items_per_lane(product); ++item) {
-            factors.a[factor_index(product, *product.a, lane, item)] =
-                a_sign * read_value(wave, inst.src[0], a_lane, item, *product.a);
-            factors.b[factor_index(product, *product.b, lane, item)] =
-                b_sign * read_value(wave, inst.src[1], b_lane, item, *product.b);
-        }
+// For doubles, BLGP holds negations.
+void apply_factor_modifiers(const Modifiers& modifiers, const Product& product, unsigned side, LaneDoubles& values) {
+    if (product.a == &f64_element) {
+        for (double& value : values) value *= bit(modifiers.blgp, side) ? -1 : 1;
+    } else if ((side == Factors::a ? modifiers.cbsz : modifiers.blgp) != 0) {
+        const LaneDoubles own = values;
+        for (unsigned lane = 0; lane < max_lanes; ++lane)
+            values[lane] = own[side == Factors::a ? broadcast_a(lane, modifiers) : permute_b(lane, modifiers.blgp)];
     }
-    flush_factors(wave, product, factors);
-    return factors;
 }
 
-Factors read_sparse_factors(Wave& wave, const Instruction& inst, const Product& product) {
-    Factors factors(product);
+void read_dense_factor(Wave& wave, const Instruction& inst, const Product& product, unsigned side, Factors& factors) {
+    const Element& element = side == Factors::a ? *product.a : *product.b;
+    const unsigned rows = product.size * product.blocks;
+    for (unsigned item = 0; item < items_per_lane(product); ++item) {
+        LaneDoubles values;
+        read_values(wave, inst.src[side], item, element, max_lanes, values);
+        if (!inst.has(accumulates)) apply_factor_modifiers(inst.modifiers, product, side, values);
+        for (unsigned group = 0, lane = 0; lane < max_lanes; ++group, lane += rows)
+            std::copy_n(&values[lane], rows, &factors.at(side, 0, depth_of(product, element, group, item)));
+    }
+}
+
+void read_dense_factors(Wave& wave, const Instruction& inst, const Product& product, Factors& factors) {
+    for (const unsigned side : {Factors::a, Factors::b}) read_dense_factor(wave, inst, product, side, factors);
+    flush_factors(wave, product, factors);
+}
+
+void read_sparse_factors(Wave& wave, const Instruction& inst, const Product& product, Factors& factors) {
     const unsigned per_lane = items_per_lane(product);
     const unsigned index_set = inst.modifiers.cbsz % 4 == 0 ? inst.modifiers.abid % (32 / per_lane) : 0;
+    std::ranges::fill(factors.all(Factors::a), 0);
     for (unsigned lane = 0; lane < max_lanes; ++lane) {
-        const unsigned first = lane % product.size * product.depth + lane / product.size * per_lane;
+        const unsigned first = lane / product.size * per_lane;
         const u32 indices = wave.v(inst.src[2].first)[lane] >> index_set * per_lane;
         for (unsigned item = 0; item < per_lane / 2; ++item)
-            factors.a[first + sparse_position(item, indices)] += read_value(wave, inst.src[0], lane, item, *product.a);
-        for (unsigned item = 0; item < per_lane; ++item)
-            factors.b[factor_index(product, *product.b, lane, item)] =
-                read_value(wave, inst.src[1], lane, item, *product.b);
+            factors.at(Factors::a, lane % product.size, first + sparse_position(item, indices)) +=
+                read_value(wave, inst.src[0], lane, item, *product.a);
     }
-    return factors;
+    read_dense_factor(wave, inst, product, Factors::b, factors);
 }
 
 // Each lane has the scale of 32 values of its row, in the byte that op_sel and op_sel_hi number.
-void scale_factor(Wave& wave, const Instruction& inst, const Product& product, unsigned factor,
-                  std::vector<double>& values) {
+void scale_factor(Wave& wave, const Instruction& inst, const Product& product, unsigned side, Factors& factors) {
     constexpr unsigned block = 32;
-    const Operand& scales = inst.src[2 + factor];
-    const unsigned byte = bit(inst.modifiers.op_sel, factor) + 2 * bit(inst.modifiers.op_sel_hi, factor);
+    const Operand& scales = inst.src[2 + side];
+    const unsigned byte = bit(inst.modifiers.op_sel, side) + 2 * bit(inst.modifiers.op_sel_hi, side);
     for (unsigned lane = 0; lane < max_lanes; ++lane) {
         const double scale = block_scale(field(read_item(wave, scales, lane, 0, i32_element), 8 * byte, 8));
-        for (double& value :
-             std::span(values).subspan(lane % product.size * product.depth + lane / product.size * block, block))
-            value *= scale;
+        const unsigned row = lane % product.size, first = lane / product.size * block;
+        for (unsigned k = first; k < first + block; ++k) factors.at(side, row, k) *= scale;
     }
 }
 
+// Each run of `size` lanes holds a row of the result in each item.
 void accumulate(const Product& product, const Factors& factors, Wave& wave, const Instruction& inst) {
     const unsigned size = product.size;
     const bool is_double = product.result == &f64_element;
@@ -104,32 +106,32 @@ void accumulate(const Product& product, const Factors& factors, Wave& wave, cons
     const unsigned rows_per_item = max_lanes / blocks_per_item / size;
     const unsigned groups = size / (group_height * rows_per_item);
     const unsigned items = product.blocks * size * size / max_lanes;
-    const double addend_sign = is_double && bit(inst.modifiers.blgp, 2) ? -1 : 1;
-    const bool flushes = flushes_halves(wave, product);
 
-    std::array<double, 32> sums{};
-    for (unsigned lane = 0; lane < max_lanes; ++lane) {
-        for (unsigned item = 0; item < items; ++item) {
-            const unsigned group = item / group_height;
-            unsigned block = group / groups * blocks_per_item + lane / size / rows_per_item;
-            unsigned row =
-                (group % groups * rows_per_item + lane / size % rows_per_item) * group_height + item % group_height;
+    alignas(32) std::array<LaneDoubles, 32> sums;
+    for (unsigned item = 0; item < items; ++item) {
+        read_values(wave, inst.src.back(), item, *product.result, max_lanes, sums[item]);
+        if (is_double && bit(inst.modifiers.blgp, 2))
+            for (double& sum : sums[item]) sum *= -1;
+        const unsigned group = item / group_height;
+        for (unsigned run = 0, lane = 0; lane < max_lanes; ++run, lane += size) {
+            unsigned block = group / groups * blocks_per_item + run / rows_per_item;
+            unsigned row = (group % groups * rows_per_item + run % rows_per_item) * group_height + item % group_height;
             // The four-block double product is the exception that has its blocks inside the rows.
             if (is_double && product.blocks > 1) std::swap(block, row);
-            const double addend = addend_sign * read_value(wave, inst.src.back(), lane, item, *product.result);
-            sums[item] = factors.multiply_add(block * size + row, block * size + lane % size, addend, product);
-            if (flushes) sums[item] = flushed(static_cast<float>(sums[item]));
+            factors.multiply_add(block * size + row, block * size, &sums[item][lane]);
         }
-        for (unsigned item = 0; item < items; ++item)
-            write_item(wave, inst.dst[0], lane, item, *product.result, product.result->encode(sums[item]));
+        if (flushes_halves(wave, product))
+            for (double& sum : sums[item]) sum = flushed(static_cast<float>(sum));
     }
+    for (unsigned item = 0; item < items; ++item) write_values(wave, inst.dst[0], item, *product.result, sums[item]);
 }
 
 Opcode matrix_opcode(const Product& product, MatrixPipe pipe, u32 traits = 0) {
     const auto run = [product](Wave& wave, const Instruction& inst) {
         const Product actual = product.as_on(wave.chip());
-        const auto read_factors = inst.has(accumulates) ? read_sparse_factors : read_dense_factors;
-        accumulate(actual, read_factors(wave, inst, actual), wave, inst);
+        Factors factors(actual);
+        (inst.has(accumulates) ? read_sparse_factors : read_dense_factors)(wave, inst, actual, factors);
+        accumulate(actual, factors, wave, inst);
     };
     const auto prepare = [pipe, product](Instruction& inst, const Syntax& syntax, const Chip& chip) {
         const bool is_slow_double = pipe == MatrixPipe::dgemm && product.size == 16 && chip.isa >= Isa::cdna4;
@@ -198,11 +200,10 @@ void add_mixed_formats(OpcodeTable& table, u8 size, bool is_scaled) {
         Product product = shape;
         product.a = &as_on(wave.chip(), *formats[inst.modifiers.matrix_formats[0]]);
         product.b = &as_on(wave.chip(), *formats[inst.modifiers.matrix_formats[1]]);
-        Factors factors = read_dense_factors(wave, inst, product);
-        if (is_scaled) {
-            scale_factor(wave, inst, product, 0, factors.a);
-            scale_factor(wave, inst, product, 1, factors.b);
-        }
+        Factors factors(product);
+        read_dense_factors(wave, inst, product, factors);
+        if (is_scaled)
+            for (const unsigned side : {Factors::a, Factors::b}) scale_factor(wave, inst, product, side, factors);
         accumulate(product, factors, wave, inst);
     };
     const auto prepare = [shape](Instruction& inst, const Syntax& syntax, const Chip&) {

@@ -10,14 +10,18 @@ struct DivisionLimits;
 
 template <>
 struct DivisionLimits<float> {
+    using Wider = double;
     static constexpr int scale = 64;
+    static constexpr float factor = 0x1p64F;
     static constexpr int huge_quotient = 96; // as a difference of exponents
     static constexpr int tiny_numerator = 23;
 };
 
 template <>
 struct DivisionLimits<double> {
+    using Wider = long double;
     static constexpr int scale = 128;
+    static constexpr double factor = 0x1p128;
     static constexpr int huge_quotient = 768;
     static constexpr int tiny_numerator = 53;
 };
@@ -25,18 +29,18 @@ struct DivisionLimits<double> {
 // Scales the operands so that no step of the iteration meets a denormal. The flag says that the quotient changed.
 // Where the reciprocal and the quotient are both denormal, the manual scales the denominator up, which would overflow.
 template <class T>
-Flagged<T> scale_for_division(T value, T denominator, T numerator) {
+[[gnu::always_inline]] inline Flagged<T> scale_for_division(T value, T denominator, T numerator) {
     using Limits = DivisionLimits<T>;
     constexpr T smallest = std::numeric_limits<T>::min();
-    const T up = std::ldexp(value, Limits::scale);
-    const T down = std::ldexp(value, -Limits::scale);
+    const T up = value * Limits::factor;
+    const T down = value * (1 / Limits::factor);
     if (numerator == 0 || denominator == 0) return {NAN, false};
     if (exponent_field(numerator) - exponent_field(denominator) >= Limits::huge_quotient)
         return {value == denominator ? up : value, true};
     if (std::abs(denominator) < smallest) return {up, false};
 
     const bool tiny_reciprocal = std::abs(denominator) > 1 / smallest;
-    const bool tiny_quotient = std::abs(static_cast<long double>(numerator) / denominator) < smallest;
+    const bool tiny_quotient = std::abs(typename Limits::Wider{numerator} / denominator) < smallest;
     if (tiny_reciprocal && tiny_quotient) return {value == denominator ? down : value, true};
     if (tiny_reciprocal) return {down, false};
     if (tiny_quotient) return {value == numerator ? up : value, true};
@@ -48,7 +52,7 @@ template <class T>
 T fma_and_scale(T a, T b, T quotient, bool scaled) {
     const T sum = std::fma(a, b, quotient);
     if (!scaled || !std::isfinite(sum)) return sum;
-    if (std::abs(quotient) >= 1) return std::ldexp(sum, DivisionLimits<T>::scale);
+    if (std::abs(quotient) >= 1) return sum * DivisionLimits<T>::factor;
     const T lost = std::fma(a, b, quotient - sum);
     const long double sticky = lost == 0 ? 0 : std::copysign(std::ldexp(static_cast<long double>(sum), -60), lost);
     return static_cast<T>(std::ldexp(sum + sticky, -DivisionLimits<T>::scale));

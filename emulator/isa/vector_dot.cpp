@@ -22,9 +22,10 @@ u32 select_halves(u32 word, unsigned source, const Modifiers& modifiers) {
     return pack16(word >> 16 * bit(modifiers.op_sel, source), word >> 16 * bit(modifiers.op_sel_hi, source));
 }
 
-double float_dot(const SmallFloat& format, u32 a, u32 b, const Modifiers& modifiers) {
+[[gnu::always_inline]] inline double float_dot(const SmallFloat& format, u32 a, u32 b, const Modifiers& modifiers) {
     double sum = 0;
-    for (const unsigned half : {0, 1}) {
+#pragma unroll
+    for (unsigned half = 0; half < 2; ++half) {
         const u8 negated = half == 0 ? modifiers.neg_lo : modifiers.neg_hi;
         const double product = format.decode(field(a, 16 * half, 16)) * format.decode(field(b, 16 * half, 16));
         sum += bit(negated, 0) == bit(negated, 1) ? product : -product;
@@ -32,7 +33,8 @@ double float_dot(const SmallFloat& format, u32 a, u32 b, const Modifiers& modifi
     return sum;
 }
 
-float dot_to_float(const SmallFloat& format, u32 a, u32 b, float addend, const Modifiers& modifiers) {
+[[gnu::always_inline]] inline float dot_to_float(const SmallFloat& format, u32 a, u32 b, float addend,
+                                                 const Modifiers& modifiers) {
     const double sum = float_dot(format, select_halves(a, 0, modifiers), select_halves(b, 1, modifiers), modifiers);
     return static_cast<float>(sum + (bit(modifiers.neg_lo, 2) ? -addend : addend));
 }

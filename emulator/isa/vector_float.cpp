@@ -18,17 +18,17 @@ NanRule nan_rule(const LaneWork& work) {
 }
 
 template <class T>
-T minimum(T a, T b, Lane lane) {
+[[gnu::always_inline]] inline T minimum(T a, T b, Lane lane) {
     return extreme<Host<T>>(a, b, false, nan_rule(lane.work));
 }
 
 template <class T>
-T maximum(T a, T b, Lane lane) {
+[[gnu::always_inline]] inline T maximum(T a, T b, Lane lane) {
     return extreme<Host<T>>(a, b, true, nan_rule(lane.work));
 }
 
 template <class T>
-T median(T a, T b, T c, Lane lane) {
+[[gnu::always_inline]] inline T median(T a, T b, T c, Lane lane) {
     if (std::isnan(a) || std::isnan(b) || std::isnan(c)) return minimum(minimum(a, b, lane), c, lane);
     return maximum(minimum(a, b, lane), minimum(maximum(a, b, lane), c, lane), lane);
 }
@@ -41,10 +41,18 @@ T fraction(T value) {
     return rest > below_one ? below_one : rest;
 }
 
+// Whatever the rounding mode is.
 template <class T>
 T round_to_even(T value) {
-    // The remainder is exact, so this does not depend on the rounding mode.
-    return std::isfinite(value) ? std::copysign(value - std::remainder(value, T{1}), value) : value + value;
+    return __builtin_elementwise_roundeven(value);
+}
+
+template <class T>
+T times_power_of_two(T value, i32 exponent) {
+    if constexpr (std::is_same_v<T, double>) return std::ldexp(value, exponent);
+    // The product is exact, so only the conversion rounds.
+    const auto biased = static_cast<u64>(std::clamp(exponent, -400, 400) + host_double::bias);
+    return static_cast<T>(value * std::bit_cast<double>(biased << host_double::mantissa_bits));
 }
 
 struct Decomposed {
@@ -146,7 +154,7 @@ void add_rounding(OpcodeTable& table, const char* suffix) {
     table.add("v_", "floor", suffix, lanewise([](T a) -> T { return std::floor(H{a}); }));
     table.add("v_", "rndne", suffix, lanewise([](T a) -> T { return round_to_even(H{a}); }));
     table.add("v_", "fract", suffix, lanewise([](T a) { return fraction(a); }));
-    table.add("v_", "ldexp", suffix, lanewise([](T a, Exponent b) -> T { return std::ldexp(H{a}, b); }));
+    table.add("v_", "ldexp", suffix, lanewise([](T a, Exponent b) -> T { return times_power_of_two(H{a}, b); }));
     table.add("v_", "frexp_mant", suffix, lanewise([](T a) -> T { return static_cast<H>(decompose(a).mantissa); }));
     table.add("v_", "frexp_exp_i16 frexp_exp_i32", suffix,
               lanewise([](T a) { return static_cast<Exponent>(decompose(a).exponent); }));

@@ -18,12 +18,14 @@ i64 unsigned24(u32 value) {
     return field(value, 0, 24);
 }
 
-u32 permute_bytes(u64 bytes, u32 selectors) {
+u32 permute_bytes(u32 low, u32 high, u32 selectors) {
     u32 result = 0;
-    for (unsigned index = 0; index < 4; ++index) {
-        const u32 selector = field(selectors, 8 * index, 8);
-        const bool fill = selector < 12 ? bit(bytes, selector % 4 * 16 + 15) : selector > 12;
-        result |= (selector < 8 ? field(bytes, 8 * selector, 8) : fill * 0xffU) << 8 * index;
+#pragma unroll
+    for (unsigned first = 0; first < 32; first += 8) {
+        const u32 selector = selectors >> first & 0xff;
+        const u32 byte = (selector & 4 ? high : low) >> selector % 4 * 8;
+        const u32 sign = (selector & 2 ? high : low) >> (selector % 2 * 16 + 15) & 1;
+        result |= ((selector < 8 ? byte : selector < 12 ? -sign : selector > 12 ? ~0U : 0) & 0xff) << first;
     }
     return result;
 }
@@ -125,12 +127,16 @@ void add_products(OpcodeTable& table) {
 
     constexpr auto wide_mad = []<class Narrow, class Wide>() {
         const auto mad = [](Narrow a, Narrow b, Wide c, Lane lane) {
-            i128 exact = i128{a} * b + c;
+            const Wide product = Wide{a} * b;
             // With the erratum, the low half of the result is written before the high half of the addend is read.
             const Instruction& inst = lane.work.inst;
-            if (inst.dst[0].first == inst.src[2].first + 1 && lane.work.chip.has(Feature::wide_mad_erratum))
-                exact = i128{a} * b + join(c, exact);
-            return Flagged<Clamped<Wide>>{{exact}, (exact >> 64 & 1) != 0};
+            const bool is_torn =
+                inst.dst[0].first == inst.src[2].first + 1 && lane.work.chip.has(Feature::wide_mad_erratum);
+            const u64 addend = is_torn ? join(c, static_cast<u64>(product) + c) : c;
+            // In two words, since the host has no vectors of wider numbers.
+            const u64 low = product + addend;
+            const i64 high = i64{low < addend} - std::cmp_less(product, 0) - (std::cmp_less(c, 0) && !is_torn);
+            return Flagged<Clamped<Wide>>{{i128{high} << 64 | low}, bit(high, 0)};
         };
         return lanewise(mad, quarter_rate | early_clobber);
     };
@@ -166,7 +172,7 @@ void add_bitwise(OpcodeTable& table) {
     table.add("v_alignbit_b32", lanewise([](u32 a, u32 b, u16 c) { return field(join(b, a), c % 32, 32); }));
     table.add("v_alignbyte_b32", lanewise([](u32 a, u32 b, u16 c) { return field(join(b, a), c % 4 * 8, 32); }));
     table.add("v_prng_b32", lanewise([](u32 a) { return next_random(a); }));
-    table.add("v_perm_b32", lanewise([](u32 a, u32 b, u32 c) { return permute_bytes(join(b, a), c); }));
+    table.add("v_perm_b32", lanewise([](u32 a, u32 b, u32 c) { return permute_bytes(b, a, c); }));
 }
 
 void add_counts(OpcodeTable& table) {

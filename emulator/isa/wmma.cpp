@@ -3,6 +3,7 @@
 #include "isa/matrix.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace emu {
 namespace {
@@ -20,63 +21,80 @@ unsigned part_of(unsigned lane, unsigned groups) {
 }
 
 void require_copies(Wave& wave, const Operand& operand) {
-    for (unsigned id = operand.first; id < operand.end(); ++id)
+    for (unsigned id = operand.first; id < operand.end(); ++id) {
+        const VectorRegister& words = wave.v(id);
+        if (std::equal(words.begin() + rows, words.begin() + wave.lanes, words.begin())) continue;
         for (unsigned lane = rows; lane < wave.lanes; ++lane)
-            if (wave.v(id)[lane] != wave.v(id)[lane % rows])
+            if (words[lane] != words[lane % rows])
                 lane_fault(lane,
                            format("%s must repeat lanes 0 to 15 in every group of 16", register_name(id).c_str()));
+    }
 }
 
 // For integers, the negations say which factors are signed.
-double factor_value(Wave& wave, const Instruction& inst, unsigned source, const Element& element, unsigned lane,
-                    unsigned item) {
+void read_factor_item(Wave& wave, const Instruction& inst, unsigned side, const Element& element, unsigned item,
+                      unsigned lanes, LaneDoubles& values) {
     const Modifiers& modifiers = inst.modifiers;
-    const u64 bits = read_item(wave, inst.src[source], lane, item, element);
-    if (element.is_integer) return bit(modifiers.neg_lo, source) ? element.decode(bits) : static_cast<double>(bits);
-    return element.decode(bits) * (bit(item % 2 == 0 ? modifiers.neg_lo : modifiers.neg_hi, source) ? -1 : 1);
+    const std::span used = read_values(wave, inst.src[side], item, element, lanes, values);
+    if (element.is_integer && !bit(modifiers.neg_lo, side))
+        for (double& value : used) value += value < 0 ? 1 << element.bits : 0;
+    if (!element.is_integer && bit(item % 2 == 0 ? modifiers.neg_lo : modifiers.neg_hi, side))
+        for (double& value : used) value *= -1;
 }
 
 // The order of K is not the manual's, but it is the same for both factors, which is all that shows.
-void read_factor(Wave& wave, const Instruction& inst, const Product& product, unsigned source,
-                 std::vector<double>& values) {
-    const Element& element = source == 0 ? *product.a : *product.b;
-    const Operand& operand = inst.src[source];
+void read_factor(Wave& wave, const Instruction& inst, const Product& product, unsigned side, Factors& factors) {
+    const Element& element = side == Factors::a ? *product.a : *product.b;
+    const Operand& operand = inst.src[side];
     if (!operand.is_vector()) fault("illegal instruction: a factor must be in vector registers");
     if (repeats_factors(wave.chip())) require_copies(wave, operand);
-    const bool is_sparse = source == 0 && inst.has(accumulates);
+    const bool is_sparse = side == Factors::a && inst.has(accumulates);
     const unsigned items = operand.count * 32 / element.bits;
     const unsigned run = is_sparse ? 2 * items : items;
     const unsigned groups = product.depth / run;
-    for (unsigned lane = 0; lane < rows * groups; ++lane) {
-        const unsigned first = lane % rows * product.depth + part_of(lane, groups) * run;
-        const u32 indices = is_sparse ? wave.v(inst.src[2].first)[lane] >> inst.modifiers.abid * run % 32 : 0;
-        for (unsigned item = 0; item < items; ++item)
-            values[first + (is_sparse ? sparse_position(item, indices) : item)] +=
-                factor_value(wave, inst, source, element, lane, item);
+    std::ranges::fill(factors.all(side), 0);
+    for (unsigned item = 0; item < items; ++item) {
+        LaneDoubles values;
+        read_factor_item(wave, inst, side, element, item, rows * groups, values);
+        for (unsigned lane = 0; lane < rows * groups; lane += rows) {
+            const unsigned first = part_of(lane, groups) * run;
+            if (!is_sparse) {
+                double* column = &factors.at(side, 0, first + item);
+                for (unsigned row = 0; row < rows; ++row) column[row] += values[lane + row];
+                continue;
+            }
+            for (unsigned row = 0; row < rows; ++row) {
+                const u32 indices = wave.v(inst.src[2].first)[lane + row] >> inst.modifiers.abid * run % 32;
+                factors.at(side, row, first + sparse_position(item, indices)) += values[lane + row];
+            }
+        }
     }
 }
 
 void run_wmma(const Product& product, Wave& wave, const Instruction& inst) {
     Factors factors(product);
-    read_factor(wave, inst, product, 0, factors.a);
-    read_factor(wave, inst, product, 1, factors.b);
+    for (const unsigned side : {Factors::a, Factors::b}) read_factor(wave, inst, product, side, factors);
     const Modifiers& modifiers = inst.modifiers;
     const Element& result = *product.result;
     const bool is_interleaved = repeats_factors(wave.chip());
     const unsigned groups = wave.lanes / rows;
-    for (unsigned lane = 0; lane < wave.lanes; ++lane) {
-        for (unsigned index = 0; index < rows / groups; ++index) {
-            // On RDNA3, a 16-bit result takes one half of a register.
-            const unsigned item = is_interleaved && result.bits == 16 ? 2 * index + bit(modifiers.op_sel, 2) : index;
+    for (unsigned index = 0; index < rows / groups; ++index) {
+        // On RDNA3, a 16-bit result takes one half of a register.
+        const unsigned item = is_interleaved && result.bits == 16 ? 2 * index + bit(modifiers.op_sel, 2) : index;
+        LaneDoubles sums;
+        const std::span used = read_values(wave, inst.src.back(), item, result, wave.lanes, sums);
+        if (bit(modifiers.neg_hi, 2))
+            for (double& sum : used) sum = std::abs(sum);
+        if (bit(modifiers.neg_lo, 2))
+            for (double& sum : used) sum = -sum;
+        for (unsigned lane = 0; lane < wave.lanes; lane += rows) {
             const unsigned row =
                 is_interleaved ? index * groups + lane / rows : part_of(lane, groups) * (rows / groups) + index;
-            double sum = read_value(wave, inst.src.back(), lane, item, result);
-            if (bit(modifiers.neg_hi, 2)) sum = std::abs(sum);
-            if (bit(modifiers.neg_lo, 2)) sum = -sum;
-            sum = factors.multiply_add(row, lane % rows, sum, product);
-            if (result.is_integer && modifiers.clamp) sum = std::clamp<double>(sum, INT32_MIN, INT32_MAX);
-            write_item(wave, inst.dst[0], lane, item, result, result.encode(sum));
+            factors.multiply_add(row, 0, &sums[lane]);
         }
+        if (result.is_integer && modifiers.clamp)
+            for (double& sum : used) sum = std::clamp<double>(sum, INT32_MIN, INT32_MAX);
+        write_values(wave, inst.dst[0], item, result, sums);
     }
 }
 

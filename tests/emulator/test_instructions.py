@@ -53,6 +53,7 @@ def with_inputs(body, inputs):
     (f"{FLUSH}; v_add_f32 v2, v4, v4", [0x80000001], 0x80000000),
     (ROUND_MODE.format(1) + "; v_add_f32 v2, 1.0, v4", [f32(1e-20)], f32(1) + 1),
     (ROUND_MODE.format(3) + "; v_cvt_f32_u32 v2, v4", [ONES], 0x4f7fffff),
+    (ROUND_MODE.format(2) + "; v_cvt_f32_u32 v2, v4", [0], 0),
     (ROUND_MODE.format(12) + "; v_cvt_f16_f32 v2, v4", [f32(1e6)], 0x7bff),
     ("v_cvt_f16_f32 v2, v4", [f32(65520)], 0x7c00),
     ("v_cvt_f16_f32 v2, v4", [f32(1.5 * 2 ** -24)], 2),
@@ -80,8 +81,10 @@ def with_inputs(body, inputs):
     ("s_set_gpr_idx_on 1, gpr_idx(SRC0); v_mov_b32 v2, v4; s_set_gpr_idx_off", [7, 8], 8),
     ("v_swap_b32 v2, v4", [9], 9),
 ])
-def test_cdna_vector(cdna, body, inputs, expected):
-    cdna.computes(with_inputs(body, inputs), [expected])
+@pytest.mark.parametrize("items", [1, 11])
+def test_cdna_vector(cdna, body, inputs, expected, items):
+    """A single lane has its own way through the emulator."""
+    cdna.computes(with_inputs(body, inputs), [expected] * items)
 
 
 @pytest.mark.parametrize("body, inputs, expected", [
@@ -96,7 +99,7 @@ def test_cdna_vector(cdna, body, inputs, expected):
     ("ds_store_b32 v1, v4; ds_cmpstore_b32 v1, v5, v4; ds_load_b32 v2, v1; s_waitcnt 0", [3, 9], 9),
 ])
 def test_rdna_vector(rdna, body, inputs, expected):
-    rdna.computes(with_inputs(body, inputs), [expected], features=["+real-true16"])
+    rdna.computes(with_inputs(body, inputs), [expected] * 11, features=["+real-true16"])
 
 
 SATURATE = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1; s_nop 1"
@@ -128,7 +131,7 @@ def on_scalars(body):
     ("gfx1151", on_scalars("s_cvt_hi_f32_f16 s6, s4"), [0x40000000], f32(2)),
     ("gfx1151", on_scalars("s_cmp_nge_f32 s4, s5; s_cselect_b32 s6, 1, 0"), [QUIET_NAN, 0], 1),
     ("gfx1151", on_scalars("s_max_f32 s6, s4, s5"), [SIGNALLING_NAN, 0], QUIET_NAN | 1),
-    ("gfx1201", on_scalars("s_mov_b32 exec_lo, 0; v_s_rcp_f32 s6, -s4; s_mov_b32 exec_lo, 1"), [f32(4)], f32(-0.25)),
+    ("gfx1201", on_scalars("s_mov_b32 exec_lo, 0; v_s_rcp_f32 s6, -s4; s_mov_b32 exec_lo, -1"), [f32(4)], f32(-0.25)),
     ("gfx1201", "v_max_num_f32 v2, v4, v5", [SIGNALLING_NAN, f32(1)], f32(1)),
     ("gfx1201", "v_minimum_f32 v2, v4, v5", [f32(1), SIGNALLING_NAN], QUIET_NAN | 1),
     ("gfx1201", "v_add_f32 v2, v4, v4 mul:2", [f32(1)], f32(4)),
@@ -141,7 +144,7 @@ def on_scalars(body):
      [7, ONES - 3], 7),
 ])
 def test_vector_on_other_chips(on, name, body, inputs, expected):
-    on(name).computes(with_inputs(body, inputs), [expected])
+    on(name).computes(with_inputs(body, inputs), [expected] * 11)
 
 
 @pytest.mark.parametrize("body, value, scc", [
