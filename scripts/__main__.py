@@ -14,6 +14,7 @@ from .process import DevError
 COMMANDS = {
     "build": ("build", "build swell and its tools into build/bin"),
     "demo": ("demo", "compile an example kernel, run it in the emulator and time it beside llc"),
+    "hip-flags": ("hip_flags", "print clang's flags for building a HIP program without ROCm"),
     "test": ("test", "run the tests"),
     "routes": ("routes", "run the slow tests of the ways to install and use swell"),
     "corpus": ("corpus", "compile real kernels and run their cases in the emulator"),

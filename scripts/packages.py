@@ -14,7 +14,8 @@ SANITIZERS = ("libclang-rt-22-dev",)
 OBJECT_READERS = ("python3-msgpack", "python3-pyelftools")
 CSMITH = ("csmith", "libcsmith-dev", "clang-22")
 TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python3-pytest-xdist", "pkgconf",
-        "groff-base", "gcc", "make", "libclang-rt-22-dev", "clang-tools-22", "ccache", "llvm-15", *CSMITH)
+        "groff-base", "gcc", "make", "libclang-rt-22-dev", "clang-tools-22", "ccache", "llvm-15", "xz-utils",
+        *CSMITH)
 ROUTES = ("dpkg-dev", "file", "git")
 CORPUS = (*LLVM_TOOLS, "clang-22", "xz-utils")
 FUZZ = (*LLVM_TOOLS, *CSMITH)

@@ -57,11 +57,21 @@ void forward(int number, siginfo_t* info, void*) {
     _exit(reason == ENOENT ? not_found : not_runnable);
 }
 
-int wait_for_child() {
+// Returns the status as waitpid gives it.
+int run_child(const std::vector<std::string>& words) {
+    // Signals are held back until there is a child to pass them to.
+    sigset_t all, blocked;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &blocked);
+    std::signal(SIGCHLD, SIG_DFL);
+    if ((child = fork()) < 0) bad_input(format("cannot start a process: %s", std::strerror(errno)));
     struct sigaction action{};
     action.sa_sigaction = forward;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
-    for (const int number : forwarded_signals) sigaction(number, &action, nullptr);
+    if (child != 0)
+        for (const int number : forwarded_signals) sigaction(number, &action, nullptr);
+    sigprocmask(SIG_SETMASK, &blocked, nullptr);
+    if (child == 0) become(words);
     int status = 0;
     if (waitpid(child, &status, 0) != child) bad_input(format("cannot wait for the program: %s", std::strerror(errno)));
     return status;
@@ -91,13 +101,11 @@ int run_program(const CommandLine& line) {
     if (auditor.string().find(':') != std::string::npos)
         bad_input("the dynamic loader cannot be given a path with a colon: " + auditor.string());
     const int faults = memfd_create(fault_file_name, MFD_CLOEXEC);
+    if (faults < 0) bad_input(format("cannot make a file in memory: %s", std::strerror(errno)));
     prepend("LD_AUDIT", auditor);
     setenv(options_variable, quoted(line.runtime_words).c_str(), 1);
     setenv(fault_file_variable, format("/proc/%d/fd/%d", getpid(), faults).c_str(), 1);
-    std::signal(SIGCHLD, SIG_DFL);
-    if (faults < 0 || (child = fork()) < 0) bad_input(format("cannot start a process: %s", std::strerror(errno)));
-    if (child == 0) become(line.program_words);
-    const int status = wait_for_child();
+    const int status = run_child(line.program_words);
     if (lseek(faults, 0, SEEK_END) > 0) return faulted;
     return WIFEXITED(status) ? WEXITSTATUS(status) : die_of(WTERMSIG(status));
 }

@@ -19,12 +19,18 @@ bool quiet = false;
 
 thread_local Error last_result = Error::success;
 thread_local Error last_failure = Error::success;
-thread_local std::string last_message;
+
+// It is not destroyed, since destructors at exit make calls too.
+std::string& last_message() {
+    thread_local auto* message = new std::string;
+    return *message;
+}
 
 Error record(const Failure& failure) {
     // A program that ignores errors may repeat one without end.
-    if (!quiet && !failure.message.empty() && failure.message != last_message) tell_user("error", failure.message);
-    last_message = failure.message;
+    const bool is_news = failure.code == Error::launch_failure || failure.message != last_message();
+    if (!quiet && is_news && !failure.message.empty()) tell_user("error", failure.message);
+    last_message() = failure.message;
     return last_result = last_failure = failure.code;
 }
 
@@ -96,7 +102,7 @@ unsigned swellMissingCall(const char* name) {
 extern "C" {
 
 const char* swellErrorMessage() {
-    return last_message.c_str();
+    return last_message().c_str();
 }
 
 Error hipPeekAtLastError() {

@@ -14,7 +14,7 @@ struct Context {
     u32 cache_preference = 0;
 } context;
 
-thread_local std::vector<Context*> context_stack;
+thread_local unsigned pushed_count = 0;
 
 // Of the last release of each series whose behaviour this follows: 5.7, 6.4 and 7.2.
 int runtime_version() {
@@ -191,23 +191,23 @@ Error hipDeviceGetP2PAttribute(int*, u32, int, int) {
 Error hipCtxPushCurrent(Context* pushed) {
     return call([&] {
         require(pushed == &context, Error::invalid_context);
-        context_stack.push_back(pushed);
+        ++pushed_count;
     });
 }
 
 Error hipCtxPopCurrent(Context** popped) {
     return call([&] {
-        require(!context_stack.empty(), Error::invalid_context);
-        store_if_wanted(popped, context_stack.back());
-        context_stack.pop_back();
+        require(pushed_count != 0, Error::invalid_context);
+        store_if_wanted(popped, &context);
+        --pushed_count;
     });
 }
 
 Error hipCtxSetCurrent(Context* current) {
     return call([&] {
         require(!current || current == &context, Error::invalid_context);
-        if (!context_stack.empty()) context_stack.pop_back();
-        if (current) context_stack.push_back(current);
+        if (pushed_count != 0) --pushed_count;
+        if (current) ++pushed_count;
     });
 }
 

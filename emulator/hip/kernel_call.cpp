@@ -142,7 +142,8 @@ void run_kernel(const KernelCall& kernel) {
                                                std::min(workgroup.z, items.z)},
                                  .dimensions = 3},
                         .dynamic_lds_bytes = lds_bytes,
-                        .arguments = kernel.arguments};
+                        .arguments = kernel.arguments,
+                        .stack_bytes = static_cast<u32>(limits().stack_bytes)};
     const auto offer = [&](const char* kind, auto make) {
         if (function.takes(kind)) launch.services[kind] = reinterpret_cast<uintptr_t>(make());
     };

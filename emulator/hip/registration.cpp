@@ -28,6 +28,7 @@ struct FatBinary {
     const void* image;
     std::unique_ptr<Module> module;
     std::map<std::string, std::shared_ptr<Allocation>> managed_variables;
+    std::vector<const void*> host_addresses;
 };
 
 // The name is the program's own string, which lasts as long as the binary does.
@@ -45,8 +46,28 @@ Registry variables;
 
 const Registered& look_up(const Registry& registry, const void* host_address, Error otherwise) {
     const auto found = registry.find(host_address);
-    require(found != registry.end() && !found->second.empty(), otherwise);
+    require(found != registry.end(), otherwise);
     return found->second.front();
+}
+
+void enter(Registry& registry, const void* host_address, FatBinary* binary, const char* name) {
+    registry[host_address].push_back({binary, name});
+    binary->host_addresses.push_back(host_address);
+}
+
+void remove(Registry& registry, const void* host_address, const FatBinary* binary) {
+    const auto found = registry.find(host_address);
+    if (found == registry.end()) return;
+    std::erase_if(found->second, [&](const Registered& entry) { return entry.binary == binary; });
+    if (found->second.empty()) registry.erase(found);
+}
+
+std::shared_ptr<Allocation> managed_storage(void** pointer, const void* initial, const char* name, size_t size) {
+    if (const auto found = variables.find(pointer); found != variables.end())
+        return found->second.front().binary->managed_variables.at(found->second.front().name);
+    auto storage = allocate(MemoryKind::managed, size, name);
+    std::memcpy(storage->base, initial, size);
+    return storage;
 }
 
 } // namespace
@@ -90,29 +111,28 @@ void __hipUnregisterFatBinary(FatBinary* binary) {
         if (binary->module) binary->module->finalise();
     });
     call([&] {
-        for (Registry* registry : {&kernels, &variables})
-            for (auto& [address, entries] : *registry)
-                std::erase_if(entries, [&](const Registered& entry) { return entry.binary == binary; });
+        for (const void* host_address : binary->host_addresses) {
+            remove(kernels, host_address, binary);
+            remove(variables, host_address, binary);
+        }
         binaries.remove_if([&](const FatBinary& other) { return &other == binary; });
     });
 }
 
 void __hipRegisterFunction(FatBinary* binary, const void* host_address, const char*, const char* name) {
-    call([&] { kernels[host_address].push_back({binary, name}); });
+    call([&] { enter(kernels, host_address, binary, name); });
 }
 
 void __hipRegisterVar(FatBinary* binary, const void* host_address, const char*, const char* name) {
-    call([&] { variables[host_address].push_back({binary, name}); });
+    call([&] { enter(variables, host_address, binary, name); });
 }
 
 // The host may use it before any call, so it cannot wait for the module.
 void __hipRegisterManagedVar(FatBinary* binary, void** pointer, const void* initial, const char* name, size_t size) {
     call([&] {
-        const auto storage = allocate(MemoryKind::managed, size, name);
-        binary->managed_variables[name] = storage;
-        *pointer = std::memcpy(storage->base, initial, size);
-        for (const void* host_address : {static_cast<void*>(pointer), *pointer})
-            variables[host_address].push_back({binary, name});
+        *pointer = (binary->managed_variables[name] = managed_storage(pointer, initial, name, size))->base;
+        enter(variables, pointer, binary, name);
+        enter(variables, *pointer, binary, name);
     });
 }
 

@@ -1,0 +1,152 @@
+"""The module calls and every way to pack code, through the library as a Python program would load it."""
+
+import ctypes
+import struct
+import zlib
+from ctypes import byref, c_float, c_int, c_size_t, c_void_p
+
+import pytest
+
+from corpuslib.target import Target
+from scripts import paths, toolchain
+from scripts.process import capture
+from support.samples import KERNEL
+
+INVALID_VALUE, INVALID_IMAGE, NO_BINARY, NOT_FOUND, LAUNCH_FAILURE = 1, 200, 209, 500, 719
+READ_ONLY = 0x10000
+CONSTRUCTED = """target triple = "amdgcn-amd-amdhsa"
+@value = protected addrspace(1) global i32 1
+@llvm.global_ctors = appending addrspace(1) global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @set, ptr null}]
+define internal void @set() {
+  store i32 42, ptr addrspace(1) @value
+  ret void
+}"""
+
+
+class Hip:
+    def __init__(self, path):
+        self.library = ctypes.CDLL(str(path))
+        self.library.swellErrorMessage.restype = ctypes.c_char_p
+        self.module = c_void_p()
+        self.configure("gfx942")
+
+    def __getattr__(self, name):
+        return getattr(self.library, "hip" + name)
+
+    def configure(self, chip):
+        assert self.library.swellConfigure(f"--mcpu={chip} --keep-going --allow-llvm-hazards".encode()) == 0
+
+    @property
+    def message(self):
+        return self.library.swellErrorMessage().decode()
+
+    def load(self, image):
+        return self.ModuleLoadData(byref(self.module), image)
+
+    def launch(self, lanes=4, flags=0, packed=False):
+        """Returns the error and what the kernel made of 0, 1, 2, 3."""
+        data, function = (c_float * 4)(0, 1, 2, 3), c_void_p()
+        assert self.ModuleGetFunction(byref(function), self.module, b"scale") == 0
+        assert self.HostRegister(data, c_size_t(16), flags) == 0
+        buffer = ctypes.create_string_buffer(struct.pack("Pf", ctypes.addressof(data), 2), 12)
+        start, size = ctypes.addressof(buffer), c_size_t(12)
+        arguments = [None, (c_void_p * 5)(1, start, 2, ctypes.addressof(size), 3)] if packed else \
+            [(c_void_p * 2)(start, start + 8), None]
+        error = self.ModuleLaunchKernel(function, 1, 1, 1, lanes, 1, 1, 0, None, *arguments)
+        assert self.HostUnregister(data) == 0
+        return error, list(data)
+
+
+@pytest.fixture
+def hip(libraries):
+    return Hip(libraries / "libswell-hip.so")
+
+
+@pytest.fixture
+def code(tmp_path):
+    """Makes a kernel that multiplies and then adds `term`, by which it can be told from others."""
+    def make(chip="gfx942", term=3, *flags):
+        source = tmp_path / "kernel.ll"
+        source.write_text(KERNEL.replace("3.0", f"{term}.0").replace("gfx942", chip))
+        capture([paths.SWELL, source, *flags, "-o", tmp_path / "kernel.hsaco"]).checked()
+        return (tmp_path / "kernel.hsaco").read_bytes()
+    return make
+
+
+def pack(objects):
+    entries = {"host-x86_64-unknown-linux-gnu": b"",
+               **{f"hipv4-amdgcn-amd-amdhsa--{target}": contents for target, contents in objects.items()}}
+    header, offset = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(entries)), 1024
+    for name, contents in entries.items():
+        header += struct.pack("<3Q", offset, len(contents), len(name)) + name.encode()
+        offset += len(contents)
+    return header.ljust(1024, b"\0") + b"".join(entries.values())
+
+
+def zstd_frame(data):
+    """One block, stored as it is."""
+    return struct.pack("<IBI", 0xfd2fb528, 0xa0, len(data)) + (len(data) << 3 | 1).to_bytes(3, "little") + data
+
+
+def compress(data, version, method):
+    body = (zlib.compress, zstd_frame)[method](data)
+    sizes = {1: struct.pack("<I", len(data)), 2: struct.pack("<II", 24 + len(body), len(data))}.get(
+        version, struct.pack("<QQ", 32 + len(body), len(data)))
+    return b"CCOB" + struct.pack("<HH", version, method) + sizes + bytes(8) + body
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_launch(hip, code, packed):
+    assert hip.load(code()) == 0
+    assert hip.launch(packed=packed) == (0, [3, 5, 7, 9])
+    assert hip.ModuleGetFunction(byref(c_void_p()), hip.module, b"other") == NOT_FOUND
+    assert hip.ModuleUnload(hip.module) == 0 and hip.ModuleUnload(hip.module) != 0
+
+
+def test_fault_is_an_error_code(hip, code):
+    assert hip.load(code()) == 0
+    assert hip.launch(lanes=5)[0] == LAUNCH_FAILURE and "scale" in hip.message and "hipHostRegister" in hip.message
+    assert hip.launch(flags=READ_ONLY) == (LAUNCH_FAILURE, [0, 1, 2, 3])
+    assert hip.launch() == (0, [3, 5, 7, 9])
+
+
+@pytest.mark.parametrize("method", [0, 1])
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_compressed(hip, code, version, method):
+    assert hip.load(compress(pack({"gfx942": code()}), version, method) + b"what follows it") == 0, hip.message
+    assert hip.launch() == (0, [3, 5, 7, 9])
+
+
+def test_choice_of_code(hip, code):
+    image = pack({"gfx9-4-generic": code("gfx9-4-generic", 1), "gfx942:xnack+": code("gfx942", 2, "-mattr=+xnack"),
+                  "gfx942:xnack-": code("gfx942", 3, "-mattr=-xnack"), "gfx803": b"unknown"})
+    for device, term in [("gfx950", 1), ("gfx942:xnack+", 2), ("gfx942:sramecc+:xnack-", 3), ("gfx942", 3)]:
+        hip.configure(device)
+        assert hip.load(image) == 0, hip.message
+        assert hip.launch()[1][0] == term
+    hip.configure("gfx90a")
+    assert hip.load(image) == NO_BINARY
+    assert hip.message == "there is no code for gfx90a, only for gfx9-4-generic, gfx942:xnack+, gfx942:xnack-, gfx803"
+    assert hip.load(code()) == NO_BINARY
+
+
+def test_bad_files(hip, code, tmp_path):
+    whole = pack({"gfx942": code()})
+    for contents in (b"", b"text", code()[:-1], whole[:-1], whole[:60], compress(whole, 3, 0)[:-1],
+                     compress(whole, 4, 1), compress(whole, 1, 1)[:-1]):
+        (tmp_path / "bad").write_bytes(contents)
+        assert hip.ModuleLoad(byref(hip.module), bytes(tmp_path / "bad")) == INVALID_IMAGE and hip.message
+
+
+def test_constructor(hip, tmp_path):
+    (tmp_path / "global.ll").write_text(CONSTRUCTED)
+    toolchain.make_code_object("llc", Target("gfx942"), tmp_path / "global.ll", tmp_path / "global.hsaco").checked()
+    assert hip.ModuleLoad(byref(hip.module), bytes(tmp_path / "global.hsaco")) == 0, hip.message
+    value = ctypes.POINTER(c_int)()
+    assert hip.ModuleGetGlobal(byref(value), None, hip.module, b"value") == 0
+    assert value[0] == 42
+
+
+def test_bad_option(hip):
+    assert hip.library.swellConfigure(b"--mcpu=gfx942 --fast") == INVALID_VALUE
+    assert hip.message == "unknown option --fast"
