@@ -119,12 +119,14 @@ Error hipFreeHost(void* pointer) {
 
 Error hipHostRegister(void* pointer, size_t size, u32 flags) {
     return call([&] {
-        // Ours. HIP's flag for this has the same value as its flag for coarse-grained memory.
-        constexpr u32 read_only = 0x1'0000;
-        const auto allocation = register_memory(pointer, size, !(flags & read_only));
+        const auto allocation = register_memory(pointer, size, true, numbered_name("hipHostRegister"));
         allocation->flags = flags;
         hand_over(allocation);
     });
+}
+
+Error swellRegister(void* pointer, size_t size, int is_writable, const char* name) {
+    return call([&] { hand_over(register_memory(pointer, size, is_writable != 0, &deref(name))); });
 }
 
 Error hipHostUnregister(void* pointer) {

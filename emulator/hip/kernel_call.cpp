@@ -9,6 +9,7 @@
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include <atomic>
 #include <cfenv>
 #include <cinttypes>
 
@@ -16,6 +17,8 @@ namespace emu::hip {
 namespace {
 
 constexpr size_t heap_state_bytes = 128 << 10;
+
+std::atomic<bool> is_interrupted = false;
 
 // What the device library reads for a cooperative launch.
 struct GridInfo {
@@ -81,7 +84,10 @@ void launch_with_host(Function& function, const KernelLaunch& launch) {
     Progress progress(function.info.name);
     RunOptions& options = gpu().options();
     options.on_interrupt = serve_host_calls;
-    options.on_progress = progress.reporter();
+    options.on_progress = [show = progress.reporter()](u64 done, u64 total) {
+        if (is_interrupted) throw RunFailure{"the launch was interrupted"};
+        if (show) show(done, total);
+    };
     const llvm::scope_exit restore([&] {
         options.on_progress = nullptr;
         std::fesetenv(&environment);
@@ -159,6 +165,11 @@ void run_kernel(const KernelCall& kernel) {
         const std::string complaints = end_host_calls(true);
         report_fault((are_failures_quiet() ? complaints : "") + failure.message);
     }
+}
+
+// It takes no lock, since the launch holds that.
+extern "C" void swellInterrupt(int is_on) {
+    is_interrupted = is_on != 0;
 }
 
 } // namespace emu::hip

@@ -21,11 +21,11 @@ bool uses_device_memory(MemoryKind kind) {
     return kind == MemoryKind::device || kind == MemoryKind::heap;
 }
 
-std::string next_name(const std::string& origin) {
+} // namespace
+
+std::string numbered_name(const std::string& origin) {
     return format("allocation %" PRIu64 " (%s)", allocation_count + 1, origin.c_str());
 }
-
-} // namespace
 
 Allocation::Allocation(MemoryKind kind, u8* base, size_t size)
     : kind(kind), base(base), size(size), id(kind == MemoryKind::image ? 0 : ++allocation_count) {
@@ -42,7 +42,7 @@ Allocation::~Allocation() {
 
 std::shared_ptr<Allocation> allocate(MemoryKind kind, size_t size, const std::string& origin) {
     require(size <= (uses_device_memory(kind) ? free_device_bytes() : device().memory_bytes), Error::out_of_memory);
-    u8* base = gpu().allocate(next_name(origin), size);
+    u8* base = gpu().allocate(numbered_name(origin), size);
     require(base != nullptr, Error::out_of_memory);
     return std::make_shared<Allocation>(kind, base, size);
 }
@@ -50,14 +50,13 @@ std::shared_ptr<Allocation> allocate(MemoryKind kind, size_t size, const std::st
 std::shared_ptr<Allocation> allocate_heap(size_t size) {
     void* base = nullptr;
     if (size > free_device_bytes() || posix_memalign(&base, slab_bytes, size) != 0) return nullptr;
-    gpu().share(next_name("the device's malloc"), static_cast<u8*>(base), size, Sharing::unchecked);
+    gpu().share(numbered_name("the device's malloc"), static_cast<u8*>(base), size, Sharing::unchecked);
     return std::make_shared<Allocation>(MemoryKind::heap, static_cast<u8*>(base), size);
 }
 
-std::shared_ptr<Allocation> register_memory(void* base, size_t size, bool is_writable) {
+std::shared_ptr<Allocation> register_memory(void* base, size_t size, bool is_writable, const std::string& name) {
     require(base && size != 0 && size <= ~reinterpret_cast<uintptr_t>(base));
-    require(gpu().share(next_name("hipHostRegister"), static_cast<u8*>(base), size, Sharing::checked, is_writable),
-            Error::already_registered);
+    require(gpu().share(name, static_cast<u8*>(base), size, Sharing::checked, is_writable), Error::already_registered);
     return std::make_shared<Allocation>(MemoryKind::registered, static_cast<u8*>(base), size);
 }
 

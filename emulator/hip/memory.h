@@ -38,10 +38,12 @@ public:
     MemoryPool* pool = nullptr;
 };
 
+// What faults call the next allocation.
+std::string numbered_name(const std::string& origin);
 // `origin` names it in the message of a fault.
 std::shared_ptr<Allocation> allocate(MemoryKind kind, size_t size, const std::string& origin);
 std::shared_ptr<Allocation> allocate_heap(size_t size);
-std::shared_ptr<Allocation> register_memory(void* base, size_t size, bool is_writable);
+std::shared_ptr<Allocation> register_memory(void* base, size_t size, bool is_writable, const std::string& name);
 
 // Makes the program an owner of it, until it is freed. Returns its address.
 void* hand_over(std::shared_ptr<Allocation> allocation);

@@ -13,7 +13,6 @@ from scripts.process import capture
 from support.samples import KERNEL
 
 INVALID_VALUE, INVALID_IMAGE, NO_BINARY, NOT_FOUND, LAUNCH_FAILURE = 1, 200, 209, 500, 719
-READ_ONLY = 0x10000
 CONSTRUCTED = """target triple = "amdgcn-amd-amdhsa"
 @value = protected addrspace(1) global i32 1
 @llvm.global_ctors = appending addrspace(1) global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @set, ptr null}]
@@ -43,11 +42,11 @@ class Hip:
     def load(self, image):
         return self.ModuleLoadData(byref(self.module), image)
 
-    def launch(self, lanes=4, flags=0, packed=False):
+    def launch(self, lanes=4, is_writable=True, packed=False):
         """Returns the error and what the kernel made of 0, 1, 2, 3."""
         data, function = (c_float * 4)(0, 1, 2, 3), c_void_p()
         assert self.ModuleGetFunction(byref(function), self.module, b"scale") == 0
-        assert self.HostRegister(data, c_size_t(16), flags) == 0
+        assert self.library.swellRegister(data, c_size_t(16), is_writable, b"the data") == 0
         buffer = ctypes.create_string_buffer(struct.pack("Pf", ctypes.addressof(data), 2), 12)
         start, size = ctypes.addressof(buffer), c_size_t(12)
         arguments = [None, (c_void_p * 5)(1, start, 2, ctypes.addressof(size), 3)] if packed else \
@@ -105,8 +104,8 @@ def test_launch(hip, code, packed):
 
 def test_fault_is_an_error_code(hip, code):
     assert hip.load(code()) == 0
-    assert hip.launch(lanes=5)[0] == LAUNCH_FAILURE and "scale" in hip.message and "hipHostRegister" in hip.message
-    assert hip.launch(flags=READ_ONLY) == (LAUNCH_FAILURE, [0, 1, 2, 3])
+    assert hip.launch(lanes=5)[0] == LAUNCH_FAILURE and "scale" in hip.message and "of the data" in hip.message
+    assert hip.launch(is_writable=False) == (LAUNCH_FAILURE, [0, 1, 2, 3])
     assert hip.launch() == (0, [3, 5, 7, 9])
 
 
