@@ -39,8 +39,12 @@ def path() -> Path:
 
 @functools.cache
 def load() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(path()))
-    for name, (result, *parameters) in _SIGNATURES.items():
+    return with_signatures(path(), _SIGNATURES)
+
+
+def with_signatures(file: Path, signatures: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
+    library = ctypes.CDLL(str(file))
+    for name, (result, *parameters) in signatures.items():
         function = getattr(library, name)
         function.restype, function.argtypes = result, parameters
     return library

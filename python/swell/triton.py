@@ -1,4 +1,7 @@
-"""Makes stock Triton generate its AMD code with swell. Call `enable()`, or set SWELL_TRITON to 1 or strict."""
+"""Makes stock Triton generate its AMD code with swell, and perhaps run it in the emulator.
+
+Call `enable()`, or set SWELL_TRITON to 1, strict or emulate:CHIP.
+"""
 
 import functools
 import gc
@@ -6,70 +9,91 @@ import hashlib
 import os
 import threading
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import triton.knobs as knobs
 from triton.backends.amd.compiler import HIPBackend
 from triton.compiler import CompiledKernel
+from triton.compiler.compiler import max_shared_mem
+from triton.runtime.driver import DriverConfig
 from triton.runtime.jit import JITFunction
 
 import swell
 
-from . import _library
+from . import _library, _triton_setting
+from ._emulator import EmulatorError, KernelFault
 from ._lazy_assembly import LazyStages, is_promise, promise_of_text
+from ._triton_driver import EmulatorDriver, note_computed_pointers
 
-__all__ = ["FallbackWarning", "disable", "enable"]
+__all__ = ["EmulatorError", "FallbackWarning", "KernelFault", "disable", "enable"]
 
 
 class FallbackWarning(UserWarning):
     """swell could not compile a kernel, so Triton's own back end did."""
 
 
-def enable(strict: bool = False) -> None:
+def enable(strict: bool = False, *, emulate: str | None = None, options: Sequence[str] | None = None) -> None:
     """Use swell from now on, here and in the processes that this one starts.
 
     What swell cannot compile goes to Triton's own back end with a warning or, if `strict`, raises a `CompileError`.
+
+    With `emulate`, a chip, kernels are compiled strictly and run in the emulator, until `disable()`. `options` are
+    swell-run's.
     """
     _library.load()
-    _change_setting("strict" if strict else "1")
+    if options is not None:
+        _triton_setting.set_options(options)
+    if emulate is not None:
+        _change_setting(f"emulate:{emulate}")
+    elif not _triton_setting.is_emulating():
+        _change_setting("strict" if strict else "1")
 
 
 def disable() -> None:
-    """Use Triton's own back end from now on."""
+    """Use Triton's own back end and driver from now on."""
     _change_setting("0")
-
-
-def _setting() -> str:
-    setting = os.environ.get("SWELL_TRITON") or "0"
-    if setting not in ("0", "1", "strict"):
-        raise ValueError(f"SWELL_TRITON must be 0, 1 or strict, not {setting!r}")
-    return setting
 
 
 def _change_setting(setting: str) -> None:
     if (os.environ.get("SWELL_TRITON") or "0") == setting:
         return
     os.environ["SWELL_TRITON"] = setting
+    _prepare_to_emulate()
+    max_shared_mem.cache_clear()
     # Each kernel keeps the code that it has launched, and Triton has no list of kernels.
     for kernel in gc.get_objects():
         if issubclass(type(kernel), JITFunction):
             getattr(kernel, "device_caches", {}).clear()
 
 
+def _prepare_to_emulate() -> None:
+    """Launches on a GPU must not pay for this."""
+    if _triton_setting.is_emulating():
+        from . import _triton_numpy  # noqa: F401
+
+
+def _active_driver(drivers: Any) -> Any:
+    if not _triton_setting.is_emulating():
+        return _plain_active_driver(drivers)
+    _prepare_to_emulate()
+    return _driver
+
+
 def _hash(backend: Any) -> str:
     """Triton's cache must keep the back ends apart, and strict mode must not find what a fallback stored."""
-    setting = _setting()
-    return str(_plain_hash(backend)) + ("" if setting == "0" else f"-swell-{_build_identity()}-{setting}")
+    mode = _triton_setting.mode()
+    return str(_plain_hash(backend)) + ("" if mode == "0" else f"-swell-{_build_identity()}-{mode}")
 
 
 def _make_amdgcn(llvm_ir: str, metadata: dict[str, Any], options: Any, wants_text: bool = True) -> Any:
     _latest.result = None
-    if _setting() == "0":
+    if _triton_setting.mode() == "0":
         return _plain_amdgcn(llvm_ir, metadata, options)
     try:
         result = swell.compile(llvm_ir, options.arch, _flags(options), assembly=wants_text)
     except swell.CompileError as error:
-        if _setting() == "strict":
+        if _triton_setting.mode() != "1":
             raise
         _report_fallback(str(error))
         return _plain_amdgcn(llvm_ir, metadata, options)
@@ -98,6 +122,8 @@ def _add_stages(backend: Any, stages: dict[str, Any], options: Any, *rest: Any) 
                 knobs.compilation.override, knobs.amd.dump_amdgcn)
     if not any(watchers) and HIPBackend.make_amdgcn is _make_amdgcn and HIPBackend.add_stages is _add_stages:
         stages["amdgcn"] = lambda llvm_ir, metadata: _make_amdgcn(llvm_ir, metadata, options, wants_text=False)
+    if _triton_setting.is_emulating():
+        stages["llir"] = note_computed_pointers(stages["llir"])
 
 
 def _load_kernel(kernel: Any, *arguments: Any, **keywords: Any) -> None:
@@ -130,12 +156,16 @@ def _build_identity() -> str:
 
 # swell makes the results of the last two stages in one compilation. This holds the second until it is asked for.
 _latest = threading.local()
+_driver = EmulatorDriver()
 
 # The methods are replaced, since Triton's hook for stages has one place, which any other library may take.
 _plain_hash, _plain_amdgcn, _plain_hsaco = HIPBackend.hash, HIPBackend.make_amdgcn, HIPBackend.make_hsaco
 _plain_add_stages, _plain_load_kernel = HIPBackend.add_stages, CompiledKernel.__init__
+_plain_active_driver = DriverConfig.active.fget
+DriverConfig.active = property(_active_driver)
 HIPBackend.hash = _hash
 HIPBackend.add_stages = _add_stages
 CompiledKernel.__init__ = _load_kernel
 HIPBackend.make_amdgcn = staticmethod(_make_amdgcn)
 HIPBackend.make_hsaco = staticmethod(_make_hsaco)
+_prepare_to_emulate()

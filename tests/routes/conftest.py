@@ -70,6 +70,14 @@ def user(tmp_path, prefix):
 
 
 @pytest.fixture
+def triton_user(tmp_path, prefix, conda):
+    user = User(tmp_path, prefix)
+    user.environment.update(PATH=f"{conda}/bin:{user.environment['PATH']}", PYTHONPATH=str(paths.ROOT / "python"),
+                            SWELL_LIBRARY=str(prefix / "lib/libswell.so"), TRITON_CACHE_DIR=str(tmp_path / "cache"))
+    return user
+
+
+@pytest.fixture
 def same_build(tmp_path):
     """Variables that give a build of a clone the compiler, the flags and the compiler cache of build/."""
     cache = (paths.BIN.parent / "CMakeCache.txt").read_text()

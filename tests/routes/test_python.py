@@ -125,5 +125,9 @@ def test_wheel_from_git(user, conda, same_build):
                 PIP_TARGET=user.folder / "site", **same_build)
     user.follow("python.md", "Compiling", PYTHONPATH="site", PATH=f"{sys.prefix}/bin:/usr/bin")
     user.check_scale()
+    # The site folder is only on the path, so its .pth file has to be read by hand.
+    run_example = "import runpy, site; site.addsitedir('site'); runpy.run_path('examples/softmax.py')"
+    assert "match" in user.run(f'{conda}/bin/python3 -c "{run_example}"', SWELL_TRITON="emulate:gfx1100",
+                               TRITON_CACHE_DIR="cache").stdout
     installed = {path.name for path in (user.folder / "site").rglob("*")}
     assert {"swell-triton.pth", "_swell_autoload.py", "py.typed"} <= installed

@@ -11,10 +11,8 @@ PROGRAM = CHECKS.with_name("triton_program.py")
 
 
 @pytest.fixture
-def user(user, conda, prefix):
-    user.environment.update(PATH=f"{conda}/bin:{user.environment['PATH']}", PYTHONPATH=str(paths.ROOT / "python"),
-                            SWELL_LIBRARY=str(prefix / "lib/libswell.so"), TRITON_CACHE_DIR=str(user.folder / "cache"))
-    return user
+def user(triton_user):
+    return triton_user
 
 
 def check_scale(user, code_object):
