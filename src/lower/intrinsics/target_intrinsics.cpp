@@ -203,10 +203,24 @@ private:
         emit(op, counter.address.fixed(reg::m0))->memory = counter.access;
     }
 
+    // The device library's barrier for a whole grid. It must be followed at once by a wait for everything, and its
+    // operand must be in an even register on CDNA2, so it is one piece of assembly with fixed registers.
+    bool lower_global_barrier() {
+        constexpr unsigned resource_position = 16;
+        if (lw.fn.target.family >= Family::gfx12) return false;
+        Operand resource = e.shl(e.read_first_lane(source(1)), resource_position);
+        lw.fn.inline_asm.push_back({"ds_gws_barrier $0 gds\ns_waitcnt 0"});
+        e.emit(Op::inline_asm, {},
+               {source(0).fixed(vgpr(0)).with(constraint::in_vgpr), resource.fixed(reg::m0).with(constraint::in_sgpr)})
+            ->payload = payload::Assembly{static_cast<uint32_t>(lw.fn.inline_asm.size() - 1)};
+        return true;
+    }
+
     bool lower_control() {
         switch (call.intrinsic()) {
         case Intrinsic::amdgcn_s_getpc: return lower_program_counter();
         case Intrinsic::amdgcn_s_barrier_signal_isfirst: return lower_first_signal();
+        case Intrinsic::amdgcn_ds_gws_barrier: return lower_global_barrier();
         case Intrinsic::amdgcn_wave_id: return lower_wave_id();
         case Intrinsic::amdgcn_global_atomic_fmin_num:
         case Intrinsic::amdgcn_flat_atomic_fmin_num: lower_hardware_atomic(lw, call, AtomicOp::fmin); break;
