@@ -12,6 +12,7 @@ namespace emu::hip {
 namespace {
 
 std::optional<ProgramOptions> options;
+RunOptions asked_for;
 
 Gpu& unconfigured_gpu() {
     static Gpu instance({});
@@ -22,7 +23,7 @@ void configure(const char* text, Error otherwise) {
     try {
         CommandLine line = parse_runtime_options(text);
         line.run.on_warning = [](const std::string& warning) { tell_user("warning", warning); };
-        unconfigured_gpu().options() = line.run;
+        unconfigured_gpu().options() = asked_for = line.run;
         options = line.program;
     } catch (const UsageError& error) {
         fail(otherwise, error.message);
@@ -72,6 +73,13 @@ Limits& limits() {
 
 unsigned native_lanes() {
     return chip().is_cdna() ? 64 : 32;
+}
+
+void choose_rules(bool is_from_swell) {
+    RunOptions& run = gpu().options();
+    run.allowed = is_from_swell ? asked_for.allowed : Allowances{.llvm_hazards = true, .mfma_overlap = true};
+    const bool has_any_convention = !is_from_swell && asked_for.convention == Convention::either;
+    run.convention = has_any_convention ? Convention::unchecked : asked_for.convention;
 }
 
 void report_fault(const std::string& message) {

@@ -25,6 +25,9 @@ Gpu& gpu();
 Limits& limits();
 unsigned native_lanes();
 
+// For the next launch. Code from another compiler is held only to the rules that LLVM's keeps to.
+void choose_rules(bool is_from_swell);
+
 // Ends the process, unless the user wants to go on.
 [[noreturn]] void report_fault(const std::string& message);
 

@@ -157,6 +157,7 @@ void run_kernel(const KernelCall& kernel) {
     offer("hidden_printf_buffer", empty_printf_buffer);
     offer("hidden_heap_v1", heap_state);
     if (kernel.is_cooperative) offer("hidden_multigrid_sync_arg", [&] { return grid_info(kernel.shape); });
+    choose_rules(function.module.is_from_swell());
     try {
         launch_with_host(function, launch);
         end_host_calls(false);

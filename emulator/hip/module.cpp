@@ -5,6 +5,8 @@
 #include "hip/kernel_call.h"
 #include "run/gpu.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Object/ELF.h>
 #include <llvm/Support/MemoryBuffer.h>
 
 #include <algorithm>
@@ -13,6 +15,14 @@ namespace emu::hip {
 namespace {
 
 constexpr std::string_view managed_suffix = ".managed";
+
+// Other compilers' code goes through lld, which signs it. The loader has already found the sections sound.
+bool has_comment_section(llvm::ArrayRef<u8> bytes) {
+    const auto file = llvm::cantFail(llvm::object::ELF64LEFile::create(llvm::toStringRef(bytes)));
+    return llvm::any_of(llvm::cantFail(file.sections()), [&](const auto& section) {
+        return llvm::cantFail(file.getSectionName(section)) == ".comment";
+    });
+}
 
 void load_module(Module** result, std::span<const u8> image) {
     deref(result) = nullptr;
@@ -35,6 +45,7 @@ Module::Module(std::span<const u8> image) : loaded_(nullptr, [](LoadedObject* lo
     const std::vector<u8> file = code_object_for(device().target, image);
     loaded_.reset(&gpu().load(file));
     check_target(device().target, object().target);
+    is_from_swell_ = !has_comment_section(file);
     image_.emplace(MemoryKind::image, std::bit_cast<u8*>(object().base), object().image.size());
     for (const KernelInfo& kernel : object().kernels) functions_.try_emplace(kernel.name, *this, kernel);
     if (std::ranges::any_of(functions_, [](const auto& entry) { return entry.second.takes("hidden_printf_buffer"); }))

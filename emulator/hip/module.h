@@ -44,6 +44,7 @@ public:
 
     LoadedObject& loaded() { return *loaded_; }
     const CodeObject& object() const;
+    bool is_from_swell() const { return is_from_swell_; }
     const PrintfFormats& printf_formats() const { return printf_formats_; }
 
 private:
@@ -54,6 +55,7 @@ private:
     std::optional<Allocation> image_;
     std::map<std::string, Function> functions_;
     PrintfFormats printf_formats_;
+    bool is_from_swell_ = false;
 };
 
 } // namespace emu::hip

@@ -73,6 +73,8 @@ std::shared_ptr<Allocation> managed_storage(void** pointer, const void* initial,
 } // namespace
 
 Function& registered_function(const void* host_address) {
+    if (!kernels.contains(host_address))
+        fail(Error::invalid_device_function, "the address is not a kernel's, or the kernel's code has been unloaded");
     const auto [binary, name] = look_up(kernels, host_address, Error::invalid_device_function);
     Module& module = binary->load();
     if (!module.has_function(name))
@@ -115,6 +117,8 @@ void __hipUnregisterFatBinary(FatBinary* binary) {
             remove(kernels, host_address, binary);
             remove(variables, host_address, binary);
         }
+        // The destructors of the program's objects may run later, and still read them.
+        for (const auto& [name, storage] : binary->managed_variables) hand_over(storage);
         binaries.remove_if([&](const FatBinary& other) { return &other == binary; });
     });
 }

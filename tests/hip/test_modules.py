@@ -13,6 +13,9 @@ from scripts.process import capture
 from support.samples import KERNEL
 
 INVALID_VALUE, INVALID_IMAGE, NO_BINARY, NOT_FOUND, LAUNCH_FAILURE = 1, 200, 209, 500, 719
+# The load overwrites the data of the store before it, as LLVM allows.
+REPLAYED_CLAUSE = ('call float asm sideeffect "global_store_dword $1, $0, off\\0Aglobal_load_dword $0, $1, off\\0A'
+                   's_waitcnt 0", "=v,v,0"(ptr addrspace(1) %p, float %new)')
 CONSTRUCTED = """target triple = "amdgcn-amd-amdhsa"
 @value = protected addrspace(1) global i32 1
 @llvm.global_ctors = appending addrspace(1) global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @set, ptr null}]
@@ -33,7 +36,7 @@ class Hip:
         return getattr(self.library, "hip" + name)
 
     def configure(self, chip):
-        assert self.library.swellConfigure(f"--mcpu={chip} --keep-going --allow-llvm-hazards".encode()) == 0
+        assert self.library.swellConfigure(f"--mcpu={chip} --keep-going".encode()) == 0
 
     @property
     def message(self):
@@ -144,6 +147,14 @@ def test_constructor(hip, tmp_path):
     value = ctypes.POINTER(c_int)()
     assert hip.ModuleGetGlobal(byref(value), None, hip.module, b"value") == 0
     assert value[0] == 42
+
+
+def test_hazards_are_waived_only_for_other_compilers(hip, tmp_path):
+    (tmp_path / "k.ll").write_text(KERNEL.replace("  ret void", f"  {REPLAYED_CLAUSE}\n  ret void"))
+    for compiler, error in [("llc", 0), ("swell", LAUNCH_FAILURE), ("llc", 0)]:
+        toolchain.make_code_object(compiler, Target("gfx942"), tmp_path / "k.ll", tmp_path / "k.hsaco").checked()
+        assert hip.load((tmp_path / "k.hsaco").read_bytes()) == 0
+        assert hip.launch()[0] == error and (error == 0 or "XNACK" in hip.message)
 
 
 def test_bad_option(hip):

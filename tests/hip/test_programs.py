@@ -12,13 +12,13 @@ import pytest
 from corpuslib.cache import Cache
 from corpuslib.hip_kit import HipKit
 from corpuslib.tools import CLANG
-from scripts import paths, toolchain
+from scripts import paths
 from scripts.process import capture
 
 SOURCE = Path(__file__).parent / "runtime.hip"
 # Compiler, chip, and flags that vary how the code is packed, how it is launched and how it prints.
 BUILDS = {
-    "swell": ("gfx942", 64, ["-g"]),
+    "swell": ("gfx942", 64, ["-g", "--offload-arch=gfx90a"]),
     "clang": ("gfx1100", 32, ["-g", "--offload-compress", "-mprintf-kind=buffered", "-fno-hip-new-launch-api",
                               "--offload-arch=gfx1030"]),
 }
@@ -27,7 +27,7 @@ LINE = "{}: ab    |lon|  -7| 2.50|-1099511627776|z|0xff|100% of a line that need
 
 @pytest.fixture(scope="session", params=BUILDS)
 def build(request, tmp_path_factory, libraries):
-    """Returns the options and the program. The first worker to need it builds it for all."""
+    """Returns the chip and the program. The first worker to need it builds it for all."""
     chip, lanes, flags = BUILDS[request.param]
     folder = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:
@@ -41,13 +41,13 @@ def build(request, tmp_path_factory, libraries):
             capture([compiler, "-x", "hip", "-std=c++20", "-O1",
                      f"--offload-arch={chip}", *flags, SOURCE, *kit.compile_flags(lanes), *kit.link_flags(),
                      "-o", program], 600).checked()
-    return [f"--mcpu={chip}", *toolchain.allowances(request.param)], program
+    return chip, program
 
 
 @pytest.fixture
 def run(build, swell_run):
-    options, program = build
-    return lambda part, *more: swell_run(*options, *more, "--", program, part)
+    chip, program = build
+    return lambda part, *more: swell_run(f"--mcpu={chip}", *more, "--", program, part)
 
 
 @pytest.mark.parametrize("part", "launches rounding grid_sync heap threads kinds boxes symbols streams pools capture "
@@ -57,7 +57,7 @@ def test_part(run, part):
 
 
 def test_properties(run, build):
-    chip = build[0][0].removeprefix("--mcpu=")
+    chip = build[0]
     version = {"gfx942": "9.4", "gfx1100": "11.0"}[chip]
     assert run("properties").checked().stdout == f"{chip} {version}, 4 units, 4096 MiB\n"
     assert run("properties", "--compute-units=7", "--memory", "9").stdout.endswith("7 units, 9 MiB\n")
@@ -97,8 +97,8 @@ def test_use_after_free(run):
 
 
 def test_fault_in_a_grandchild(build, swell_run):
-    options, program = build
-    outcome = swell_run(*options, "--", "sh", "-c", '"$0" overrun; echo ignored', program)
+    chip, program = build
+    outcome = swell_run(f"--mcpu={chip}", "--", "sh", "-c", '"$0" overrun; echo ignored', program)
     assert (outcome.status, outcome.stdout) == (1, "started\nignored\n")
 
 
@@ -115,22 +115,21 @@ def test_calls_at_exit(run):
     assert run("at_exit").checked().stdout == "3\n"
 
 
-@pytest.mark.parametrize("build", ["clang"], indirect=True)
-def test_second_chip(run):
+def test_second_chip(run, build):
     """Its grid barrier is an instruction."""
-    run("grid_sync", "--mcpu=gfx1030").checked()
+    run("grid_sync", "--mcpu", {"gfx942": "gfx90a", "gfx1100": "gfx1030"}[build[0]]).checked()
 
 
 def test_absent_chip(run, build):
     outcome = run("rounding", "--mcpu=gfx950")
-    chips = {"--mcpu=gfx942": "gfx942", "--mcpu=gfx1100": "gfx1030, gfx1100"}[build[0][0]]
+    chips = {"gfx942": "gfx90a, gfx942", "gfx1100": "gfx1030, gfx1100"}[build[0]]
     assert outcome.status == 3 and f"there is no code for gfx950, only for {chips}\n" in outcome.stderr
 
 
 @pytest.mark.parametrize("build", ["swell"], indirect=True)
 def test_progress_on_a_terminal_only(build):
-    options, program = build
-    command = [paths.SWELL_RUN, *options, "--", program, "endless"]
+    chip, program = build
+    command = [paths.SWELL_RUN, f"--mcpu={chip}", "--", program, "endless"]
     screen, terminal = pty.openpty()
     piped = subprocess.Popen(command, stderr=subprocess.PIPE)
     shown = subprocess.Popen(command, stderr=terminal, env={**os.environ, "TERM": "xterm"})
