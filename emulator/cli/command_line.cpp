@@ -42,6 +42,7 @@ For both:
   --allow-mfma-overlap    for Triton's own code: let the result of an MFMA overlap its sources
   --allow-races FILE      allow the races and stale reads of the functions and source lines that the file lists
   --allow-race GLOB       the same, for one line of such a file
+  --allow-redundant-loads for Triton's kernels: let spare waves load what another loads and then overwrites
   --ideal-memory          look for no races, and let no cache be stale
   --threads N             run workgroups on N threads, or with 0 on all cores (default 0 for a program, 1 for cases)
   --max-instructions N    fail a workgroup that runs more than N instructions (default 20000000 for cases)
@@ -124,6 +125,7 @@ constexpr Option options[] = {
     {"--allow-mfma-overlap", false, [](CommandLine& line, Value) { line.run.allowed.mfma_overlap = true; }},
     {"--allow-races", true, [](CommandLine& line, Value path) { read_allowed_races(path, line.run.allowed_races); }},
     {"--allow-race", true, [](CommandLine& line, Value glob) { line.run.allowed_races.push_back(glob); }},
+    {"--allow-redundant-loads", false, [](CommandLine& line, Value) { line.run.allow_redundant_loads = true; }},
     {"--ideal-memory", false, [](CommandLine& line, Value) { line.run.ideal_memory = true; }},
     {"--threads", true,
      [](CommandLine& line, Value count) { line.run.threads = std::min(parse_count(count), max_threads); }},

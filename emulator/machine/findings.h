@@ -39,8 +39,11 @@ struct RaceFound {};
 
 class Findings {
 public:
-    explicit Findings(std::function<bool(const Instruction&)> is_listed) : is_listed_(std::move(is_listed)) {}
+    Findings(std::function<bool(const Instruction&)> is_listed, bool allows_redundant_loads)
+        : is_listed_(std::move(is_listed)), allows_redundant_loads_(allows_redundant_loads) {}
 
+    // Whether waves of a workgroup that load the same global memory at one instruction count as the first of them.
+    bool allows_redundant_loads() const { return allows_redundant_loads_; }
     // Whether the user allows races between the two.
     bool is_listed(const Instruction& first, const Instruction& second);
     bool has(Finding::Kind kind, const Instruction& earlier, const Instruction& later) const;
@@ -58,6 +61,7 @@ public:
 private:
     mutable std::mutex mutex_;
     std::function<bool(const Instruction&)> is_listed_;
+    bool allows_redundant_loads_;
     std::map<const Instruction*, bool> listed_;
     std::set<std::tuple<Finding::Kind, const Instruction*, const Instruction*>> pairs_;
     std::vector<Finding> found_;

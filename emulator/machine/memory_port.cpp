@@ -171,6 +171,7 @@ Region& MemoryPort::region_for(u64 address, unsigned size_bytes, const char* acc
 void MemoryPort::load_elsewhere(Space space, u64 address, void* destination, unsigned size_bytes, int lane) {
     Region* region = nullptr;
     u64 end = workgroup_.lds.bytes.size();
+    unsigned done = 0;
     if (space == Space::lds) {
         workgroup_.lds.check_load(address, size_bytes, lane);
     } else {
@@ -179,14 +180,17 @@ void MemoryPort::load_elsewhere(Space space, u64 address, void* destination, uns
         const unsigned alignment = lane != Fault::whole_wave         ? natural_alignment(address, size_bytes)
                                    : std::has_single_bit(size_bytes) ? size_bytes
                                                                      : 4;
-        if (address < region->base ||
-            (address + size_bytes > end && !may_load(region->size, address - region->base, size_bytes, alignment)))
+        // A host's array may start within a dword, all of which an atomic operation's first guess loads.
+        const u64 first_dword = region->base - region->base % 4;
+        if (address == first_dword && size_bytes == 4) done = region->base % 4;
+        if (address + done < region->base ||
+            (address + size_bytes > end && !may_load(end - first_dword, address - first_dword, size_bytes, alignment)))
             out_of_bounds(*region, address, size_bytes, "load", lane);
         if (AccessLog* log = device_.memory.log) log->push_back({address, size_bytes, lane});
     }
 
     u8* data = static_cast<u8*>(destination);
-    unsigned done = 0;
+    std::memset(data, padding_byte, done);
     while (done < size_bytes && address + done < end) {
         Window& window = open(region, address + done);
         if (window.is_writable && !has_noted_read_) note_first_read(space, address);
@@ -244,6 +248,39 @@ void MemoryPort::store_elsewhere(Space space, u64 address, const void* source, u
 void MemoryPort::transfer(u64 address, const void* source, unsigned size_bytes, unsigned lane) {
     workgroup_.lds.begin_transfer(address, size_bytes, lane, counters_);
     store_in_pieces(nullptr, address, static_cast<const u8*>(source), size_bytes, static_cast<int>(lane));
+}
+
+Range MemoryPort::part_of_dword(Space space, u64 address, int lane) {
+    Range whole{0, workgroup_.lds.bytes.size()};
+    if (space == Space::global) {
+        const Region& region = region_for(address, 4, "store", lane);
+        whole = {region.base, region.base + region.size};
+    }
+    const Range part{std::max(whole.begin, address), std::min(whole.end, address + 4)};
+    return address % 4 == 0 && part.begin < part.end && part.end - part.begin < 4 ? part : Range{0, 0};
+}
+
+// Compilers make an atomic operation on one or two bytes of one on their dword, which leaves the rest as it was.
+u32 MemoryPort::update_part(Space space, Range part, int lane, bool exchanges,
+                            const std::function<u64(u64)>& operation) {
+    const u64 address = part.begin - part.begin % 4;
+    const unsigned size_bytes = part.end - part.begin;
+    Window& window = open(check_store(space, part.begin, size_bytes, lane), part.begin);
+    if (!has_noted_read_) note_first_read(space, address);
+    u8* bytes = window.bytes + (part.begin - window.begin);
+    const u32 inside = field(~0U, 0, 8 * size_bytes) << 8 * (part.begin % 4);
+
+    static std::mutex mutex; // unwatched memory has no lock of its own
+    const std::scoped_lock lock(mutex);
+    const u32 old_value = in_dword(bytes, part.begin, size_bytes) | (padding_byte * 0x01010101U & ~inside);
+    const u32 value = operation(old_value);
+    if (((value ^ old_value) & ~inside) != 0) check_store(space, address, 4, lane);
+    store_bytes(bytes, size_bytes, value >> 8 * (part.begin % 4));
+    window.has_changed |= value != old_value;
+    if (window.cells)
+        observer_.update(touch(window, part.begin, size_bytes, lane), old_value, value != old_value, exchanges);
+    close_unless_plain(window);
+    return old_value;
 }
 
 u8* MemoryPort::begin_update(Space space, u64 address, unsigned size_bytes, int lane) {

@@ -41,6 +41,9 @@ public:
     // Returns the old value. `exchanges` is for Observer::update.
     template <class Operation>
     u64 update(Space space, u64 address, unsigned size_bytes, int lane, bool exchanges, Operation operation) {
+        if (size_bytes == 4 && !window_on(space).holds(address, 4))
+            if (const Range part = part_of_dword(space, address, lane); part.begin != part.end)
+                return update_part(space, part, lane, exchanges, operation);
         u8* bytes = begin_update(space, address, size_bytes, lane);
         const auto [old_value, value] = size_bytes == 4 ? apply<u32>(bytes, operation) : apply<u64>(bytes, operation);
         end_update(space, address, size_bytes, lane, old_value, value != old_value, exchanges);
@@ -159,6 +162,9 @@ private:
     void load_elsewhere(Space space, u64 address, void* destination, unsigned size_bytes, int lane);
     void store_elsewhere(Space space, u64 address, const void* source, unsigned size_bytes, int lane);
     void store_in_pieces(Region* region, u64 address, const u8* data, unsigned size_bytes, int lane);
+    // The addresses that exist, if memory starts or ends within this aligned dword. Otherwise it is empty.
+    Range part_of_dword(Space space, u64 address, int lane);
+    u32 update_part(Space space, Range part, int lane, bool exchanges, const std::function<u64(u64)>& operation);
     u8* begin_update(Space space, u64 address, unsigned size_bytes, int lane);
     void end_update(Space space, u64 address, unsigned size_bytes, int lane, u64 old_value, bool changes,
                     bool exchanges);

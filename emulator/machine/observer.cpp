@@ -124,14 +124,39 @@ bool Observer::sees(const Touch& touch, Event& write, bool differs) {
         synchronise(touch, write);
         return true;
     }
+    // The writer made this same load first, so the value that it saw is the one to give.
+    if (const Stamp* twin = twin_read(touch);
+        twin && event(touch.space, *twin).at.wave == write.at.wave && *twin < touch.cell.write)
+        return false;
     report(Finding::race, touch, write, Event::read);
     // The old value makes a load that polls show itself.
     return needed != Scope::compute_unit || inst_->unit == Unit::smem;
 }
 
+bool Observer::merges_loads(const Touch& touch) const {
+    return findings_.allows_redundant_loads() && touch.space == Space::global;
+}
+
+Stamp* Observer::twin_read(const Touch& touch) {
+    if (!merges_loads(touch)) return nullptr;
+    const WaveId self = timeline_.id();
+    for (Stamp& slot : touch.cell.reads) {
+        const Event* read = overlapping(touch, slot);
+        if (read && read->inst == inst_ && read->at.wave != self && read->at.wave.workgroup() == self.workgroup() &&
+            !timeline_.surely_follows(read->at.wave, read->at.time))
+            return &slot;
+    }
+    return nullptr;
+}
+
 // A wave's read replaces one that is known to precede it. Otherwise readers from different workgroups are kept.
 void Observer::note_read(const Touch& touch) {
     const WaveId self = timeline_.id();
+    if (Stamp* twin = twin_read(touch)) {
+        if (self.index() < event(touch.space, *twin).at.wave.index())
+            *twin = stamp(touch.space, Event::read) | touch.bytes;
+        return;
+    }
     std::array<u32, 2> workgroups{};
     for (const unsigned index : {0, 1}) {
         Stamp& slot = touch.cell.reads[index];
@@ -176,7 +201,8 @@ bool Observer::read(const Touch& touch, u32& value) {
 void Observer::check_readers(const Touch& touch, Event::Kind kind) {
     for (Stamp& slot : touch.cell.reads) {
         const Event* read = overlapping(touch, slot);
-        if (!read) continue;
+        // The writer's own read stays for its twins to find.
+        if (!read || (read->at.wave == timeline_.id() && merges_loads(touch))) continue;
         slot &= ~touch.bytes;
         if (bytes_of(slot) == 0) slot = 0;
         const Scope needed = timeline_.scope_towards(read->at.wave, touch.space);

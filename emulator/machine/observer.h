@@ -57,6 +57,9 @@ private:
     bool sees_ordered(const Touch& touch, Event& write, bool differs);
     void synchronise(const Touch& touch, Event& write);
     const Moment* lasting(const Touch& touch, const Event& write);
+    bool merges_loads(const Touch& touch) const;
+    // The stamp of this instruction's unordered read by another wave of the workgroup, if loads are merged.
+    Stamp* twin_read(const Touch& touch);
     void note_read(const Touch& touch);
     void note_write(const Touch& touch, Event::Kind kind, u32 old_value);
     void check_readers(const Touch& touch, Event::Kind kind);

@@ -23,7 +23,8 @@ Dispatch::Dispatch(Program& program, GlobalMemory& memory, const WaveSetup& setu
                    const RunOptions& options)
     : program(program), setup(setup), grid(grid), options(options),
       device{program.object().target, memory, options.ideal_memory,
-             Findings([&](const Instruction& inst) { return is_listed(program, inst, options.allowed_races); })} {
+             Findings([&](const Instruction& inst) { return is_listed(program, inst, options.allowed_races); },
+                      options.allow_redundant_loads)} {
     if (options.on_interrupt)
         device.interrupt = [this] {
             const std::scoped_lock lock(host_mutex);

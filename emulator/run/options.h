@@ -19,6 +19,7 @@ struct RunOptions {
     Allowances allowed;
     // Globs, each for the function or source place of one of a race's two instructions.
     std::vector<std::string> allowed_races;
+    bool allow_redundant_loads = false;
     bool ideal_memory = false;
     // With more than one, the order of atomic updates may differ from run to run. Zero means all the cores.
     unsigned threads = 1;

@@ -17,6 +17,7 @@ from . import _library
 from ._host_arrays import Storage, without_overlaps
 
 _FILE = "libswell-hip.so"
+_FOR_TRITON = ("--keep-going", "--allow-redundant-loads")
 _LAUNCH_FAILURE = 719
 # A field of `LoadedKernel` -> its hipFunction_attribute.
 _NEEDS = {"registers": 4, "scratch_bytes": 3, "max_threads": 0}
@@ -108,7 +109,7 @@ class Emulator:
     @contextlib.contextmanager
     def _in_use(self) -> Iterator[None]:
         with _lock:
-            if _load().swellConfigure(shlex.join([*self.options, f"--mcpu={self.chip}", "--keep-going"]).encode()):
+            if _load().swellConfigure(shlex.join([*self.options, f"--mcpu={self.chip}", *_FOR_TRITON]).encode()):
                 raise ValueError(f"swell's emulator: {_message()}")
             yield
 

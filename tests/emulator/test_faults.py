@@ -40,6 +40,15 @@ def test_only_aligned_loads_may_run_past_the_end(cdna):
     cdna.faults("global_store_dwordx4 v1, v[4:7], s[2:3]", "out-of-bounds store", **settings)
 
 
+@pytest.mark.parametrize("update, place", [("global_atomic_or v1, v2, s[2:3] offset:4", "buffer 0"),
+                                           ("ds_or_b32 v1, v2 offset:4", "LDS")])
+def test_an_atomic_may_overhang_if_it_changes_nothing_outside(cdna, update, place):
+    settings = {"buffer": {"buffer": {"size": 6}}, "lds": 6, "items": 1}
+    cdna.passes(f"v_mov_b32 v2, 0xffff; {update}", **settings)
+    cdna.faults(f"v_mov_b32 v2, 0xffffff; {update}", f"out-of-bounds .* offset 4 of {place}", **settings)
+    cdna.faults(f"v_mov_b32 v2, 0; v_mov_b32 v1, 4; {update}", f"out-of-bounds .* offset 8 of {place}", **settings)
+
+
 def test_a_lost_carry_leaves_the_buffer(cdna):
     body = "s_add_u32 s2, s2, 4000; {}; s_load_dword s4, s[2:3], 0"
     cdna.passes(body.format("s_addc_u32 s3, s3, 0"))

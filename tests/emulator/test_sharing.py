@@ -219,3 +219,26 @@ def test_the_global_barrier_orders_workgroups(on):
     chip.source.write_text(chip.source.read_text().replace("main:\n", "main:\n  s_mov_b32 s8, s2\n"))
     cases = [launch.case("test", "main", [2], [1], [launch.output_buffer("u32", [4, 0, 4, 0])])]
     assert_silent(toolchain.emulate(chip.assemble(), launch.write_cases(chip.source, cases)))
+
+
+# Three waves load 64 dwords. The first then stores to them, after a sleep that lets the others load if one is given.
+@pytest.mark.parametrize("pause, first", [("", "written"), ("s_sleep 1; " * 40, "read")])
+def test_redundant_loads_can_be_allowed(cdna, pause, first):
+    def body(load_mask=255):
+        return (f"v_and_b32 v3, {load_mask}, v1; global_load_dword v2, v3, s[2:3]; s_waitcnt vmcnt(0);"
+                f"v_cmp_gt_u32 vcc, 64, v0; s_and_b64 exec, exec, vcc; s_cbranch_execz done; {pause}"
+                "v_add_u32 v2, 1, v2; global_store_dword v1, v2, s[2:3] offset:{}; done:")
+
+    allowed = {"items": 192, "options": ["--allow-redundant-loads"]}
+    ones = launch.output_buffer("u32", [1] * 64)
+    ones["buffer"]["init"] = bytes(256).hex()
+    cdna.passes(body().format(0), buffer=ones, **allowed)
+    cdna.faults(body().format(0), f"race: .*\n  {first} at", items=192)
+    cdna.faults(body().format(0), "race: ", workgroups=2, **allowed)
+    cdna.faults(body(1023).format(256), "race: ", **allowed)
+
+
+def test_a_redundant_load_may_not_follow_the_store(cdna):
+    cdna.faults("v_cmp_gt_u32 vcc, 64, v0; s_and_saveexec_b64 s[4:5], vcc; global_store_dword v1, v0, s[2:3];"
+                "s_mov_b64 exec, s[4:5]; v_and_b32 v3, 255, v1; global_load_dword v2, v3, s[2:3]",
+                "race: ", items=128, options=["--allow-redundant-loads"])

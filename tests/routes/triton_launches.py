@@ -241,6 +241,26 @@ class Launches(unittest.TestCase):
             count_without_atomics[(2,)](total)
             self.assertIn(total[0], (1, 2))
 
+    def test_spare_waves_do_not_race(self):
+        @triton.jit
+        def increment(data):
+            index = tl.arange(0, 128)
+            tl.store(data + index, tl.load(data + index) + 1)
+
+        data = numbers(128)
+        increment[(1,)](data, num_warps=8)
+        assert_array_equal(data, numbers(128) + 1)
+
+    def test_atomics_on_a_lone_half(self):
+        @triton.jit
+        def count(total):
+            tl.atomic_add(total, 1.0)
+
+        for offset in 0, 2:
+            memory = bytearray(4)
+            count[(5,)](np.frombuffer(memory, np.float16, 1, offset))
+            assert_array_equal(np.frombuffer(memory, np.float16), [0, 5] if offset else [5, 0])
+
     def test_hooks_and_timing(self):
         seen = []
         with mock.patch.multiple(triton.knobs.runtime, launch_enter_hook=seen.append, launch_exit_hook=seen.append):
