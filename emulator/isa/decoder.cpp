@@ -5,6 +5,8 @@
 #include "isa/legality.h"
 #include "isa/opcode.h"
 
+#include <llvm/ADT/StringMap.h>
+
 #include <algorithm>
 
 namespace emu {
@@ -68,7 +70,14 @@ void add_implicit_operands(Instruction& inst, unsigned lanes) {
 
 } // namespace
 
-Decoder::Decoder(const Chip& chip, unsigned lanes) : chip_(chip), lanes_(lanes), disassembler_(chip, lanes) {}
+struct Decoder::Known {
+    llvm::StringMap<const Instruction*> by_bytes;
+};
+
+Decoder::Decoder(const Chip& chip, unsigned lanes)
+    : chip_(chip), lanes_(lanes), disassembler_(chip, lanes), known_(std::make_unique<Known>()) {}
+
+Decoder::~Decoder() = default;
 
 void Decoder::bind(std::string_view text, Instruction& inst) const {
     const Syntax syntax(text);
@@ -83,6 +92,7 @@ void Decoder::bind(std::string_view text, Instruction& inst) const {
     if (syntax.operands.size() < opcode.results) fault("illegal instruction: its destination is missing");
     const auto first_source = syntax.operands.begin() + opcode.results;
     inst.dst.assign(syntax.operands.begin(), first_source);
+    inst.src.reserve(syntax.operands.end() - first_source + inst.has(accumulates | reads_vcc | reads_m0));
     inst.src.assign(first_source, syntax.operands.end());
     if (inst.is_valu())
         read_alu_modifiers(syntax, inst);
@@ -97,6 +107,7 @@ void Decoder::bind(std::string_view text, Instruction& inst) const {
 
 void Decoder::bind_dual(std::string_view first, std::string_view second, Instruction& inst) const {
     bind("v_dual", inst);
+    inst.halves.reserve(2);
     for (const std::string_view text : {first, second}) {
         // Apart from one that names no mask, each half is spelt as the plain instruction is.
         std::string plain = "v_" + std::string(text.substr(std::string_view("v_dual_").size()));
@@ -109,7 +120,7 @@ void Decoder::bind_dual(std::string_view first, std::string_view second, Instruc
     inst.find_footprint();
 }
 
-void Decoder::decode_afresh(std::span<const u8> code, Instruction& inst) const {
+void Decoder::decode_afresh(std::span<const u8> code, Instruction& inst) {
     Disassembly found = disassembler_.disassemble(code);
     inst.size_bytes = static_cast<u8>(found.size_bytes);
     inst.encoding = load_bytes(code.data(), std::min<size_t>(code.size(), found.size_bytes < 8 ? 4 : 8));
@@ -129,15 +140,15 @@ void Decoder::decode_afresh(std::span<const u8> code, Instruction& inst) const {
 void Decoder::decode(std::span<const u8> code, u64 address, Instruction& inst) {
     const std::string_view bytes(reinterpret_cast<const char*>(code.data()), code.size());
     for (const size_t size_bytes : {4, 8, 12}) {
-        const auto known = by_bytes_.find(bytes.substr(0, size_bytes));
-        if (known == by_bytes_.end()) continue;
-        inst = *known->second;
+        const Instruction* known = known_->by_bytes.lookup(bytes.substr(0, size_bytes));
+        if (!known) continue;
+        inst = *known;
         inst.address = address;
         return;
     }
     inst.address = address;
     decode_afresh(code, inst);
-    by_bytes_.emplace(bytes.substr(0, inst.size_bytes), &inst);
+    known_->by_bytes.try_emplace(bytes.substr(0, inst.size_bytes), &inst);
 }
 
 } // namespace emu

@@ -1,9 +1,11 @@
 #include "isa/disassembler.h"
 
 #include "base/error.h"
+#include "isa/word_layout.h"
 
 #include <llvm-c/Target.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/MC/MCAsmInfo.h>
 #include <llvm/MC/MCCodeEmitter.h>
 #include <llvm/MC/MCContext.h>
@@ -61,41 +63,6 @@ bool has_reserved_selection(u64 words) {
            (!compares && (field(words, 40, 3) == 7 || field(words, 43, 2) == 3));
 }
 
-// What an instruction's format and its sources say of its length. Opcodes that always have a constant are longer.
-struct LengthHint {
-    size_t most_bytes = window_bytes;
-    size_t literal_end = 0; // if a source is a literal
-};
-
-LengthHint length_hint(u64 words, Isa isa) {
-    const auto is_literal = [words](unsigned first, unsigned bits) { return field(words, first, bits) == 255; };
-    // A source that stands for DPP, SDWA or a literal. A result may be a scalar, which LLVM decodes as it does a
-    // source.
-    const auto extends = [words](unsigned first, unsigned bits) {
-        const u32 code = field(words, first, bits);
-        return code == 233 || code == 234 || code == 249 || code == 250 || code == 254 || code == 255;
-    };
-    if (!bit(words, 31)) { // VOP1, VOP2 and VOPC
-        if (extends(9, 8) || extends(17, 8)) return {};
-        return is_literal(0, 9) ? LengthHint{8, 8} : extends(0, 9) ? LengthHint{} : LengthHint{4};
-    }
-    if (!bit(words, 30)) { // the scalar ALU's, of which SOP2 and SOP1 often have a literal
-        const bool has_literal = field(words, 28, 2) != 3 ? is_literal(0, 8) || is_literal(8, 8)
-                                                          : field(words, 23, 5) == 29 && is_literal(0, 8);
-        return {extends(0, 8) || extends(8, 8) ? 8U : 4U, has_literal ? 8U : 0U};
-    }
-    if (isa < Isa::rdna3) return {};
-    constexpr u32 vopd = 0b110010, vop3p = 0b110011, vop3 = 0b110101;
-    const u32 format = field(words, 26, 6);
-    if (format != vopd && format != vop3 && format != vop3p) return {};
-    bool is_plain = format == vopd || !extends(0, 8), has_literal = false;
-    for (const unsigned first : {32, format == vopd ? 0 : 41, format == vopd ? 0 : 50}) {
-        is_plain &= !extends(first, 9);
-        has_literal |= is_literal(first, 9);
-    }
-    return {is_plain ? 8 : window_bytes, has_literal ? 12U : 0U};
-}
-
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
     for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
         text.replace(at, from.size(), to);
@@ -109,6 +76,7 @@ struct Disassembler::Parts {
     }
 
     Disassembly disassemble(const Window& bytes) const;
+    std::optional<Disassembly> disassemble_by_likeness(Window bytes);
     std::optional<Decoded> decode(const Window& bytes) const;
     std::string print(const llvm::MCInst& inst) const;
     Window encode(const llvm::MCInst& inst) const;
@@ -131,6 +99,8 @@ struct Disassembler::Parts {
     std::unique_ptr<llvm::MCCodeEmitter> encoder{target.createMCCodeEmitter(*instructions, context)};
     std::unique_ptr<llvm::MCInstPrinter> printer{
         target.createMCInstPrinter(triple, 0, *assembly, *instructions, *registers)};
+    // By the bytes with stand-ins for their VGPRs. A text is empty if they are not a legal instruction of that size.
+    llvm::StringMap<std::string> texts;
 };
 
 Disassembler::Disassembler(const Chip& chip, unsigned lanes) : parts_(std::make_unique<Parts>(chip, lanes)) {}
@@ -141,7 +111,9 @@ std::optional<Decoded> Disassembler::Parts::decode(const Window& bytes) const {
     const u64 words = load_bytes(bytes.data(), 8);
     if (has_reserved_selection(words)) return std::nullopt;
     // Given more bytes than it needs, LLVM first searches its tables of longer instructions, which is most of its work.
-    for (size_t offered = length_hint(words, isa).most_bytes;; offered = window_bytes) {
+    const unsigned likely_bytes = WordLayout(words, isa).size_bytes;
+    for (size_t offered = likely_bytes == 4 || likely_bytes == 8 ? likely_bytes : window_bytes;;
+         offered = window_bytes) {
         Decoded decoded{bytes};
         llvm::raw_string_ostream objections(decoded.objection);
         if (decoder->getInstruction(decoded.inst, decoded.size_bytes, {bytes.data(), offered}, 0, objections) ==
@@ -235,8 +207,8 @@ Disassembly Disassembler::Parts::disassemble(const Window& bytes) const {
     for (const u64 size_bytes : {8, 12})
         if (load_bytes(&bytes[size_bytes - 4], 4) >> 7 == 1)
             if (std::optional<Disassembly> result = describe_with_literal(bytes, size_bytes)) return *result;
-    if (const size_t size_bytes = length_hint(load_bytes(bytes.data(), 8), isa).literal_end)
-        if (std::optional<Disassembly> result = describe_with_literal(bytes, size_bytes)) return *result;
+    if (const WordLayout layout(load_bytes(bytes.data(), 8), isa); layout.has_literal && layout.size_bytes != 0)
+        if (std::optional<Disassembly> result = describe_with_literal(bytes, layout.size_bytes)) return *result;
     const std::optional<Decoded> decoded = decode(bytes);
     if (!decoded) return {};
     if (may_have_literal(*decoded))
@@ -244,10 +216,25 @@ Disassembly Disassembler::Parts::disassemble(const Window& bytes) const {
     return describe(*decoded);
 }
 
-Disassembly Disassembler::disassemble(std::span<const u8> code) const {
+// Most instructions differ from an earlier one only in the numbers of their VGPRs.
+std::optional<Disassembly> Disassembler::Parts::disassemble_by_likeness(Window bytes) {
+    const WordLayout layout(load_bytes(bytes.data(), 8), isa);
+    if (!layout.has_stand_ins()) return std::nullopt;
+    store_bytes(bytes.data(), 8, layout.with_stand_ins());
+    const auto [entry, is_new] = texts.try_emplace(llvm::toStringRef(llvm::ArrayRef(bytes.data(), layout.size_bytes)));
+    if (is_new)
+        if (Disassembly found = disassemble(bytes); found.size_bytes == layout.size_bytes && found.objection.empty())
+            entry->second = std::move(found.text);
+    std::optional<std::string> text = layout.without_stand_ins(entry->second);
+    if (!text) return std::nullopt;
+    return Disassembly{layout.size_bytes, std::move(*text)};
+}
+
+Disassembly Disassembler::disassemble(std::span<const u8> code) {
     Window bytes{};
     std::copy_n(code.begin(), std::min(code.size(), bytes.size()), bytes.begin());
-    Disassembly result = parts_->disassemble(bytes);
+    std::optional<Disassembly> alike = parts_->disassemble_by_likeness(bytes);
+    Disassembly result = alike ? std::move(*alike) : parts_->disassemble(bytes);
     if (result.size_bytes > code.size()) return {};
     return result;
 }

@@ -20,7 +20,7 @@ public:
     Disassembler(const Chip& chip, unsigned lanes);
     ~Disassembler();
 
-    Disassembly disassemble(std::span<const u8> code) const;
+    Disassembly disassemble(std::span<const u8> code);
 
 private:
     struct Parts;

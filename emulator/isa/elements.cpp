@@ -21,6 +21,10 @@ template <const SmallFloat& Format>
     return Format.decode(static_cast<u32>(bits));
 }
 
+double bfloat_value(u64 bits) {
+    return float_value(bits << 16);
+}
+
 template <u8 Bits>
 double integer_value(u64 bits) {
     return static_cast<i32>(bits << (32 - Bits)) >> (32 - Bits);
@@ -28,7 +32,8 @@ double integer_value(u64 bits) {
 
 template <auto Decode>
 [[gnu::always_inline]] inline void decode_each(const VectorRegister& words, size_t lanes, LaneDoubles& values) {
-    set_lanes(values.data(), lanes, [&](size_t lane) __attribute__((always_inline)) { return Decode(words[lane]); });
+#pragma nounroll
+    for (size_t lane = 0; lane < lanes / block_lanes * block_lanes; ++lane) values[lane] = Decode(words[lane]);
 }
 
 template <auto Decode>
@@ -37,15 +42,17 @@ void decode_lanes(const VectorRegister& words, size_t lanes, LaneDoubles& values
 }
 
 void encode_floats(const LaneDoubles& values, size_t count, VectorRegister& words) {
-    set_lanes(words.data(), count, [&](size_t lane) { return std::bit_cast<u32>(static_cast<float>(values[lane])); });
+#pragma nounroll
+    for (size_t lane = 0; lane < count / block_lanes * block_lanes; ++lane)
+        words[lane] = std::bit_cast<u32>(static_cast<float>(values[lane]));
 }
 
-template <const SmallFloat& Format>
+template <const SmallFloat& Format, auto DecodeLane = small_float_value<Format>>
 constexpr Element small_float(const char* name) {
     return {name,
             static_cast<u8>(Format.width()),
             small_float_value<Format>,
-            decode_lanes<small_float_value<Format>>,
+            decode_lanes<DecodeLane>,
             [](double value) -> u64 { return Format.encode(value); },
             &Format};
 }
@@ -72,7 +79,7 @@ constexpr Element f32_element{"f32", 32, float_value, decode_lanes<float_value>,
                               [](double value) -> u64 { return std::bit_cast<u32>(static_cast<float>(value)); }};
 constexpr Element xf32_element{"xf32", 32, short_float_value, decode_lanes<short_float_value>};
 constexpr Element f16_element = small_float<f16>("f16");
-constexpr Element bf16_element = small_float<bf16>("bf16");
+constexpr Element bf16_element = small_float<bf16, bfloat_value>("bf16");
 constexpr Element fp8_element = small_float<fp8>("fp8");
 constexpr Element bf8_element = small_float<bf8>("bf8");
 constexpr Element fp6_element = small_float<fp6>("fp6");

@@ -42,22 +42,25 @@ bool is_half(Type type) {
     return type.kind == Type::floating && type.bits == 16;
 }
 
-void widen_halves(const u32* halves, size_t count, VectorRegister& high_words) {
-    set_lanes(high_words.data(), count,
-              [=](size_t lane) { return static_cast<u32>(std::bit_cast<u64>(f16.decode(halves[lane])) >> 32); });
+void widen_halves(const u32* halves, size_t count, VectorRegister& __restrict high_words) {
+#pragma nounroll
+    for (size_t lane = 0; lane < count; ++lane)
+        high_words[lane] = static_cast<u32>(std::bit_cast<u64>(f16.decode(halves[lane])) >> 32);
 }
 
-void halves_to_floats(const u32* halves, size_t count, VectorRegister& floats) {
-    set_lanes(floats.data(), count,
-              [=](size_t lane) { return std::bit_cast<u32>(static_cast<float>(f16.decode(halves[lane]))); });
+void widened_to_floats(LaneBuffer& values, size_t count) {
+#pragma nounroll
+    for (size_t lane = 0; lane < count; ++lane)
+        values.low[lane] = std::bit_cast<u32>(static_cast<float>(std::bit_cast<double>(join(0, values.high[lane]))));
 }
 
 [[gnu::always_inline]] inline void narrow_to_halves(LaneBuffer& values, size_t count, Mode mode) {
     const Rounding rounding = mode.rounding(16);
     const bool saturates = mode.saturates_f16();
-    set_lanes(values.low.data(), count, [&](size_t lane) __attribute__((always_inline)) {
-        return f16.encode(std::bit_cast<double>(join(values.low[lane], values.high[lane])), rounding, saturates);
-    });
+#pragma nounroll
+    for (size_t lane = 0; lane < count; ++lane)
+        values.low[lane] =
+            f16.encode(std::bit_cast<double>(join(values.low[lane], values.high[lane])), rounding, saturates);
 }
 
 // Fetches the first source from other lanes, and returns the lanes that may write their result.
@@ -172,7 +175,8 @@ public:
             if (type.bits == 16 && bit(inst_.modifiers.op_sel, index)) select_part(index, {16, 16}, false);
             apply_input_modifiers(index, type, inst_.src[index].abs, inst_.src[index].neg);
             if (type.bits != 16) continue;
-            call_vectorised<halves_to_floats>(work_.sources[index].low, count(), copies_[index].low);
+            widen(index);
+            call_vectorised<widened_to_floats>(copies_[index], count());
             work_.sources[index].low = copies_[index].low.data();
         }
         compute();

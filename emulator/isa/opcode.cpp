@@ -1,13 +1,24 @@
 #include "isa/opcode.h"
 
+#include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringMap.h>
+
 #include <mutex>
 
 namespace emu {
 
+struct OpcodeTable::Names : llvm::StringMap<const Opcode*> {
+    Names() : StringMap(2500) {}
+};
+
+OpcodeTable::OpcodeTable() : by_name_(std::make_unique<Names>()) {}
+
+OpcodeTable::~OpcodeTable() = default;
+
 void OpcodeTable::add(std::string_view prefix, std::string_view names, std::string_view suffix, Opcode opcode) {
     const Opcode& stored = opcodes_.emplace_back(std::move(opcode));
     for (const std::string_view name : split_words(names))
-        by_name_[std::string(prefix).append(name).append(suffix)] = &stored;
+        (*by_name_)[llvm::SmallString<64>{prefix, name, suffix}] = &stored;
 }
 
 void OpcodeTable::add_for(IsaRange isas, std::string_view name, Opcode opcode) {
@@ -15,8 +26,7 @@ void OpcodeTable::add_for(IsaRange isas, std::string_view name, Opcode opcode) {
 }
 
 const Opcode* OpcodeTable::find(std::string_view mnemonic) const {
-    const auto found = by_name_.find(std::string(mnemonic));
-    return found == by_name_.end() ? nullptr : found->second;
+    return by_name_->lookup(mnemonic);
 }
 
 const Opcode* OpcodeTable::find(std::string_view mnemonic, Isa isa) const {

@@ -7,7 +7,7 @@
 
 #include <deque>
 #include <functional>
-#include <unordered_map>
+#include <memory>
 
 namespace emu {
 
@@ -26,6 +26,9 @@ struct Opcode {
 
 class OpcodeTable {
 public:
+    OpcodeTable();
+    ~OpcodeTable();
+
     // `names` holds the spellings of all generations, separated by spaces. Each gets the prefix and suffix.
     void add(std::string_view names, Opcode opcode) { add("", names, "", std::move(opcode)); }
     void add(std::string_view prefix, std::string_view names, std::string_view suffix, Opcode opcode);
@@ -35,6 +38,8 @@ public:
     const Opcode* find(std::string_view mnemonic, Isa isa) const;
 
 private:
+    struct Names;
+
     struct Exception {
         IsaRange isas;
         std::string name;
@@ -42,7 +47,7 @@ private:
     };
 
     std::deque<Opcode> opcodes_;
-    std::unordered_map<std::string, const Opcode*> by_name_;
+    std::unique_ptr<Names> by_name_;
     std::vector<Exception> exceptions_;
 };
 

@@ -37,10 +37,10 @@ constexpr std::pair<std::string_view, u64> apertures[] = {
 };
 
 constexpr NamedRegister register_files[] = {
-    {"ttmp", Operand::scalar, reg::ttmp},
-    {"s", Operand::scalar, 0},
     {"v", Operand::vector, reg::v0},
+    {"s", Operand::scalar, 0},
     {"a", Operand::vector, reg::a0},
+    {"ttmp", Operand::scalar, reg::ttmp},
 };
 
 bool strip_prefix(std::string_view& text, std::string_view prefix) {
@@ -66,9 +66,11 @@ bool starts_with_digit(std::string_view text) {
 
 i64 parse_integer(std::string_view text) {
     const bool negative = strip_prefix(text, "-");
-    const int base = strip_prefix(text, "0x") ? 16 : 10;
     u64 value = 0;
-    std::from_chars(text.data(), text.data() + text.size(), value, base);
+    if (strip_prefix(text, "0x"))
+        std::from_chars(text.data(), text.data() + text.size(), value, 16);
+    else
+        for (; starts_with_digit(text); text.remove_prefix(1)) value = 10 * value + (text[0] - '0');
     return static_cast<i64>(negative ? -value : value);
 }
 
@@ -92,7 +94,7 @@ Operand parse_constant(std::string_view text) {
 std::optional<Operand> parse_numbered_register(std::string_view text) {
     for (const NamedRegister& file : register_files) {
         std::string_view number = text;
-        if (!strip_prefix(number, file.name)) continue;
+        if (!text.starts_with(file.name[0]) || !strip_prefix(number, file.name)) continue;
         const bool is_tuple = strip_prefix(number, "[");
         if (!starts_with_digit(number)) continue;
         const i64 first = parse_integer(number);
@@ -122,6 +124,7 @@ std::optional<Operand> parse_register(std::string_view text) {
 }
 
 std::optional<Operand> parse_operand(std::string_view text) {
+    if (auto plain = parse_numbered_register(text)) return plain;
     const auto is_number = [&] { return starts_with_digit(text.substr(text.starts_with('-'))); };
     const bool sext = unwrap(text, "sext(");
     const bool neg = unwrap(text, "neg(") || (!is_number() && strip_prefix(text, "-"));
@@ -135,11 +138,8 @@ std::optional<Operand> parse_operand(std::string_view text) {
     return operand;
 }
 
-} // namespace
-
-std::vector<std::string_view> split_words(std::string_view text) {
-    std::vector<std::string_view> words;
-    words.reserve(8);
+template <class Visitor>
+void for_each_word(std::string_view text, Visitor visit) {
     size_t begin = 0;
     int depth = 0;
     for (size_t index = 0; index < text.size(); ++index) {
@@ -147,10 +147,17 @@ std::vector<std::string_view> split_words(std::string_view text) {
         if (c > ',' && c != '[' && c != ']') continue;
         depth += (c == '[' || c == '(') - (c == ']' || c == ')');
         if (depth > 0 || (c != ' ' && c != ',')) continue;
-        if (index > begin) words.push_back(text.substr(begin, index - begin));
+        if (index > begin) visit(text.substr(begin, index - begin));
         begin = index + 1;
     }
-    if (depth <= 0 && begin < text.size()) words.push_back(text.substr(begin));
+    if (depth <= 0 && begin < text.size()) visit(text.substr(begin));
+}
+
+} // namespace
+
+std::vector<std::string_view> split_words(std::string_view text) {
+    std::vector<std::string_view> words;
+    for_each_word(text, [&](std::string_view word) { words.push_back(word); });
     return words;
 }
 
@@ -161,7 +168,7 @@ Syntax::Syntax(std::string_view text) {
     is_dpp = strip_suffix(mnemonic, "_dpp");
     if (!strip_suffix(mnemonic, "_e32")) strip_suffix(mnemonic, "_e64");
     operands.reserve(4);
-    for (const std::string_view token : split_words(text.substr(space))) add_token(token);
+    for_each_word(text.substr(space), [this](std::string_view token) { add_token(token); });
 }
 
 void Syntax::add_token(std::string_view token) {
@@ -196,6 +203,7 @@ std::vector<i64> Syntax::list(std::string_view name) const {
 }
 
 u8 Syntax::mask(std::string_view name, u8 fallback) const {
+    if (!has(name)) return fallback;
     const std::vector<i64> flags = list(name);
     u8 result = 0;
     for (size_t index = 0; index < flags.size(); ++index) result |= (flags[index] != 0) << index;

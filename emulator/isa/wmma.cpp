@@ -52,15 +52,16 @@ void read_factor(Wave& wave, const Instruction& inst, const Product& product, un
     const unsigned items = operand.count * 32 / element.bits;
     const unsigned run = is_sparse ? 2 * items : items;
     const unsigned groups = product.depth / run;
-    std::ranges::fill(factors.all(side), 0);
+    if (is_sparse) std::ranges::fill(factors.all(side), 0);
     for (unsigned item = 0; item < items; ++item) {
         LaneDoubles values;
         read_factor_item(wave, inst, side, element, item, rows * groups, values);
         for (unsigned lane = 0; lane < rows * groups; lane += rows) {
             const unsigned first = part_of(lane, groups) * run;
             if (!is_sparse) {
-                double* column = &factors.at(side, 0, first + item);
-                for (unsigned row = 0; row < rows; ++row) column[row] += values[lane + row];
+                // As in a sparse factor, a zero loses its sign.
+                std::transform(&values[lane], &values[lane] + rows, &factors.at(side, 0, first + item),
+                               [](double value) { return value + 0.0; });
                 continue;
             }
             for (unsigned row = 0; row < rows; ++row) {

@@ -58,6 +58,7 @@ bool WaitCounters::lands_after(const Instruction& later, const Instruction& earl
 
 void WaitCounters::check(const Instruction& inst, const Operand& operand, bool is_write) const {
     for (unsigned id = operand.first; id < operand.end(); ++id) {
+        if (!bit(awaited_, id % 64)) continue;
         const InFlight& flight = registers_[id];
         for (const Ticket ticket : flight.tickets) {
             if (is_finished(ticket)) continue;

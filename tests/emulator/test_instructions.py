@@ -131,7 +131,7 @@ def on_scalars(body):
     ("gfx1151", on_scalars("s_cvt_hi_f32_f16 s6, s4"), [0x40000000], f32(2)),
     ("gfx1151", on_scalars("s_cmp_nge_f32 s4, s5; s_cselect_b32 s6, 1, 0"), [QUIET_NAN, 0], 1),
     ("gfx1151", on_scalars("s_max_f32 s6, s4, s5"), [SIGNALLING_NAN, 0], QUIET_NAN | 1),
-    ("gfx1201", on_scalars("s_mov_b32 exec_lo, 0; v_s_rcp_f32 s6, -s4; s_mov_b32 exec_lo, 0x7ff"), [f32(4)], f32(-0.25)),
+    ("gfx1201", on_scalars("s_mov_b32 exec_lo, 0; v_s_rcp_f32 s6, -s4; s_mov_b32 exec_lo, 2047"), [f32(4)], f32(-0.25)),
     ("gfx1201", "v_max_num_f32 v2, v4, v5", [SIGNALLING_NAN, f32(1)], f32(1)),
     ("gfx1201", "v_minimum_f32 v2, v4, v5", [f32(1), SIGNALLING_NAN], QUIET_NAN | 1),
     ("gfx1201", "v_add_f32 v2, v4, v4 mul:2", [f32(1)], f32(4)),

@@ -44,6 +44,14 @@ def test_a_reserved_selection_is_no_instruction(cdna):
     cdna.faults(".long 0x5336c0f9, 0x0f002605", "unknown instruction")
 
 
+def test_words_that_differ_only_in_registers_keep_their_own(rdna):
+    rdna.computes("v_mov_b32 v8, 1; v_mov_b32 v16, 2; v_mov_b32 v200, 5; v_sub_nc_u32 v24, v16, v8;"
+                  "v_sub_nc_u32 v8, v200, v24; v_sub_nc_u32 v2, v8, v16", [2], vgprs=256)
+    # v_lshlrev_b64 into v[254:255], and into a pair that would start at the last register.
+    rdna.passes(".long 0xd73c00fe, 0x00020881", vgprs=256)
+    rdna.faults(".long 0xd73c00fe, 0x00020881, 0xd73c00ff, 0x00020881", "(illegal|unknown) instruction", vgprs=256)
+
+
 def test_sparse_indices_must_be_in_a_vector_register(cdna):
     cdna.passes(".long 0xd3ff0810, 0x04121508")
     cdna.faults(".long 0xd3ff0810, 0x01f61508", "illegal instruction")
