@@ -49,7 +49,7 @@ def test_words_that_differ_only_in_registers_keep_their_own(rdna):
                   "v_sub_nc_u32 v8, v200, v24; v_sub_nc_u32 v2, v8, v16", [2], vgprs=256)
     # v_lshlrev_b64 into v[254:255], and into a pair that would start at the last register.
     rdna.passes(".long 0xd73c00fe, 0x00020881", vgprs=256)
-    rdna.faults(".long 0xd73c00fe, 0x00020881, 0xd73c00ff, 0x00020881", "(illegal|unknown) instruction", vgprs=256)
+    rdna.faults(".long 0xd73c00fe, 0x00020881, 0xd73c00ff, 0x00020881", "beyond the descriptor", vgprs=256)
 
 
 def test_sparse_indices_must_be_in_a_vector_register(cdna):
