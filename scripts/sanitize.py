@@ -41,7 +41,7 @@ def main(options: argparse.Namespace) -> int:
         bring_up_to_date(options, ["swell", "swell-opt"])
         os.environ.update(SWELL_BIN=str(BIN), SWELL_RUN=str(paths.SWELL_RUN), SWELL_SANITIZED="1")
         # The routes install and link the ordinary build.
-        selection = ["--ignore=tests/emulator", "--ignore=tests/routes"]
+        selection = ["--ignore=tests/emulator", "--ignore=tests/hip", "--ignore=tests/routes"]
     os.environ.update(ASAN_OPTIONS=f"{SETTINGS}:allocator_may_return_null=1:handle_abort=1",
                       UBSAN_OPTIONS=f"{SETTINGS}:print_stacktrace=1")
     shutil.rmtree(REPORTS, ignore_errors=True)

@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 
-#include "base/error.h"
-
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/StringSaver.h>

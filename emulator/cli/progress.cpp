@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
@@ -14,6 +15,11 @@
 namespace emu {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+Clock::time_point first_launch;
+Clock::time_point next_showing;
+u64 launch_count = 0;
 bool is_shown = false;
 
 // Zero unless it is a terminal that can move its cursor.
@@ -25,6 +31,12 @@ unsigned terminal_columns() {
 }
 
 } // namespace
+
+Progress::Progress(std::string_view kernel) : kernel_(kernel) {
+    if (launch_count++ != 0) return;
+    first_launch = Clock::now();
+    next_showing = first_launch + std::chrono::seconds(1);
+}
 
 Progress::~Progress() {
     erase_progress();
@@ -38,11 +50,11 @@ std::function<void(u64, u64)> Progress::reporter() {
 // The cursor goes back to where it was, so that the program's unfinished line is kept.
 void Progress::show(u64 done, u64 total) {
     const Clock::time_point now = Clock::now();
-    if (now < next_) return;
-    next_ = now + std::chrono::milliseconds(200);
+    if (now < next_showing) return;
+    next_showing = now + std::chrono::milliseconds(40);
     const std::string line =
-        format("[%" PRIu64 "/%" PRIu64 " workgroups, %.0f s] %s", done, total,
-               std::chrono::duration<double>(now - start_).count(), llvm::demangle(kernel_).c_str());
+        format("[launch %" PRIu64 ", %" PRIu64 "/%" PRIu64 " workgroups, %.0f s] %s", launch_count, done, total,
+               std::chrono::duration<double>(now - first_launch).count(), llvm::demangle(kernel_).c_str());
     // Wrapping is off meanwhile, since a second row could not be erased.
     std::fprintf(stderr, "\0337\033[K\033[?7l%.*s\033[?7h\0338", static_cast<int>(terminal_columns()), line.c_str());
     is_shown = true;

@@ -23,7 +23,9 @@ target_link_libraries(swell_hip PRIVATE swell_run_options ${CMAKE_DL_LIBS})
 # Programs call it from their own destructors, so it is never unloaded and runs no destructor at exit.
 target_link_options(swell_hip PRIVATE LINKER:--version-script=${version_script},--undefined-version,--no-undefined
     LINKER:--gc-sections,-Bsymbolic-functions,-z,nodelete,--wrap=__cxa_atexit)
-set_target_properties(swell_hip PROPERTIES OUTPUT_NAME swell-hip LINK_DEPENDS ${version_script})
+# Its files are short and its headers long, so it is compiled as one.
+set_target_properties(swell_hip PROPERTIES OUTPUT_NAME swell-hip LINK_DEPENDS ${version_script}
+    UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 add_library(swell_hip_audit MODULE loading/audit.cpp)
 target_link_options(swell_hip_audit PRIVATE LINKER:--as-needed)

@@ -13,7 +13,7 @@ namespace emu::hip {
 namespace {
 
 // The records follow. Each starts with a word that holds its size above two flags.
-struct Header {
+struct PrintfHeader {
     u32 used_bytes;
     u32 capacity_bytes;
 };
@@ -21,7 +21,7 @@ struct Header {
 constexpr unsigned to_standard_error = 0;
 constexpr unsigned has_hashed_format = 1;
 
-u8* buffer = nullptr;
+u8* printf_buffer = nullptr;
 u32 capacity_bytes = 0;
 
 // An entry is `0:0:HASH,FORMAT`.
@@ -67,18 +67,18 @@ PrintfFormats read_printf_formats(std::span<const u8> code_object) {
 
 u8* empty_printf_buffer() {
     const auto wanted = static_cast<u32>(std::min<size_t>(limits().printf_buffer_bytes, INT32_MAX));
-    if (!buffer || wanted > capacity_bytes) {
-        buffer = allocate_service_memory("the buffer of printf", sizeof(Header) + wanted);
+    if (!printf_buffer || wanted > capacity_bytes) {
+        printf_buffer = allocate_service_memory("the buffer of printf", sizeof(PrintfHeader) + wanted);
         capacity_bytes = wanted;
     }
-    new (buffer) Header{0, capacity_bytes};
-    return buffer;
+    new (printf_buffer) PrintfHeader{0, capacity_bytes};
+    return printf_buffer;
 }
 
 void print_buffered(const PrintfFormats& formats) {
-    const u64 used = std::min<u64>(load_bytes(buffer, 4), capacity_bytes);
+    const u64 used = std::min<u64>(load_bytes(printf_buffer, 4), capacity_bytes);
     if (used == 0) return;
-    for (std::span<u8> rest(buffer + sizeof(Header), used); rest.size() >= 4;) {
+    for (std::span<u8> rest(printf_buffer + sizeof(PrintfHeader), used); rest.size() >= 4;) {
         const auto control = static_cast<u32>(load_bytes(rest.data(), 4));
         const u32 size = control >> 2;
         // A kernel that faulted may have left a record unwritten.
@@ -86,7 +86,7 @@ void print_buffered(const PrintfFormats& formats) {
         print_record(control, rest.subspan(4, size - 4), formats);
         rest = rest.subspan(size);
     }
-    std::memset(buffer + sizeof(Header), 0, used);
+    std::memset(printf_buffer + sizeof(PrintfHeader), 0, used);
     std::fflush(stdout);
 }
 

@@ -55,10 +55,6 @@ PendingLaunch pop_pending() {
     return launch;
 }
 
-Function& checked(Function* function) {
-    return Function::checked(function, Error::invalid_handle);
-}
-
 void submit_between(Event* start, const KernelCall& kernel, Event* stop, Stream* stream) {
     if (start) record_event(start, stream);
     submit(stream, kernel);
@@ -169,7 +165,8 @@ Error hipLaunchKernelExC(const ExtendedConfiguration<size_t>* how, const void* k
 }
 
 Error hipDrvLaunchKernelEx(const ExtendedConfiguration<u32>* how, Function* function, void** arguments, void** extra) {
-    return call([&] { launch_extended(deref(how), checked(function), arguments, extra); });
+    return call(
+        [&] { launch_extended(deref(how), Function::checked(function, Error::invalid_handle), arguments, extra); });
 }
 
 Error hipModuleLaunchKernel(Function* function, u32 count_x, u32 count_y, u32 count_z, u32 size_x, u32 size_y,
@@ -182,7 +179,8 @@ Error hipModuleLaunchCooperativeKernel(Function* function, u32 count_x, u32 coun
                                        u32 size_y, u32 size_z, u32 lds_bytes, Stream* stream, void** arguments) {
     return call([&] {
         const LaunchShape shape = shape_in_workgroups({count_x, count_y, count_z}, {size_x, size_y, size_z}, lds_bytes);
-        submit(stream, cooperative(make_kernel_call(checked(function), shape, arguments, nullptr)));
+        submit(stream, cooperative(make_kernel_call(Function::checked(function, Error::invalid_handle), shape,
+                                                    arguments, nullptr)));
     });
 }
 
@@ -192,7 +190,9 @@ Error hipExtModuleLaunchKernel(Function* function, u32 items_x, u32 items_y, u32
                                Event* start, Event* stop) {
     return call([&] {
         const LaunchShape shape{{items_x, items_y, items_z}, {size_x, size_y, size_z}, lds_bytes};
-        submit_between(start, make_kernel_call(checked(function), shape, arguments, extra), stop, stream);
+        submit_between(start,
+                       make_kernel_call(Function::checked(function, Error::invalid_handle), shape, arguments, extra),
+                       stop, stream);
     });
 }
 

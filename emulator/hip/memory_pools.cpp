@@ -23,7 +23,7 @@ struct MemoryPool : Handle<MemoryPool> {
 namespace {
 
 // hipMemPoolAttr
-enum PoolAttribute : u32 { first_policy = 1, release_threshold = 4, reserved, most_reserved, used, most_used };
+enum PoolAttribute : u32 { first_policy = 1, release_threshold = 4, now_reserved, most_reserved, now_used, most_used };
 
 MemoryPool& default_pool() {
     static MemoryPool pool;
@@ -112,9 +112,9 @@ Error hipMemPoolGetAttribute(MemoryPool* handle, u32 which, void* value) {
         if (which < release_threshold)
             *static_cast<int*>(value) = pool.reuse_policies[which - first_policy];
         else
-            *static_cast<u64*>(value) = which == release_threshold           ? pool.release_threshold
-                                        : which == reserved || which == used ? pool.used_bytes()
-                                                                             : pool.most_used_bytes;
+            *static_cast<u64*>(value) = which == release_threshold                   ? pool.release_threshold
+                                        : which == now_reserved || which == now_used ? pool.used_bytes()
+                                                                                     : pool.most_used_bytes;
     });
 }
 

@@ -26,7 +26,7 @@ LINE = "{}: ab    |lon|  -7| 2.50|-1099511627776|z|0xff|100% of a line that need
 
 
 @pytest.fixture(scope="session", params=BUILDS)
-def build(request, tmp_path_factory, libraries):
+def build(request, tmp_path_factory):
     """Returns the chip and the program. The first worker to need it builds it for all."""
     chip, lanes, flags = BUILDS[request.param]
     folder = tmp_path_factory.getbasetemp()
@@ -139,4 +139,4 @@ def test_progress_on_a_terminal_only(build):
     for process in (piped, shown):
         process.terminate()
         process.wait()
-    assert b"[0/1 workgroups, " in text and piped.stderr.read() == b""
+    assert b"[launch 1, 0/1 workgroups, " in text and piped.stderr.read() == b""
