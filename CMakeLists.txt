@@ -37,8 +37,9 @@ elseif(SWELL_PROFILE)
     # A function that has changed since the profile was made is just compiled without it.
     target_compile_options(swell_tuning INTERFACE -fprofile-use=${SWELL_PROFILE} -Wno-backend-plugin)
     # Most code runs once, from a cold cache. Packing the hot parts of functions together saves misses and faults.
-    target_link_options(swell_tuning INTERFACE
-        LINKER:-z,keep-text-section-prefix LINKER:-mllvm,-enable-split-machine-functions)
+    # Only blocks that the profile never reached go apart: LLVM would also send those that run once in each compilation.
+    target_link_options(swell_tuning INTERFACE LINKER:-z,keep-text-section-prefix
+        LINKER:-mllvm,-enable-split-machine-functions,-mllvm,-mfs-psi-cutoff=0)
 endif()
 
 include(cmake/sanitizers.cmake)

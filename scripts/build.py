@@ -69,15 +69,27 @@ def configure() -> None:
 
 
 def ensure_profile(jobs: int) -> None:
-    if _profile():
+    """Also has the order of functions that tools/CMakeLists.txt looks for beside it."""
+    profile = _profile() or _make_profile(jobs)
+    if profile.with_suffix(".order").exists():
         return
+    packages.require(packages.PROFILING)
+    configure()
+    say("building swell, to trace it")
+    run(["cmake", "--build", paths.BUILD, "--parallel", str(jobs), "--target", "swell"])
+    training.order_functions(paths.BUILD / "bin" / "swell", profile.with_suffix(".order"), jobs)
+
+
+def _make_profile(jobs: int) -> Path:
     packages.require((*packages.BUILD, *packages.PROFILING))
     say("building an instrumented swell, to profile it (once; --profile none skips this)")
     capture(["cmake", "-S", paths.ROOT, "--preset", "instrumented"]).checked()
     run(["cmake", "--build", INSTRUMENTED, "--parallel", str(jobs), "--target", "swell"])
     say("profiling it")
     # A new name changes the compiler's flags, so everything is compiled again.
-    training.collect_profile(INSTRUMENTED / "bin" / "swell", PROFILES / f"{int(time.time())}.profdata", jobs)
+    profile = PROFILES / f"{int(time.time())}.profdata"
+    training.collect_profile(INSTRUMENTED / "bin" / "swell", profile, jobs)
+    return profile
 
 
 def _profile() -> Path | None:

@@ -4,10 +4,10 @@ It needs only what is in the repository, and uses nothing that ./dev bench measu
 """
 
 import itertools
-import os
 import random
 import re
 import shutil
+import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -28,23 +28,36 @@ TRACED_CHIPS = ("gfx942", "gfx1100")
 TILES = {"CONVOLUTION": (1, 2, 4, 6), "OPTIMISER": (1, 4, 8)}
 # How often each of those runs, so that the many random programs do not outweigh them.
 TILED_WEIGHT = 5
+# They change nothing, but the code that reads them must not be taken for cold.
+USUAL_FLAGS = ("-O2", "-j1")
 
 
 def collect_profile(instrumented_swell: Path, profile: Path, jobs: int) -> None:
-    """Write the profile, and beside it the order of functions that tools/CMakeLists.txt looks for."""
-    directory = profile.with_suffix(".training")
-    shutil.rmtree(directory, ignore_errors=True)
-    directory.mkdir(parents=True)
-    tiled = {chip: _tiled_kernels(chip, directory / f"{chip}-tiled", jobs) for chip in CHIPS}
-    traced = [(source, chip) for chip in TRACED_CHIPS for source in tiled[chip]]
-    profile.with_suffix(".order").write_text("\n".join(_functions_run(instrumented_swell, traced, directory, jobs)))
-    counts = directory / "counts"
-    swell: Command = ["env", f"LLVM_PROFILE_FILE={counts}/%m.profraw", instrumented_swell, "-o", os.devnull]
-    _run_all("profiling", [[*swell, source, f"-mcpu={chip}", "-fp-contract=fast"] for chip in CHIPS
-                           for source in [*tiled[chip] * TILED_WEIGHT, *_branching_kernels(chip, directory / chip)]],
-             jobs)
-    capture(["llvm-profdata-22", "merge", "-o", profile, counts]).checked()
-    shutil.rmtree(directory)
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        counts = directory / "counts"
+        swell: Command = ["env", f"LLVM_PROFILE_FILE={counts}/%m.profraw", instrumented_swell]
+        commands: list[Command] = []
+        for chip in CHIPS:
+            common: Command = [*swell, f"-mcpu={chip}", "-fp-contract=fast"]
+            tiled = _tiled_kernels(chip, directory / f"{chip}-tiled", jobs)
+            commands += [[*common, *USUAL_FLAGS, source, "-o", directory / f"{chip}-{source.name}-{run}"]
+                         for source in tiled for run in range(TILED_WEIGHT)]
+            commands += [[*common, source] for source in _branching_kernels(chip, directory / chip)]
+        _run_all("profiling", commands, jobs)
+        profile.parent.mkdir(parents=True, exist_ok=True)
+        capture(["llvm-profdata-22", "merge", "-o", profile, counts]).checked()
+
+
+def order_functions(swell: Path, order: Path, jobs: int) -> None:
+    """List the functions that compilations run, the most widely used first. Side by side, they take fewer page faults.
+
+    The profile cannot tell this: LLVM and the C library are not instrumented, and the optimiser inlines and renames.
+    """
+    with tempfile.TemporaryDirectory() as directory:
+        uses = _count_uses(swell, Path(directory), jobs)
+    # The blocks that the profile never reached are a symbol of their own.
+    order.write_text("".join(f"{name}\n{name}.cold\n" for name in sorted(uses, key=lambda name: (-uses[name], name))))
 
 
 def _run_all(label: str, commands: Sequence[Command], jobs: int) -> None:
@@ -54,7 +67,7 @@ def _run_all(label: str, commands: Sequence[Command], jobs: int) -> None:
 
 
 def _tiled_kernels(chip: str, directory: Path, jobs: int) -> list[Path]:
-    """Long and straight, with line tables, as Triton's are. Half are text, so that both readers are trained."""
+    """Those of training.cl and training.ll, which are like Triton's. Half are text, to train both readers."""
     directory.mkdir()
     clang: Command = [CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={chip}", "-nogpulib", "-cl-std=CL2.0", "-O3",
                       "-gline-tables-only", "-emit-llvm", Path(__file__).with_suffix(".cl")]
@@ -62,9 +75,12 @@ def _tiled_kernels(chip: str, directory: Path, jobs: int) -> list[Path]:
     defines = {directory / f"{name}-{tile}.{suffix}": [flag, f"-D{name}", f"-DTILE={tile}"]
                for name, tiles in TILES.items() for tile, (suffix, flag) in zip(tiles, forms)}
     commands = [[*clang, *flags, "-o", output] for output, flags in defines.items()]
+    text, bitcode = directory / "histogram.ll", directory / "histogram.bc"
+    shutil.copy(Path(__file__).with_suffix(".ll"), text)
+    commands.append(["llvm-as-22", text, "-o", bitcode])
     for outcome in parallel(f"making kernels for {chip}", capture, commands, jobs):
         outcome.checked()
-    return list(defines)
+    return [*defines, text, bitcode]
 
 
 def _branching_kernels(chip: str, directory: Path) -> list[Path]:
@@ -77,22 +93,19 @@ def _branching_kernels(chip: str, directory: Path) -> list[Path]:
     return sorted(directory.glob("*.ll"))
 
 
-def _functions_run(swell: Path, traced: Sequence[tuple[Path, str]], directory: Path, jobs: int) -> list[str]:
-    """The most widely used come first. Side by side, they take fewer page faults.
-
-    The profile cannot tell this of LLVM's functions and the C library's, which are not instrumented.
-    """
+def _count_uses(swell: Path, directory: Path, jobs: int) -> Counter[str]:
+    """Function -> how many of the traced compilations run it."""
     stripped, example = directory / "swell", directory / "example.bc"
     # Valgrind cannot read clang's debug information.
     capture(["llvm-objcopy-22", "--strip-debug", swell, stripped]).checked()
     capture([CLANG, "--target=amdgcn-amd-amdhsa", f"-mcpu={TRACED_CHIPS[0]}", "-nogpulib", "-O3", "-emit-llvm", "-c",
              paths.ROOT / "examples" / "matmul.cl", "-o", example]).checked()
-    inputs = [(example, TRACED_CHIPS[0]), *traced]
-    tracer: Command = ["env", f"LLVM_PROFILE_FILE={directory}/unused.profraw", "valgrind", "--quiet",
-                       "--tool=callgrind", "--demangle=no", "--compress-strings=no",
+    inputs = [(example, TRACED_CHIPS[0]),
+              *((source, chip) for chip in TRACED_CHIPS for source in _tiled_kernels(chip, directory / chip, jobs))]
+    tracer: Command = ["valgrind", "--quiet", "--tool=callgrind", "--demangle=no", "--compress-strings=no",
                        f"--callgrind-out-file={directory}/%p.calls", stripped, "-o", directory / "output"]
-    _run_all("tracing", [[*tracer, source, f"-mcpu={chip}"] for source, chip in inputs], jobs)
+    _run_all("tracing", [[*tracer, *USUAL_FLAGS, source, f"-mcpu={chip}"] for source, chip in inputs], jobs)
     uses: Counter[str] = Counter()
     for trace in directory.glob("*.calls"):
         uses.update(set(re.findall(r"^fn=([\w.$]+)", trace.read_text(), re.M)))
-    return sorted(uses, key=lambda name: (-uses[name], name))
+    return uses
