@@ -74,8 +74,9 @@ std::string Dispatch::describe_wave(WaveId wave) const {
 
 std::string Dispatch::describe_item(WaveId wave, unsigned lane) const {
     const Triple size = grid.size_of_workgroup(place_in(grid.workgroup_counts(), wave.workgroup()));
-    return format("work-item %s of %s", describe_triple(place_in(size, wave.index() * setup.lanes + lane)).c_str(),
-                  program.function_name(setup.entry).c_str());
+    const unsigned item = wave.index() * setup.lanes + lane;
+    return (item < volume(size) ? "work-item " + describe_triple(place_in(size, item)) : "a spare lane") + " of " +
+           program.function_name(setup.entry);
 }
 
 std::string Dispatch::describe(const Wave& wave, u64 address, const Fault& fault) const {
