@@ -10,8 +10,9 @@ from pathlib import Path
 from corpuslib.target import Target
 
 from . import build, packages, paths, reassembly, report, suites, toolchain
+from .hip_libraries import LibraryTest
 from .process import DevError, Outcome, capture, parallel, quote, say
-from .suites import Module
+from .suites import Corpus, Module
 
 UNSUPPORTED_STATUS = 3
 
@@ -33,10 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 @dataclass(frozen=True)
 class Checker:
     compiler: str
-    target: Target
+    corpus: Corpus
     flags: Sequence[str]
     run_cases: bool
     reassembles: bool
+
+    @property
+    def target(self) -> Target:
+        return self.corpus.target
 
     @property
     def directory(self) -> Path:
@@ -58,7 +63,12 @@ class Checker:
 
     def _compile_and_run(self, module: Module) -> Outcome:
         flags = [*module.flags, *self.flags]
-        if module.suite == "llvm-tests":  # Many refer to symbols that they do not define.
+        program = None
+        if module.suite == "hip-libraries":
+            program = LibraryTest(self.corpus.hip_builder, self.compiler, module.source.stem,
+                                  self.directory / module.suite)
+            output, outcome = program.code_object, program.compile(flags)
+        elif module.suite == "llvm-tests":  # Many refer to symbols that they do not define.
             output = self.directory / f"{module.name}.o"
             flags += ["-filetype=obj", "--verify-each"]
             outcome = capture(toolchain.compile_command(self.compiler, self.target, module.source, output, flags), 60)
@@ -68,6 +78,8 @@ class Checker:
         if outcome.ok and self.reassembles:
             unverified = [flag for flag in flags if flag != "--verify-each"]
             outcome = reassembly.check(self.target, module.source, output, unverified)
+        if outcome.ok and self.run_cases and program:
+            return program.run()
         if outcome.ok and self.run_cases and module.cases:
             return toolchain.emulate(output, module.cases, *toolchain.allowances(self.compiler))
         return outcome
@@ -79,7 +91,8 @@ def main(options: argparse.Namespace) -> int:
     packages.require(packages.LLVM_TOOLS)
     build.bring_up_to_date(options)
     target = toolchain.chosen_target(options)
-    checker = Checker(options.compiler, target, shlex.split(options.flags), not options.compile_only,
+    corpus = suites.chosen_corpus(options, target)
+    checker = Checker(options.compiler, corpus, shlex.split(options.flags), not options.compile_only,
                       options.reassemble)
     modules = suites.select(options, target)
     if options.failed:

@@ -18,6 +18,7 @@ TEST = (*LLVM_TOOLS, *OBJECT_READERS, "llvm-22-tools", "python3-pytest", "python
         *CSMITH)
 ROUTES = ("dpkg-dev", "file", "git")
 CORPUS = (*LLVM_TOOLS, "clang-22", "xz-utils")
+HIP_LIBRARIES = (*CORPUS, "clang-tools-22", "libstdc++-12-dev", "libgtest-dev", "ninja-build")
 FUZZ = (*LLVM_TOOLS, *CSMITH)
 BENCH = (*LLVM_TOOLS, *OBJECT_READERS, "clang-22")
 PLOTS = ("python3-matplotlib",)

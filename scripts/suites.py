@@ -10,14 +10,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpuslib import launch, pixel_shaders, wave_cases
-from corpuslib.cache import DEVICE_LIBS
+from corpuslib.cache import DEVICE_LIBS, Cache
+from corpuslib.hip_libraries.builder import Builder
+from corpuslib.hip_libraries.programs import PROGRAMS
 from corpuslib.target import Target
 
 from . import packages, paths
 from .build import positive
 from .process import DevError, run, say
 
-SUITES = ("piglit", "apps", "wave-cases", "pixel-shaders", "triton", "llvm-tests")
+SUITES = ("piglit", "apps", "wave-cases", "pixel-shaders", "triton", "llvm-tests", "hip-libraries")
+# The families that ROCm 5.7 knows.
+HIP_LIBRARY_CHIPS = ("gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100")
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class Corpus:
     def directory(self) -> Path:
         return self.root / str(self.target)
 
+    @property
+    def hip_builder(self) -> Builder:
+        return Builder(Cache(self.root / "cache"), self.target)
+
     def packaged_modules(self, suite: str, every: int) -> list[Module]:
         """Every Nth module. The others are not built."""
         path = self.directory / suite / "manifest.json"
@@ -67,6 +75,14 @@ class Corpus:
             self._build("llvm-tests", "llvm-tests", f"--every={every}")
         return [Module("llvm-tests", path.with_name(f"{name}.bc"))
                 for name, compiles in list(json.loads(path.read_text()).items())[::every] if compiles]
+
+    def build_hip_libraries(self, modules: Sequence[Module]) -> None:
+        """Make the bitcode and host objects of those modules that are of this suite."""
+        programs = [PROGRAMS[module.source.stem] for module in modules if module.suite == "hip-libraries"]
+        if programs:
+            _require_micromamba()
+            packages.require(packages.HIP_LIBRARIES)
+            self.hip_builder.build(programs, self.jobs)
 
     def _build(self, suite: str, script: str, *arguments: str) -> None:
         packages.require(packages.CORPUS)
@@ -89,9 +105,13 @@ def add_selection_arguments(parser: argparse.ArgumentParser, default_suites: Seq
                         help="holds a folder for each chip (default: $SWELL_CORPUS, or build-corpus)")
 
 
+def chosen_corpus(options: argparse.Namespace, target: Target) -> Corpus:
+    return Corpus(options.corpus_dir.resolve(), target, options.jobs)
+
+
 def select(options: argparse.Namespace, target: Target) -> list[Module]:
     """The modules that the options of `add_selection_arguments` ask for."""
-    corpus = Corpus(options.corpus_dir.resolve(), target, options.jobs)
+    corpus = chosen_corpus(options, target)
     chosen = []
     for suite in options.suite or [suite for suite in options.default_suites if exists(suite, target)]:
         if options.filter or options.without:
@@ -101,6 +121,7 @@ def select(options: argparse.Namespace, target: Target) -> list[Module]:
             chosen += load(suite, corpus, options.every)
     if not chosen:
         raise DevError("no module matches")
+    corpus.build_hip_libraries(chosen)
     return chosen
 
 
@@ -108,11 +129,12 @@ def exists(suite: str, target: Target) -> bool:
     """Generic targets need HSA's code object version 6, which neither shaders nor Triton's modules have."""
     return {"triton": (paths.TRITON_SETS / target.family).exists() and not target.wave64 and not target.is_generic,
             "pixel-shaders": target.is_rdna and not target.is_generic,
-            "llvm-tests": not target.wave64}.get(suite, True)
+            "llvm-tests": not target.wave64,
+            "hip-libraries": target.mcpu in HIP_LIBRARY_CHIPS and not target.wave64}.get(suite, True)
 
 
 def load(suite: str, corpus: Corpus, every: int = 1) -> list[Module]:
-    """Every Nth module of a suite."""
+    """Every Nth module of a suite. Those of the HIP libraries cost so much that they are only listed."""
     target = corpus.target
     if not exists(suite, target):
         raise DevError(f"there is no {suite} suite for {target}")
@@ -120,6 +142,8 @@ def load(suite: str, corpus: Corpus, every: int = 1) -> list[Module]:
         return corpus.packaged_modules(suite, every)
     if suite == "llvm-tests":
         return corpus.llvm_tests(every)
+    if suite == "hip-libraries":
+        return [Module(suite, corpus.hip_builder.bitcode(PROGRAMS[name])) for name in sorted(PROGRAMS)][::every]
     listings = {"wave-cases": wave_case_modules, "pixel-shaders": pixel_shader_modules, "triton": triton_modules}
     return listings[suite](target)[::every]
 
@@ -157,6 +181,6 @@ def _matches(module: Module, patterns: Sequence[str]) -> bool:
 
 def _require_micromamba() -> None:
     if not shutil.which("micromamba"):
-        raise DevError(f"the piglit and apps suites need micromamba on the PATH, to fetch conda-forge's {DEVICE_LIBS}. "
+        raise DevError(f"this suite needs micromamba on the PATH, to fetch conda-forge's {DEVICE_LIBS}. "
                        "Debian does not package it: install it from the Mamba project, or use "
                        "`--suite triton` or `--suite wave-cases`, which need no download")
