@@ -76,6 +76,20 @@ def test_hip_flags(user, flags):
     assert kernel[".wavefront_size"] == (64 if "size64" in flags else 32)
 
 
+def test_hip_in_two_steps_gives_the_same_code(user):
+    """The corpus keeps the bitcode of the HIP libraries' tests, and repeats only the second step."""
+    first = f"{HIP} --offload-arch=gfx942 -O3 -fuse-cuid=none saxpy.hip"
+    user.run(f"""{first} -o whole.hsaco; {first} -emit-llvm -c -o saxpy.bc
+        {OPENCL} -mcpu=gfx942 -O3 -Xlinker saxpy.bc -o parts.hsaco""")
+    check_saxpy(user, "parts.hsaco")
+    assert (user.folder / "parts.hsaco").read_bytes() == (user.folder / "whole.hsaco").read_bytes()
+
+
+def test_a_copy_without_its_linker_does_not_fall_back_on_llvm(user):
+    user.run("mkdir alone; cp $(command -v swell-clang) alone")
+    assert "lld is missing" in user.run(f"alone/{HIP} --offload-arch=gfx942 saxpy.hip -o none", status=2).stderr
+
+
 def test_cmake_project(user):
     user.follow("clang.md", "CMake")
     for library in "whole", "separate":
