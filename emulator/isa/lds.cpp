@@ -89,9 +89,9 @@ void add_atomic(OpcodeTable& table, const Atomic& atomic) {
         }
     };
     table.add("ds_", atomic.lds_names, atomic.lds_type,
-              {.run = run, .unit = Unit::lds, .results = 0, .traits = stores | atomic_update});
+              {.run = run, .unit = Unit::lds, .results = 0, .traits = atomic.traits()});
     table.add("ds_", atomic.lds_names, std::string("_rtn") + atomic.lds_type,
-              {.run = run, .unit = Unit::lds, .traits = stores | atomic_update});
+              {.run = run, .unit = Unit::lds, .traits = atomic.traits()});
 }
 
 // Adds or subtracts the number of active lanes, once.

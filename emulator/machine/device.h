@@ -29,6 +29,7 @@ struct Workgroup {
     u64 barriers_begun = 0; // that any wave has signalled
     // Whether a wave has changed a value in each space, since these were last cleared.
     std::array<bool, space_count> has_changed{};
+    bool has_polled_device = false; // likewise, whether one has polled what other workgroups can change
 };
 
 } // namespace emu

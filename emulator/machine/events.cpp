@@ -22,6 +22,12 @@ u32 EventTable::add() {
     return first_ + index;
 }
 
+u32 EventTable::add(const Mixture& mixture) {
+    const u32 number = add();
+    new (&(*this)[number]) Mixture(mixture);
+    return number;
+}
+
 bool EventTable::forget_all() {
     first_ += count_;
     count_.store(0, std::memory_order_relaxed);

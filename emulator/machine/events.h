@@ -3,6 +3,7 @@
 
 #include "machine/instruction.h"
 #include "machine/ordering.h"
+#include "machine/shadow.h"
 
 #include <atomic>
 #include <mutex>
@@ -19,7 +20,7 @@ struct Event {
     std::atomic<u64> published; // the wave and time at which it had reached the whole device
     std::atomic<u32> finished;  // its wave's time when it had reached the rest of the workgroup
     Kind kind;
-    std::atomic<bool> repeats_value; // it wrote what another wave, unordered, had just written
+    bool repeats_value; // it wrote what another wave, unordered, had just written
 };
 
 // Events never move, so they are read without a lock.
@@ -32,6 +33,9 @@ public:
         const unsigned chunk = std::bit_width(index / first_chunk_size) - 1;
         return chunks_[chunk][index - (first_chunk_size << chunk)];
     }
+    // These are numbered and kept as events are.
+    u32 add(const Mixture& mixture);
+    const Mixture& mixture(u32 number) { return *std::launder(reinterpret_cast<Mixture*>(&(*this)[number])); }
 
     // Numbers below this are forgotten.
     u32 first() const { return first_; }

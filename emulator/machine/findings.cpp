@@ -22,9 +22,10 @@ void Findings::add(Finding finding) {
     found_.push_back(std::move(finding));
 }
 
-void Findings::note_polling(const Instruction& load) {
+void Findings::note_polling(const Instruction& load, Place place) {
     const std::scoped_lock lock(mutex_);
     polling_.insert(&load);
+    polled_.insert(place);
 }
 
 bool Findings::is_polling(const Instruction& load) const {
@@ -37,11 +38,19 @@ void Findings::note_updating(const Instruction& load) {
     updating_.insert(&load);
 }
 
+void Findings::note_atomic_store(const Instruction& store) {
+    const std::scoped_lock lock(mutex_);
+    atomic_stores_.insert(&store);
+}
+
 std::vector<Finding> Findings::standing() const {
     const std::scoped_lock lock(mutex_);
     std::vector<Finding> findings = found_;
     std::erase_if(findings, [&](const Finding& finding) {
-        return (finding.lapses_if_polling && polling_.contains(finding.load)) ||
+        const auto is_atomic = [&](const Instruction* store) { return !store || atomic_stores_.contains(store); };
+        if (finding.stores[0] || finding.stores[1])
+            return polled_.contains(finding.place) || std::ranges::all_of(finding.stores, is_atomic);
+        return (finding.lapses_if_polling && (polling_.contains(finding.load) || polled_.contains(finding.place))) ||
                (finding.lapses_if_updating && updating_.contains(finding.load));
     });
     return findings;

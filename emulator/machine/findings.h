@@ -11,6 +11,9 @@
 
 namespace emu {
 
+// An address, in LDS or in global memory.
+using Place = u64;
+
 struct Finding {
     enum Kind : u8 { race, stale_read };
 
@@ -20,7 +23,7 @@ struct Finding {
         const char* verb;
     };
 
-    bool may_lapse() const { return lapses_if_polling || lapses_if_updating; }
+    bool may_lapse() const { return lapses_if_polling || lapses_if_updating || stores[0] || stores[1]; }
 
     Kind kind;
     Side earlier;
@@ -32,6 +35,9 @@ struct Finding {
     const Instruction* load = nullptr;
     bool lapses_if_polling = false;
     bool lapses_if_updating = false;
+    Place place = 0; // polling by any load there does as well
+    // So are many atomic stores. It lapses if each of these that is not null turns out to be one.
+    std::array<const Instruction*, 2> stores{};
 };
 
 // Ends a launch with a race that cannot lapse.
@@ -50,10 +56,12 @@ public:
     void add(Finding finding);
 
     // The load has been seen to read one address again and again.
-    void note_polling(const Instruction& load);
+    void note_polling(const Instruction& load, Place place);
     bool is_polling(const Instruction& load) const;
     // It has been seen to fetch the first guess for an atomic update.
     void note_updating(const Instruction& load);
+    // An atomic load has read what the store wrote.
+    void note_atomic_store(const Instruction& store);
 
     // Those that have not lapsed, in the order in which they were found.
     std::vector<Finding> standing() const;
@@ -67,6 +75,8 @@ private:
     std::vector<Finding> found_;
     std::set<const Instruction*> polling_;
     std::set<const Instruction*> updating_;
+    std::set<const Instruction*> atomic_stores_;
+    std::set<Place> polled_;
 };
 
 } // namespace emu

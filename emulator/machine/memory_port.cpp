@@ -48,17 +48,21 @@ void MemoryPort::reset(WaveId id) {
 
 void MemoryPort::begin(const Instruction& inst) {
     inst_ = &inst;
-    has_noted_read_ = false;
+    first_read_.reset();
+    digest_ = 0;
     observer_.begin(inst);
 }
 
 void MemoryPort::end() {
     unlock();
+    if (first_read_) note_repeats();
     for (Window& window : windows_) {
         if (!window.bytes) continue;
         if (window.has_changed) {
             workgroup_.has_changed[static_cast<unsigned>(window.space)] = true;
             forget_reads();
+            // Without the shadow's locks, the host could let later loads overtake the store.
+            if (device_.is_threaded && !window.cells) std::atomic_thread_fence(std::memory_order_seq_cst);
         }
         window.size = 0;
         window.bytes = nullptr;
@@ -76,35 +80,45 @@ bool MemoryPort::take_polling() {
 
 void MemoryPort::note_waiting() {
     polls_ = polls_before_yielding;
+    workgroup_.has_polled_device = true;
 }
 
 void MemoryPort::forget_reads() {
-    recent_reads_.fill({});
+    read_count_ = 0;
     polls_ = 0;
 }
 
-void MemoryPort::note_first_read(Space space, u64 address) {
-    has_noted_read_ = true;
-    const u64 place = space == Space::lds ? join(address, shared_aperture) : address;
-    RecentRead* same = std::ranges::find(recent_reads_, place, &RecentRead::place);
-    if (same == recent_reads_.end()) {
+void MemoryPort::note_repeats() {
+    const Place place = *first_read_;
+    const std::span recent(recent_reads_.data(), std::min<u64>(read_count_, recent_reads_.size()));
+    const auto same = std::ranges::find(recent, place, &RecentRead::place);
+    if (same == recent.end()) {
         polls_ = 0;
-        std::shift_right(recent_reads_.begin(), recent_reads_.end(), 1);
-        recent_reads_[0] = {place, inst_, inst_};
+        recent_reads_[read_count_++ % recent_reads_.size()] = {place, digest_, inst_, inst_};
         return;
     }
-    // Two loads may share their first lane's address by chance. A loop's first load may have been peeled off.
+    const bool is_update = inst_->has(atomic_update);
+    if (!is_update && same->digest != digest_) {
+        polls_ = 0;
+        *same = {place, digest_, same->first, inst_};
+        return;
+    }
+    // Two loads may share their addresses by chance. A loop's first load may have been peeled off.
     constexpr unsigned repeats_beyond_chance = 3;
     constexpr unsigned repeats_worth_noting = 16;
+    const bool is_in_lds = field(place, 32, 32) == shared_aperture;
+    const Scope scope = inst_->modifiers.scope;
     ++same->repeats;
-    if (inst_->has(atomic_update)) {
+    if (is_update) {
         if (same->last != inst_) device_.findings.note_updating(*same->last);
     } else if (same->repeats <= repeats_worth_noting &&
                (same->last == inst_ || same->repeats >= repeats_beyond_chance)) {
-        for (const Instruction* load : {same->first, inst_}) device_.findings.note_polling(*load);
+        for (const Instruction* load : {same->first, inst_}) device_.findings.note_polling(*load, place);
     }
     same->last = inst_;
-    ++polls_;
+    // A plain load from global memory is more often part of a computation than of a wait.
+    polls_ += is_in_lds || is_update || scope != Scope::compute_unit;
+    workgroup_.has_polled_device |= !is_in_lds && scope == Scope::device;
 }
 
 void MemoryPort::unlock() {
@@ -193,7 +207,7 @@ void MemoryPort::load_elsewhere(Space space, u64 address, void* destination, uns
     std::memset(data, padding_byte, done);
     while (done < size_bytes && address + done < end) {
         Window& window = open(region, address + done);
-        if (window.is_writable && !has_noted_read_) note_first_read(space, address);
+        if (window.is_writable && !first_read_) first_read_ = place_of(space, address);
         if (region && window.cells && inst_->is_vector_memory() && inst_->modifiers.scope != Scope::device)
             timeline.note_cached_load(address + done);
         const unsigned size = std::min<u64>(size_bytes - done, window.begin + window.size - (address + done));
@@ -266,7 +280,7 @@ u32 MemoryPort::update_part(Space space, Range part, int lane, bool exchanges,
     const u64 address = part.begin - part.begin % 4;
     const unsigned size_bytes = part.end - part.begin;
     Window& window = open(check_store(space, part.begin, size_bytes, lane), part.begin);
-    if (!has_noted_read_) note_first_read(space, address);
+    if (!first_read_) first_read_ = place_of(space, address);
     u8* bytes = window.bytes + (part.begin - window.begin);
     const u32 inside = field(~0U, 0, 8 * size_bytes) << 8 * (part.begin % 4);
 
@@ -288,7 +302,7 @@ u8* MemoryPort::begin_update(Space space, u64 address, unsigned size_bytes, int 
     if (!window.is_writable || !window.holds(address, size_bytes))
         open(check_store(space, address, size_bytes, lane), address);
     if (address % size_bytes != 0) throw Fault{"the address of an atomic operation is not aligned", lane};
-    if (!has_noted_read_) note_first_read(space, address);
+    if (!first_read_) first_read_ = place_of(space, address);
     return window.bytes + (address - window.begin);
 }
 

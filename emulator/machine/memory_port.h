@@ -26,6 +26,7 @@ public:
 
     // These fault when the access is out of bounds.
     [[gnu::always_inline]] void load(Space space, u64 address, void* destination, unsigned size_bytes, int lane) {
+        digest_ = 5 * digest_ + address;
         Window& window = window_on(space);
         if (!window.holds(address, size_bytes)) return load_elsewhere(space, address, destination, size_bytes, lane);
         load_inside(window, address, static_cast<u8*>(destination), size_bytes, lane);
@@ -94,7 +95,8 @@ private:
     };
 
     struct RecentRead {
-        u64 place = ~u64{0};
+        Place place = 0; // of the first lane
+        u64 digest = 0;
         const Instruction* first = nullptr;
         const Instruction* last = nullptr;
         unsigned repeats = 0;
@@ -172,7 +174,7 @@ private:
     void observe_load(Window& window, u64 address, u8* data, unsigned size_bytes, int lane, Precedent* precedent);
     void observe_store(Window& window, u64 address, const u8* data, unsigned size_bytes, int lane,
                        Precedent* precedent);
-    void note_first_read(Space space, u64 address);
+    void note_repeats();
 
     Device& device_;
     Workgroup& workgroup_;
@@ -182,9 +184,12 @@ private:
     std::array<Window, space_count> windows_;
     ShadowPage* locked_ = nullptr;
     std::array<Region*, 4> regions_{}; // the last that were used
-    // The first address of each of the last reads since the wave changed anything.
-    std::array<RecentRead, 4> recent_reads_;
-    bool has_noted_read_ = false;
+    // Of the current instruction: where it first reads writable memory, and a digest of all its loads' addresses.
+    std::optional<Place> first_read_;
+    u64 digest_ = 0;
+    // A ring of the last places that the wave has read since it changed anything.
+    std::array<RecentRead, 16> recent_reads_;
+    u64 read_count_ = 0;
     unsigned polls_ = 0;
 };
 

@@ -16,6 +16,10 @@ u32 blend(u32 value, u32 other, u32 bytes) {
     return value ^ ((value ^ other) & bits_of_bytes(bytes));
 }
 
+bool uses_scalar_cache(const Instruction& load) {
+    return load.unit == Unit::smem && load.modifiers.scope == Scope::compute_unit;
+}
+
 std::string describe_location(const Touch& touch) {
     if (!touch.region) return format("offset %" PRIu64 " of LDS", touch.address);
     return format("offset %" PRIu64 " of %s", touch.address - touch.region->base, touch.region->name.c_str());
@@ -23,15 +27,28 @@ std::string describe_location(const Touch& touch) {
 
 } // namespace
 
+Place place_of(Space space, u64 address) {
+    return space == Space::lds ? join(address, shared_aperture) : address;
+}
+
 Event* Observer::overlapping(const Touch& touch, Stamp stamp) const {
     return stamp >= first_stamp(touch.space) && (stamp & touch.bytes) != 0 ? &event(touch.space, stamp) : nullptr;
 }
 
-Stamp Observer::stamp(Space space, Event::Kind kind) {
-    u32& number = numbers_[static_cast<unsigned>(space)][kind];
+Mixture Observer::last_writes(const Touch& touch) const {
+    const Stamp stamp = touch.cell.write;
+    if (stamp < first_stamp(touch.space)) return {};
+    return bytes_of(stamp) != 0 ? Mixture{stamp}
+                                : events_[static_cast<unsigned>(touch.space)]->mixture(event_of(stamp));
+}
+
+Stamp Observer::stamp(Space space, Event::Kind kind, bool repeats_value) {
+    u32& number = numbers_[static_cast<unsigned>(space)][repeats_value ? Event::kind_count : unsigned{kind}];
     if (number == 0) {
         number = events_[static_cast<unsigned>(space)]->add();
-        timeline_.record(*new (&event(space, number << 4)) Event{.inst = inst_, .kind = kind}, space);
+        timeline_.record(*new (&event(space, number << 4))
+                             Event{.inst = inst_, .kind = kind, .repeats_value = repeats_value},
+                         space);
     }
     return number << 4;
 }
@@ -54,18 +71,27 @@ void Observer::report(Finding::Kind kind, const Touch& touch, const Event& earli
     const Instruction& load = reads_first ? *earlier.inst : *inst_;
     const Instruction& store = reads_first ? *inst_ : *earlier.inst;
     const Event::Kind store_kind = reads_first ? later : earlier.kind;
-    const bool may_lapse = (reads_first || later == Event::read) && possible_scope(store, store_kind) >= needed;
+    const bool has_load = reads_first || later == Event::read;
+    const bool may_lapse = has_load && possible_scope(store, store_kind) >= needed;
     const bool lapses_if_polling = may_lapse && kind == Finding::race && needed == Scope::compute_unit;
-    const bool lapses_if_updating =
-        may_lapse && (kind == Finding::stale_read || is_surely_atomic(store, store_kind, needed));
-    const bool is_final = kind == Finding::race && !lapses_if_polling && !lapses_if_updating;
+    const bool lapses_if_updating = kind == Finding::stale_read
+                                        ? may_lapse || uses_scalar_cache(load)
+                                        : may_lapse && is_surely_atomic(store, store_kind, needed);
+    std::array<const Instruction*, 2> stores{};
+    if (!has_load && touch.space == Space::global && possible_scope(*earlier.inst, earlier.kind) >= needed &&
+        possible_scope(*inst_, later) >= needed)
+        stores = {earlier.kind == Event::write ? earlier.inst : nullptr, later == Event::write ? inst_ : nullptr};
+    const bool is_final =
+        kind == Finding::race && !lapses_if_polling && !lapses_if_updating && !stores[0] && !stores[1];
     if (!is_final && findings_.has(kind, *earlier.inst, *inst_)) return;
 
     const auto is_too_narrow = [&](const Instruction& inst, Event::Kind how) {
         return is_surely_atomic(inst, how, Scope::compute_unit) && !is_surely_atomic(inst, how, needed);
     };
     const char* reason = "with no barrier or atomic ordering between them";
-    if (kind == Finding::stale_read)
+    if (kind == Finding::stale_read && uses_scalar_cache(*inst_))
+        reason = "the load may hit in the scalar cache, which no fence invalidates";
+    else if (kind == Finding::stale_read)
         reason = timeline_.obstacle(earlier, *inst_, touch.space, touch.address);
     else if (is_too_narrow(*earlier.inst, earlier.kind) || is_too_narrow(*inst_, later))
         reason = "with no ordering between them, and a scope that does not cover both";
@@ -77,7 +103,9 @@ void Observer::report(Finding::Kind kind, const Touch& touch, const Event& earli
                    reason ? reason : "the store had not finished",
                    &load,
                    lapses_if_polling,
-                   lapses_if_updating});
+                   lapses_if_updating,
+                   place_of(touch.space, touch.address),
+                   stores});
     if (is_final) throw RaceFound{};
 }
 
@@ -86,15 +114,22 @@ const Moment* Observer::lasting(const Touch& touch, const Event& write) {
     return touch.space == Space::lds ? group_.keep(write.at) : &write.at;
 }
 
+void Observer::acquire(const Touch& touch, const Moment* moment, WaveId writer) {
+    if (writer != timeline_.id() && writer.workgroup() == timeline_.id().workgroup()) timeline_.note_handover();
+    timeline_.acquire(moment, touch.space);
+}
+
 void Observer::synchronise(const Touch& touch, Event& write) {
     Timeline::note_seen(write, timeline_.scope_towards(write.at.wave, touch.space));
-    timeline_.acquire(write.kind == Event::update && touch.atomics ? touch.atomics : lasting(touch, write),
-                      touch.space);
+    acquire(touch, write.kind == Event::update && touch.atomics ? touch.atomics : lasting(touch, write), write.at.wave);
 }
 
 bool Observer::sees_ordered(const Touch& touch, Event& write, bool differs) {
-    if (inst_->unit == Unit::smem && inst_->modifiers.scope == Scope::compute_unit)
-        return timeline_.scalar_cache_shows(write);
+    if (uses_scalar_cache(*inst_)) {
+        if (timeline_.scalar_cache_shows(write) || findings_.is_listed(*write.inst, *inst_)) return true;
+        if (differs && write.at.wave != timeline_.id()) report(Finding::stale_read, touch, write, Event::read);
+        return false;
+    }
     if (!timeline_.obstacle(write, *inst_, touch.space, touch.address) || findings_.is_listed(*write.inst, *inst_))
         return true;
     const Scope needed = timeline_.scope_towards(write.at.wave, touch.space);
@@ -115,12 +150,17 @@ bool Observer::is_atomic_load(const Touch& touch, const Event& write) const {
 
 bool Observer::sees(const Touch& touch, Event& write, bool differs) {
     if (write.at.wave == timeline_.id()) return inst_->unit != Unit::smem || sees_ordered(touch, write, differs);
-    if (write.repeats_value.load(std::memory_order_relaxed)) return true;
-    if (timeline_.follows(write.at.wave, write.at.time)) return sees_ordered(touch, write, differs);
+    if (timeline_.surely_follows(write.at.wave, write.at.time))
+        return write.repeats_value || sees_ordered(touch, write, differs);
 
     const Scope needed = timeline_.scope_towards(write.at.wave, touch.space);
-    if ((is_atomic_load(touch, write) && possible_scope(*write.inst, write.kind) >= needed) ||
-        findings_.is_listed(*write.inst, *inst_)) {
+    // A repeated value cannot be held back to see whether the load polls.
+    const bool is_atomic = (is_atomic_load(touch, write) || (write.repeats_value && needed == Scope::compute_unit)) &&
+                           possible_scope(*write.inst, write.kind) >= needed;
+    if (write.repeats_value && !is_atomic) return true;
+    if (timeline_.follows(write.at.wave, write.at.time, is_atomic))
+        return write.repeats_value || sees_ordered(touch, write, differs);
+    if (is_atomic || findings_.is_listed(*write.inst, *inst_)) {
         synchronise(touch, write);
         return true;
     }
@@ -129,8 +169,11 @@ bool Observer::sees(const Touch& touch, Event& write, bool differs) {
         twin && event(touch.space, *twin).at.wave == write.at.wave && *twin < touch.cell.write)
         return false;
     report(Finding::race, touch, write, Event::read);
-    // The old value makes a load that polls show itself.
-    return needed != Scope::compute_unit || inst_->unit == Unit::smem;
+    if (needed != Scope::compute_unit || inst_->unit == Unit::smem) return true;
+    // The old value makes a load that polls show itself. It may also end the wait, having been released before this
+    // one.
+    acquire(touch, group_.keep({write.at.wave, write.at.time - 1, write.at.earlier}), write.at.wave);
+    return false;
 }
 
 bool Observer::merges_loads(const Touch& touch) const {
@@ -160,7 +203,7 @@ void Observer::note_read(const Touch& touch) {
     std::array<u32, 2> workgroups{};
     for (const unsigned index : {0, 1}) {
         Stamp& slot = touch.cell.reads[index];
-        if (slot < first_stamp(touch.space)) {
+        if (slot < first_stamp(touch.space) || event(touch.space, slot).kind == Event::update) {
             slot = stamp(touch.space, Event::read) | touch.bytes;
             return;
         }
@@ -177,23 +220,46 @@ void Observer::note_read(const Touch& touch) {
         touch.cell.reads[1] = stamp(touch.space, Event::read) | touch.bytes;
 }
 
+void Observer::note_atomic_store(const Event& write) {
+    if (write.inst != last_atomic_store_) findings_.note_atomic_store(*(last_atomic_store_ = write.inst));
+}
+
+// Returns what `read` does.
+bool Observer::read_written(const Touch& touch, Event& write, u32 bytes, u32& value) {
+    const u32 old_value = blend(value, touch.cell.old, bytes);
+    // One verdict for all the dwords of a write, so that a wide atomic load is not torn.
+    if (&write != judged_write_) sees_judged_write_ = sees(touch, write, old_value != value);
+    const bool may_be_unreported = !sees_judged_write_ && old_value == value && inst_->modifiers.scope != Scope::device;
+    judged_write_ = may_be_unreported ? nullptr : &write;
+    if (!sees_judged_write_) {
+        value = old_value;
+        return false;
+    }
+    if (write.kind == Event::write) {
+        if (is_surely_atomic(*inst_, Event::read, Scope::workgroup)) note_atomic_store(write);
+        return true;
+    }
+    if (!is_atomic_load(touch, write)) {
+        check_other_update(touch);
+        return true;
+    }
+    // Even a wave's own update hands on what the earlier ones released.
+    acquire(touch, touch.atomics, write.at.wave);
+    return false;
+}
+
+// Updates that return nothing do not follow one another, so following the last is not enough.
+void Observer::check_other_update(const Touch& touch) {
+    const Event* update = overlapping(touch, touch.cell.reads[1]);
+    if (update && update->kind == Event::update && !timeline_.follows(update->at.wave, update->at.time) &&
+        !is_atomic_load(touch, *update) && !findings_.is_listed(*update->inst, *inst_))
+        report(Finding::race, touch, *update, Event::read);
+}
+
 bool Observer::read(const Touch& touch, u32& value) {
     bool is_plain = true;
-    if (Event* write = overlapping(touch, touch.cell.write)) {
-        const u32 old_value = blend(value, touch.cell.old, touch.cell.write & touch.bytes);
-        // One verdict for all the dwords of a write, so that a wide atomic load is not torn.
-        if (write != judged_write_) sees_judged_write_ = sees(touch, *write, old_value != value);
-        const bool may_be_unreported =
-            !sees_judged_write_ && old_value == value && inst_->modifiers.scope != Scope::device;
-        judged_write_ = may_be_unreported ? nullptr : write;
-        if (!sees_judged_write_) value = old_value;
-        is_plain = sees_judged_write_;
-        // Even a wave's own update hands on what the earlier ones released.
-        if (write->kind == Event::update && sees_judged_write_ && is_atomic_load(touch, *write)) {
-            timeline_.acquire(touch.atomics, touch.space);
-            is_plain = false;
-        }
-    }
+    for (const Stamp last : last_writes(touch))
+        if (Event* write = overlapping(touch, last)) is_plain &= read_written(touch, *write, last & touch.bytes, value);
     note_read(touch);
     return is_plain;
 }
@@ -212,61 +278,83 @@ void Observer::check_readers(const Touch& touch, Event::Kind kind) {
     }
 }
 
-void Observer::note_write(const Touch& touch, Event::Kind kind, u32 old_value) {
-    Cell& cell = touch.cell;
-    const Stamp own = stamp(touch.space, kind);
-    const u32 written_bytes = event_of(cell.write) == event_of(own) ? bytes_of(cell.write) : 0;
-    cell.old = blend(cell.old, old_value, touch.bytes & ~written_bytes);
-    cell.write = own | written_bytes | touch.bytes;
+void Observer::note_write(const Touch& touch, Stamp own, u32 old_value) {
+    Mixture writes{own | touch.bytes};
+    unsigned count = 1;
+    u32 new_bytes = touch.bytes;
+    for (const Stamp last : last_writes(touch)) {
+        if (event_of(last) == event_of(own)) {
+            writes[0] |= last;
+            new_bytes &= ~last;
+        } else if ((bytes_of(last) & ~touch.bytes) != 0) {
+            writes[count++] = last & ~touch.bytes;
+        }
+    }
+    touch.cell.old = blend(touch.cell.old, old_value, new_bytes);
+    touch.cell.write = count == 1 ? writes[0] : events_[static_cast<unsigned>(touch.space)]->add(writes) << 4;
 }
 
 bool Observer::write(const Touch& touch, u32 old_value, u32 value) {
-    const Event* earlier = overlapping(touch, touch.cell.write);
-    const bool is_own = earlier && event_of(touch.cell.write) == event_of(stamp(touch.space, Event::write));
-    if (earlier && !timeline_.follows(earlier->at.wave, earlier->at.time)) {
+    bool repeats_value = false;
+    bool is_own = false;
+    for (const Stamp last : last_writes(touch)) {
+        const Event* earlier = overlapping(touch, last);
+        if (!earlier) continue;
+        is_own |= event_of(last) == numbers_[static_cast<unsigned>(touch.space)][Event::write];
         const Scope needed = timeline_.scope_towards(earlier->at.wave, touch.space);
-        const bool is_atomic =
-            is_surely_atomic(*inst_, Event::write, needed) && is_surely_atomic(*earlier->inst, earlier->kind, needed);
-        if (!is_atomic && old_value == value) {
-            note_write(touch, Event::write, old_value);
-            event(touch.space, touch.cell.write).repeats_value.store(true, std::memory_order_relaxed);
-            return false;
-        }
-        if (!is_atomic && !findings_.is_listed(*earlier->inst, *inst_))
+        if (is_surely_atomic(*inst_, Event::write, needed) && is_surely_atomic(*earlier->inst, earlier->kind, needed))
+            continue;
+        const bool is_ordered = timeline_.follows(earlier->at.wave, earlier->at.time);
+        if (blend(value, old_value, last & touch.bytes) == value)
+            repeats_value |= !is_ordered || (earlier->repeats_value && earlier->at.wave == timeline_.id());
+        else if (!is_ordered && !findings_.is_listed(*earlier->inst, *inst_))
             report(Finding::race, touch, *earlier, Event::write);
     }
-    check_readers(touch, Event::write);
-    note_write(touch, Event::write, old_value);
-    return !is_own;
+    repeats_value &= value == old_value;
+    if (!repeats_value) check_readers(touch, Event::write);
+    note_write(touch, stamp(touch.space, Event::write, repeats_value), old_value);
+    return !is_own && !repeats_value;
+}
+
+// Returns the moment of an atomic store that the update reads, or null.
+const Moment* Observer::judge_before_update(const Touch& touch, Event& earlier, bool changes, bool exchanges) {
+    const WaveId writer = earlier.at.wave;
+    if (writer == timeline_.id()) return nullptr;
+    const Scope needed = timeline_.scope_towards(writer, touch.space);
+    const bool is_atomic = is_surely_atomic(*inst_, Event::update, needed) &&
+                           (is_surely_atomic(*earlier.inst, earlier.kind, needed) ||
+                            (possible_scope(*earlier.inst, earlier.kind) >= needed && (exchanges || !changes)));
+    const bool is_ordered =
+        (!is_atomic || earlier.kind == Event::write) && timeline_.follows(writer, earlier.at.time, is_atomic);
+    if (!is_atomic && !is_ordered && !earlier.repeats_value && !findings_.is_listed(*earlier.inst, *inst_))
+        report(Finding::race, touch, earlier, Event::update);
+    if (is_atomic || !is_ordered) Timeline::note_seen(earlier, needed);
+    if (writer.workgroup() == timeline_.id().workgroup() && !inst_->dst.empty()) timeline_.note_handover();
+    return !is_ordered && earlier.kind == Event::write ? lasting(touch, earlier) : nullptr;
 }
 
 void Observer::update(const Touch& touch, u32 old_value, bool changes, bool exchanges) {
     // Floats are summed, never used to synchronise.
     const bool orders = !inst_->has(float_atomic);
     const Moment* source = touch.atomics;
-    Event* earlier = overlapping(touch, touch.cell.write);
-    if (earlier && earlier->at.wave != timeline_.id()) {
-        const Scope needed = timeline_.scope_towards(earlier->at.wave, touch.space);
-        const bool is_atomic = is_surely_atomic(*inst_, Event::update, needed) &&
-                               (is_surely_atomic(*earlier->inst, earlier->kind, needed) ||
-                                (possible_scope(*earlier->inst, earlier->kind) >= needed && (exchanges || !changes)));
-        const bool is_ordered =
-            (!is_atomic || earlier->kind == Event::write) && (timeline_.follows(earlier->at.wave, earlier->at.time) ||
-                                                              earlier->repeats_value.load(std::memory_order_relaxed));
-        if (!is_atomic && !is_ordered && !findings_.is_listed(*earlier->inst, *inst_))
-            report(Finding::race, touch, *earlier, Event::update);
-        if (is_atomic || !is_ordered) Timeline::note_seen(*earlier, needed);
-        if (!is_ordered && earlier->kind == Event::write && orders) {
-            source = group_.join(source, lasting(touch, *earlier));
-            if (changes) touch.atomics = source;
-        }
+    Stamp other_update = touch.cell.reads[1];
+    for (const Stamp last : last_writes(touch)) {
+        Event* earlier = overlapping(touch, last);
+        if (!earlier) continue;
+        if (const Moment* store = judge_before_update(touch, *earlier, changes, exchanges); store && orders)
+            source = group_.join(source, store, WaveId::updates);
+        if (earlier->kind == Event::update && earlier->at.wave.workgroup() != timeline_.id().workgroup())
+            other_update = last;
     }
     if (orders && !inst_->dst.empty() && source != linked_) timeline_.acquire(source, touch.space);
     if (!changes) return note_read(touch);
     check_readers(touch, Event::update);
-    note_write(touch, Event::update, old_value);
-    if (orders && (!linked_ || touch.atomics != linked_))
-        linked_ = touch.atomics = group_.join(touch.atomics, lasting(touch, event(touch.space, touch.cell.write)));
+    const Stamp own = stamp(touch.space, Event::update);
+    note_write(touch, own, old_value);
+    if (const Event* other = overlapping(touch, other_update); other && other->kind == Event::update)
+        touch.cell.reads[1] = other_update;
+    if (orders && (!linked_ || source != linked_))
+        linked_ = touch.atomics = group_.join(source, lasting(touch, event(touch.space, own)), WaveId::updates);
 }
 
 } // namespace emu

@@ -12,6 +12,8 @@ constexpr unsigned max_workgroup_waves = 32;
 
 // A wave's number in its launch. It holds that of its workgroup.
 struct WaveId {
+    // For moments that only join others: atomic updates, or anything else.
+    static constexpr u32 updates = ~1U;
     static constexpr u32 nobody = ~0U;
 
     static WaveId of(u32 workgroup, unsigned index) { return {workgroup * max_workgroup_waves + index}; }
@@ -38,7 +40,8 @@ public:
 
     void clear();
     void add(const Moment* moment);
-    bool includes(WaveId wave, u32 time);
+    // With `is_hasty`, it may say no rather than search far.
+    bool includes(WaveId wave, u32 time, bool is_hasty = false);
 
 private:
     struct Search;

@@ -21,10 +21,14 @@ constexpr u32 bytes_of(Stamp stamp) {
     return stamp & 15;
 }
 
+// The last writes to a dword's bytes, where they differ, and then zeros. A stamp with no bytes stands for one of these.
+using Mixture = std::array<Stamp, 4>;
+
 struct Cell {
     Stamp write = 0;
     u32 old = 0;
     // Two readers suffice for most races: a later writer is at most one of them.
+    // After an update, the second may be that of another workgroup.
     std::array<Stamp, 2> reads{};
 };
 

@@ -3,11 +3,6 @@
 namespace emu {
 namespace {
 
-template <class T>
-void set_once(std::atomic<T>& target, T value) {
-    if (target.load(std::memory_order_relaxed) == 0) target.store(value, std::memory_order_relaxed);
-}
-
 bool stays_in_l2(const Event& write, const Chip& chip) {
     return chip.has(Feature::l2_per_die) && write.inst->modifiers.scope != Scope::device;
 }
@@ -17,16 +12,19 @@ bool stays_in_l2(const Event& write, const Chip& chip) {
 void GroupTimeline::reset() {
     waves_.clear();
     dirty_.clear();
+    in_order_.clear();
+    written_back_ = 0;
     barrier_ = nullptr;
     for (CacheState* cache : {&near_cache_, &far_cache_, &scalar_cache_}) cache->reset();
 }
 
-const Moment* GroupTimeline::join(const Moment* first, const Moment* second) {
-    return first ? keep({WaveId(), std::max(first->time, second->time), first, second}) : second;
+const Moment* GroupTimeline::join(const Moment* first, const Moment* second, u32 kind) {
+    return first ? keep({{kind}, std::max(first->time, second->time), first, second}) : second;
 }
 
 bool GroupTimeline::complete_barrier() {
     bool orders_lds = true;
+    in_order_.clear();
     barrier_ = nullptr;
     for (Timeline* wave : waves_) {
         barrier_times_[wave->id_.index()] = wave->signal_.time;
@@ -40,7 +38,7 @@ void Timeline::reset(WaveId id) {
     id_ = id;
     time_ = 1;
     history_ = last_acquired_ = nullptr;
-    used_lds_since_signal_ = false;
+    used_lds_since_signal_ = acquired_in_lds_ = false;
     barrier_times_ = {};
     past_.clear();
     near_cache_.reset();
@@ -60,30 +58,35 @@ void Timeline::record(Event& event, Space space) {
     // LDS itself refuses to be used while a load into it is in flight.
     if (event.inst->has(loads_to_lds)) return note_seen(event, Scope::workgroup);
     const bool is_dirty = space == Space::global && stays_in_l2(event, group_.chip_);
-    if (is_dirty) group_.dirty_.push_back(&event);
+    if (is_dirty)
+        group_.dirty_.push_back(&event);
+    else if (space == Space::global && !group_.is_split_)
+        group_.in_order_.push_back(&event);
     unfinished(space).push_back(
         {space == Space::lds ? counters_.latest_in_lds() : counters_.latest_in_memory(), &event, !is_dirty});
 }
 
-void Timeline::finish(const UnfinishedWrite& write, u32 time) const {
-    if (write.event->at.wave == id_) set_once(write.event->finished, time);
-    if (write.publishes) set_once(write.event->published, emu::join(time, id_.number));
+// Another wave may have seen it already.
+void Timeline::finish(const UnfinishedWrite& write) const {
+    Event& event = *write.event;
+    if (event.finished.load(std::memory_order_relaxed) == 0) event.finished.store(time_, std::memory_order_relaxed);
+    if (write.publishes && event.published.load(std::memory_order_relaxed) == 0)
+        event.published.store(emu::join(time_, id_.number), std::memory_order_relaxed);
 }
 
-// For writes that the hardware keeps in order with whatever follows.
-void Timeline::finish_at_once(Space space) {
-    for (const UnfinishedWrite& write : unfinished(space))
-        finish(write, write.event->at.wave == id_ ? write.event->at.time : time_);
+void Timeline::finish_all(Space space) {
+    for (const UnfinishedWrite& write : unfinished(space)) finish(write);
     unfinished(space).clear();
 }
 
 void Timeline::finish_awaited() {
     for (auto& writes : unfinished_)
         for (; !writes.empty() && counters_.is_finished(writes.front().ticket); writes.pop_front())
-            finish(writes.front(), time_);
+            finish(writes.front());
     std::erase_if(acquires_, [&](const UnfinishedAcquire& acquire) {
         if (!counters_.is_finished(acquire.ticket)) return false;
-        acquire_at_once(acquire.moment);
+        group_.acquires_ += acquire.moment->wave != l2();
+        advance_past(acquire.moment);
         return true;
     });
 }
@@ -93,20 +96,20 @@ Moment Timeline::release() {
 }
 
 void Timeline::signal_barrier() {
-    if (!group_.is_split_) finish_at_once(Space::global);
+    if (!group_.is_split_) finish_all(Space::global);
     signal_ = release();
     used_lds_since_signal_ = !unfinished(Space::lds).empty();
 }
 
 void Timeline::pass_barrier() {
     barrier_times_ = group_.barrier_times_;
+    acquired_in_lds_ = false;
     advance_past(group_.barrier_);
 }
 
 // The hardware waits for everything before it frees a wave.
 void Timeline::end() {
-    for (auto& writes : unfinished_)
-        for (; !writes.empty(); writes.pop_front()) finish(writes.front(), time_);
+    for (const Space space : {Space::global, Space::lds}) finish_all(space);
     acquires_.clear();
     signal_ = now();
     used_lds_since_signal_ = false;
@@ -120,17 +123,17 @@ void Timeline::advance_past(const Moment* moment) {
 void Timeline::acquire(const Moment* moment, Space space) {
     if (!moment || moment == last_acquired_) return;
     last_acquired_ = moment;
-    // One compute unit keeps its accesses to each space in order.
-    if (space == Space::lds || moment->wave.workgroup() == id_.workgroup()) {
-        for (Timeline* wave : group_.waves_) {
-            if (wave == this) continue;
-            if (space == Space::lds) wave->finish_at_once(Space::lds);
-            if (!group_.is_split_) wave->finish_at_once(Space::global);
-        }
+    acquired_in_lds_ |= space == Space::lds;
+    if (space == Space::lds || moment->wave.workgroup() == id_.workgroup())
         advance_past(moment);
-    } else {
+    else
         acquires_.push_back({counters_.latest_in_memory(), moment});
-    }
+}
+
+// One compute unit keeps its global accesses in order, so this wave may pass on what the other did not wait for.
+void Timeline::note_handover() {
+    for (Event* write : group_.in_order_) note_seen(*write, Scope::device);
+    group_.in_order_.clear();
 }
 
 void Timeline::acquire_at_once(const Moment* moment) {
@@ -154,9 +157,14 @@ void Timeline::note_cached_load(u64 address) {
     for (CacheState* cache : {&near_cache(), &group_.far_cache_}) cache->note_load(address, group_.acquires_);
 }
 
+// Each write-back covers the earlier ones, whichever waves ran them.
 void Timeline::write_back() {
-    for (Event* write : group_.dirty_) unfinished(Space::global).push_back({counters_.latest_in_memory(), write, true});
+    const u32 time = group_.written_back_ = std::max(group_.written_back_ + 1, time_);
+    for (Event* write : group_.dirty_)
+        if (write->published.load(std::memory_order_relaxed) == 0)
+            write->published.store(emu::join(time, l2().number), std::memory_order_relaxed);
     group_.dirty_.clear();
+    acquires_.push_back({counters_.latest_in_memory(), group_.keep({l2(), time})});
 }
 
 Scope Timeline::scope_towards(WaveId other, Space space) const {
@@ -164,16 +172,18 @@ Scope Timeline::scope_towards(WaveId other, Space space) const {
     return space == Space::global && group_.is_split_ ? Scope::workgroup : Scope::compute_unit;
 }
 
-bool Timeline::follows(WaveId other, u32 time) {
+bool Timeline::follows(WaveId other, u32 time, bool is_hasty) {
     if (surely_follows(other, time)) return true;
     past_.add(history_);
-    return past_.includes(other, time);
+    return past_.includes(other, time, is_hasty);
 }
 
 const char* Timeline::obstacle(const Event& write, const Instruction& load, Space space, u64 address) {
     constexpr const char* unfinished = "the store was not waited for before its wave synchronised";
     const Scope needed = scope_towards(write.at.wave, space);
     if (needed == Scope::compute_unit && space == Space::global) return nullptr;
+    // LDS keeps a write in order with a later flag.
+    if (space == Space::lds && acquired_in_lds_ && !surely_follows(write.at.wave, write.at.time)) return nullptr;
 
     WaveId wave = write.at.wave;
     u32 time = write.finished.load(std::memory_order_relaxed);

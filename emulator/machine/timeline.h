@@ -27,7 +27,7 @@ public:
 
     const Moment* keep(const Moment& moment) { return &moments_.emplace_back(moment); }
     // A moment that follows both.
-    const Moment* join(const Moment* first, const Moment* second);
+    const Moment* join(const Moment* first, const Moment* second, u32 kind = WaveId::nobody);
 
 private:
     friend class Timeline;
@@ -38,7 +38,9 @@ private:
     std::deque<Moment> moments_;
     const Moment* barrier_ = nullptr; // the last that is complete
     std::array<u32, max_workgroup_waves> barrier_times_{};
-    std::vector<Event*> dirty_; // stores that stay in this die's L2
+    std::vector<Event*> dirty_;    // stores that stay in this die's L2
+    u32 written_back_ = 0;         // the time of that L2, which counts as one more wave
+    std::vector<Event*> in_order_; // the other stores since the last barrier, unless the workgroup is split
     CacheState near_cache_, far_cache_, scalar_cache_;
     u32 acquires_ = 0; // from other workgroups
 };
@@ -65,12 +67,15 @@ public:
     // Orders what follows the current instruction after the moment, which it has seen the effect of.
     void acquire(const Moment* moment, Space space);
     void acquire_at_once(const Moment* moment);
+    // For when it has seen the effect of another wave of its workgroup.
+    void note_handover();
     // For a write whose value a wave has seen, at that scope.
     static void note_seen(Event& write, Scope scope);
 
     // What an access needs to be coherent with one of that wave.
     Scope scope_towards(WaveId other, Space space) const;
-    bool follows(WaveId other, u32 time);
+    // With `is_hasty`, it may say no rather than search far.
+    bool follows(WaveId other, u32 time, bool is_hasty = false);
     // The same, but from program order and barriers alone, with no search.
     bool surely_follows(WaveId other, u32 time) const {
         return other == id_ || (other.workgroup() == id_.workgroup() && time <= barrier_times_[other.index()]);
@@ -95,8 +100,10 @@ private:
     Moment now() const { return {id_, time_, history_}; }
     CacheState& near_cache() { return group_.is_split_ ? near_cache_ : group_.near_cache_; }
     void advance_past(const Moment* moment);
-    void finish(const UnfinishedWrite& write, u32 time) const;
-    void finish_at_once(Space space);
+    void finish(const UnfinishedWrite& write) const;
+    void finish_all(Space space);
+    // Only chips with waves of 64 lanes write back, so no wave has this number.
+    WaveId l2() const { return WaveId::of(id_.workgroup(), max_workgroup_waves - 1); }
     std::deque<UnfinishedWrite>& unfinished(Space space) { return unfinished_[static_cast<unsigned>(space)]; }
 
     GroupTimeline& group_;
@@ -107,6 +114,7 @@ private:
     const Moment* last_acquired_ = nullptr;
     Moment signal_; // of a barrier, or the wave's end
     bool used_lds_since_signal_ = false;
+    bool acquired_in_lds_ = false; // since the last barrier
     std::array<u32, max_workgroup_waves> barrier_times_{};
     std::array<std::deque<UnfinishedWrite>, space_count> unfinished_;
     std::vector<UnfinishedAcquire> acquires_;

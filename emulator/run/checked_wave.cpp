@@ -63,11 +63,9 @@ bool CheckedWave::step(const Instruction& inst) {
     const u64 exec_before = wave.exec();
     const bool scc_before = wave.scc;
     const u64 next = wave.pc += inst.size_bytes;
-    bool only_polls = false;
     if (uses_memory_port(inst)) {
         const MemoryPort::Use use(wave.memory, inst);
         execute(inst);
-        only_polls = wave.memory.take_polling();
     } else if (inst.role == Role::wait) {
         wave.memory.timeline.finish_awaited();
     } else {
@@ -82,7 +80,7 @@ bool CheckedWave::step(const Instruction& inst) {
     if (timer && inst.role == Role::barrier_signal) signal_time = timer->now();
     if (inst.role == Role::call) convention_.called(wave, next);
     if (inst.role == Role::jump) convention_.jumped(wave);
-    return only_polls;
+    return wave.memory.take_polling();
 }
 
 bool CheckedWave::run_slice() {

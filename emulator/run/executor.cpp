@@ -7,6 +7,8 @@ namespace {
 
 constexpr u64 turn_instructions = 200'000;
 constexpr u64 rounds_before_comparing = 16;
+// Waves that count their attempts never repeat a state, so they are given up on after this many instructions.
+constexpr u64 max_polling_instructions = 16'000'000;
 
 bool has_ended(const std::unique_ptr<CheckedWave>& checked) {
     return checked->wave.state == Wave::State::ended;
@@ -82,6 +84,7 @@ void Executor::release_barrier() {
 
 void Executor::forget_states() {
     rounds_compared_ = 0;
+    polling_since_ = workgroup_.clock;
     earlier_states_.clear();
 }
 
@@ -98,7 +101,9 @@ bool Executor::repeats_state() {
 }
 
 // A wave waits only for a barrier that it has signalled, so the one furthest behind can always go on.
-Turn::Outcome Executor::run_round() {
+Turn::Outcome Executor::run_round(bool persists) {
+    workgroup_.has_changed = {};
+    workgroup_.has_polled_device = false;
     bool only_polls = true;
     for (const auto& checked : waves())
         if (checked->wave.state == Wave::State::running) only_polls &= checked->run_slice();
@@ -110,15 +115,19 @@ Turn::Outcome Executor::run_round() {
         return Turn::busy;
     }
     ++quiet_rounds_;
-    return repeats_state() ? Turn::stuck : only_polls ? Turn::polling : Turn::busy;
+    if (repeats_state()) return Turn::stuck;
+    if (!only_polls) polling_since_ = workgroup_.clock;
+    if (only_polls && workgroup_.has_polled_device && !persists) return Turn::polling;
+    if (workgroup_.clock - polling_since_ > max_polling_instructions) throw deadlock();
+    return Turn::busy;
 }
 
-Turn Executor::run_turn(u64 patience) {
+Turn Executor::run_turn(u64 patience, bool persists) {
     Turn turn;
     const u64 start = workgroup_.clock;
-    while (turn.outcome == Turn::busy && workgroup_.clock - start < turn_instructions) {
-        workgroup_.has_changed = {};
-        turn.outcome = run_round();
+    while (turn.outcome == Turn::busy &&
+           (workgroup_.clock - start < turn_instructions || (persists && polling_since_ <= start))) {
+        turn.outcome = run_round(persists && polling_since_ <= start);
         turn.changed_global_memory |= workgroup_.has_changed[static_cast<unsigned>(Space::global)];
     }
     if (turn.outcome == Turn::busy && quiet_rounds_ > patience) turn.outcome = Turn::quiet;

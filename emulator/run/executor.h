@@ -13,7 +13,7 @@ struct Turn {
         ended,
         busy,
         quiet,   // it changed no memory for long, and may be waiting for another
-        polling, // its waves only read the same addresses, or stand at a barrier
+        polling, // its waves only read the same addresses or stand at a barrier, and another may change one of those
         stuck,   // it came back to an earlier state, and goes round until another changes memory
     };
 
@@ -31,7 +31,8 @@ public:
     // The caller fills in the registers that the hardware would.
     Wave& wave(unsigned index);
     // `patience` is the number of rounds without a change after which it counts as quiet. Throws RunFailure.
-    Turn run_turn(u64 patience);
+    // If it `persists`, polling does not end the turn.
+    Turn run_turn(u64 patience, bool persists);
     // Memory has changed, so what the workgroup did before proves nothing.
     void forget_states();
     RunFailure deadlock() const;
@@ -42,7 +43,7 @@ private:
     struct WaveState;
 
     std::span<const std::unique_ptr<CheckedWave>> waves() const { return {waves_.data(), wave_count_}; }
-    Turn::Outcome run_round();
+    Turn::Outcome run_round(bool persists);
     // Lets waiting waves go on if all others have signalled.
     void release_barrier();
     bool repeats_state();
@@ -54,6 +55,7 @@ private:
     u64 barriers_completed_ = 0;
     u64 quiet_rounds_ = 0;
     u64 rounds_compared_ = 0;
+    u64 polling_since_ = 0; // by the workgroup's clock
     std::vector<WaveState> earlier_states_;
     Statistics counts_;
 };

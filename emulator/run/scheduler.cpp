@@ -13,8 +13,8 @@ namespace {
 constexpr u64 max_resident_waves = 16384;
 // A launch that is over by then is not worth a thread.
 constexpr u64 instructions_before_threads = 20'000;
-// Waves that count their attempts never repeat a state, so they are given up on after this many instructions.
-constexpr u64 max_polling_instructions = 30'000'000;
+// When all have polled for this long together, one goes on alone to see whether its loop has an end.
+constexpr u64 shared_polling_instructions = 8'000'000;
 constexpr u64 quiet_rounds_for_each_resident = 256;
 
 class Scheduler {
@@ -22,9 +22,9 @@ public:
     Scheduler(Dispatch& dispatch, const WorkgroupStarter& start, const WorkgroupFinisher& finish)
         : dispatch_(dispatch), start_(start), finish_(finish), total_(volume(dispatch.grid.workgroup_counts())),
           capacity_(max_resident_waves / ((volume(dispatch.grid.workgroup) - 1) / dispatch.setup.lanes + 1)) {
-        if (total_ > WaveId::nobody / max_workgroup_waves)
+        if (total_ > WaveId::updates / max_workgroup_waves)
             bad_input(
-                format("the emulator runs at most %u workgroups in a launch", WaveId::nobody / max_workgroup_waves));
+                format("the emulator runs at most %u workgroups in a launch", WaveId::updates / max_workgroup_waves));
     }
 
     Statistics run() {
@@ -64,7 +64,7 @@ private:
                 else if (waiting_.size() < resident())
                     turn_ended_.wait(lock);
                 else
-                    resolve_waiting();
+                    resolve_waiting(lock);
             }
         } catch (...) {
             if (!lock) lock.lock();
@@ -84,12 +84,12 @@ private:
         return slots_.emplace_back(dispatch_, dispatch_.options.seed + (u64{slots_.size()} << 32));
     }
 
-    void take_turn(Slot& slot, std::optional<u32> new_workgroup, Lock& lock) {
+    void take_turn(Slot& slot, std::optional<u32> new_workgroup, Lock& lock, bool persists = false) {
         if (std::exchange(slot.changes_seen, changes_) != changes_) slot.executor.forget_states();
         const u64 patience = quiet_rounds_for_each_resident * resident();
         lock.unlock();
         if (new_workgroup) start_(slot.executor, slot.workgroup = *new_workgroup);
-        const Turn turn = slot.executor.run_turn(patience);
+        const Turn turn = slot.executor.run_turn(patience, persists);
         lock.lock();
 
         slot.outcome = turn.outcome;
@@ -101,13 +101,18 @@ private:
         if (turn.outcome == Turn::ended) {
             if (finish_) finish_(slot.workgroup);
             ++ended_;
+            busy_turns_ = 0;
             room_ = std::max<u64>(room_ - 1, helpers_.size() + 1);
         }
+        // A loop may change memory while it waits, as one that takes a semaphore and gives it back does.
+        if (turn.outcome == Turn::busy && ++busy_turns_ > 2 * resident() * resident()) make_room();
         // Whoever waits for this workgroup looks again, but not so often that looking costs more than working.
         if (turn.outcome <= Turn::busy && ++turns_since_waking_ >= waiting_.size()) wake_waiting();
         turn_ended_.notify_all();
         note_work(turn.instructions);
     }
+
+    void make_room() { room_ = std::max(room_, std::min(2 * resident(), capacity_)); }
 
     void wake_waiting() {
         turns_since_waking_ = 0;
@@ -116,17 +121,16 @@ private:
     }
 
     // For when all resident workgroups wait. More are let in only if these have all seen the latest change.
-    void resolve_waiting() {
-        const bool are_current =
-            std::ranges::all_of(waiting_, [&](Slot* slot) { return slot->changes_seen == changes_; });
-        const bool are_stuck = std::ranges::all_of(waiting_, [](Slot* slot) { return slot->outcome == Turn::stuck; });
-        if (are_current && started_ < total_ && resident() < capacity_) {
-            room_ = std::min(2 * resident(), capacity_);
-            return;
-        }
-        if (are_current && (are_stuck || polling_instructions_ > max_polling_instructions))
-            throw waiting_.front()->executor.deadlock();
-        wake_waiting();
+    void resolve_waiting(Lock& lock) {
+        if (std::ranges::any_of(waiting_, [&](Slot* slot) { return slot->changes_seen != changes_; }))
+            return wake_waiting();
+        if (started_ < total_ && resident() < capacity_) return make_room();
+        const auto moving = std::ranges::find_if(waiting_, [](Slot* slot) { return slot->outcome != Turn::stuck; });
+        if (moving == waiting_.end()) throw waiting_.front()->executor.deadlock();
+        if (polling_instructions_ <= shared_polling_instructions) return wake_waiting();
+        Slot& slot = **moving;
+        waiting_.erase(moving);
+        take_turn(slot, std::nullopt, lock, true);
     }
 
     void note_work(u64 instructions) {
@@ -167,6 +171,7 @@ private:
     u64 room_ = 1;    // for resident workgroups
     u64 changes_ = 0; // turns that changed global memory
     u64 turns_since_waking_ = 0;
+    u64 busy_turns_ = 0; // since a workgroup ended
     u64 instructions_ = 0;
     u64 polling_instructions_ = 0; // since anything else happened
     std::exception_ptr failure_;

@@ -36,6 +36,15 @@ CORRECT = {
     "chain": (200, 64, range(200, 0, -1)),
     "same_value": (2, 128, [7] * 256),
     "neighbouring_bytes": (4, 128, [0x01010101] * 128),
+    "byte_flags": (4, 32, range(32)),
+    "flag_from_every_wave": (2, 128, range(100, 228)),
+    "flag_for_each_wave": (2, 128, range(100, 228)),
+    "relayed_message": (2, 128, range(100, 132)),
+    "message_without_waits": (1, 128, range(100, 132)),
+    "many_flags_in_lds": (1, 512, [8] * 8),
+    "queue_in_lds": (1, 128, [190]),
+    "petersons_lock": (2, 64, [2]),
+    "latest_wins": (3, 64, [1] * 3),
 }
 RACES = {
     "read_after_write": (1, 128, "LDS"),
@@ -47,6 +56,10 @@ RACES = {
     "histogram_too_early": (1, 128, "LDS"),
     "histogram_read_too_early": (1, 128, "LDS"),
     "flag_before_data": (2, 32, "buffer 0"),
+    "earlier_byte": (2, 64, "buffer 0"),
+    "one_same_value": (3, 32, "buffer 0"),
+    "table_too_early": (1, 128, "LDS"),
+    "total_too_early": (3, 32, "buffer 0"),
 }
 
 
@@ -159,6 +172,16 @@ def test_a_store_that_is_not_waited_for_is_not_seen(built, mode, name, access, w
                  "elements differ.*stale read: .*the store was not (waited for|written back)")
 
 
+@pytest.mark.parametrize("mode", ["gfx90a", "gfx942", "gfx1100"])
+@pytest.mark.parametrize("name, items, results, reason", [
+    ("barrier_after_relaxed_flag", 32, range(100, 132), "the store was not"),
+    ("lock_without_fences", 1, [2], "scalar cache"),
+])
+def test_a_missing_fence_is_explained(built, mode, name, items, results, reason):
+    kernels = built(mode)
+    assert_fails(kernels.run(kernels.llc, name, 2, items, results), f"elements differ.*stale read: .*{reason}")
+
+
 def test_a_stale_load_gets_the_old_value(built):
     kernels = built("gfx942")
     code = kernels.assemble(kernels.assembly.replace("buffer_inv sc1", ""))
@@ -196,9 +219,16 @@ def test_a_deadlock_is_reported(built, name, groups, chosen, threads):
                  rf"deadlock.*at {name}\+.*sharing.cl:\d+.*work-item \(\d+, 0, 0\) of {name}")
 
 
-def test_a_deadlock_is_reported_though_the_waves_count_their_attempts(built):
+@pytest.mark.parametrize("name", ["count_attempts", "count_attempts_in_lds"])
+def test_a_deadlock_is_reported_though_the_waves_count_their_attempts(built, name):
     kernels = built("gfx942")
-    assert_fails(kernels.run(kernels.llc, "count_attempts", 4, 64, chosen=[0]), "deadlock")
+    assert_fails(kernels.run(kernels.llc, name, 4, 64, chosen=[0]), "deadlock")
+
+
+@pytest.mark.parametrize("name, groups, results", [("semaphore", 2, [5]), ("work_until_stopped", 130, [1] * 130)])
+def test_a_long_wait_is_no_deadlock(built, name, groups, results):
+    kernels = built("gfx942")
+    assert_silent(kernels.run(kernels.llc, name, groups, 1, results, chosen=[1]))
 
 
 @pytest.mark.parametrize("mode", ["gfx942", "gfx1100"])
