@@ -46,6 +46,19 @@ void CheckedWave::execute(const Instruction& inst) {
         inst.opcode->run(wave, inst);
 }
 
+// LLVM 22 leaves out the wait for a write-back when no load or store is in flight.
+void CheckedWave::supply_dropped_wait(const Instruction& inst) {
+    if (!inst.src.empty()) {
+        last_access_ = wave.counters.latest_in_memory();
+    } else if (inst.mnemonic == "buffer_wbl2" && wave.counters.is_finished(last_access_)) {
+        Instruction wait;
+        wait.modifiers.wait_for(Counter::vm) = 0;
+        wait.find_footprint();
+        wave.counters.issue(wait);
+        wave.memory.timeline.finish_awaited();
+    }
+}
+
 [[gnu::always_inline]] inline void CheckedWave::check(const Instruction& inst) {
     const RunOptions& options = dispatch_.options;
     if (wave.workgroup.clock++ == deadline_)
@@ -66,6 +79,7 @@ bool CheckedWave::step(const Instruction& inst) {
     if (uses_memory_port(inst)) {
         const MemoryPort::Use use(wave.memory, inst);
         execute(inst);
+        if (options.allowed.llvm_hazards && inst.is_vector_memory()) supply_dropped_wait(inst);
     } else if (inst.role == Role::wait) {
         wave.memory.timeline.finish_awaited();
     } else {

@@ -25,11 +25,13 @@ private:
     // For all but the plainest instructions. Returns whether the wave only polls.
     bool step(const Instruction& inst);
     void execute(const Instruction& inst);
+    void supply_dropped_wait(const Instruction& inst);
 
     Dispatch& dispatch_;
     HazardChecker hazards_;
     ConventionChecker convention_;
     u64 deadline_ = 0;
+    Ticket last_access_; // to vector memory, other than cache control
 };
 
 } // namespace emu

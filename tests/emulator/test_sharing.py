@@ -85,7 +85,8 @@ class Kernels:
         cases = [launch.case(f"{name}-{number}", name, [groups * items], [items],
                              [launch.input_buffer("u32", [0] * 1025), out, launch.value("u32", [number])])
                  for number in chosen]
-        return toolchain.emulate(code, launch.write_cases(self.module, cases), *toolchain.allowances("llc"), *options)
+        allowances = toolchain.allowances("swell" if code.stem == "swell" else "llc")
+        return toolchain.emulate(code, launch.write_cases(self.module, cases), *allowances, *options)
 
     def run_correct(self, code, name, options=()):
         return self.run(code, name, *CORRECT[name], chosen=[0] if name == "grid_barrier" else [0, 1], options=options)
@@ -128,8 +129,8 @@ def test_races_are_reported_with_both_places(built, mode):
     for name, (groups, items, memory) in RACES.items():
         place = rf"\n  \w+ at {name}\+0x\w+ \(0x\w+\): .*\n    from .*sharing.cl:\d+\n.*\n    in workgroup .*"
         outcome = kernels.run(kernels.llc, name, groups, items)
-        assert len(re.findall(rf"race: two waves access offset \d+ of {memory} .*{place}{place}", outcome.stdout)) == 2, (
-            name + outcome.stdout)
+        races = re.findall(rf"race: two waves access offset \d+ of {memory} .*{place}{place}", outcome.stdout)
+        assert len(races) == 2, name + outcome.stdout
 
 
 @pytest.mark.parametrize("mode, name, needed", [
@@ -182,11 +183,19 @@ def test_a_missing_fence_is_explained(built, mode, name, items, results, reason)
     assert_fails(kernels.run(kernels.llc, name, 2, items, results), f"elements differ.*stale read: .*{reason}")
 
 
+def test_only_llvm_may_leave_a_write_back_unawaited(built):
+    kernels = built("gfx942+tgsplit")
+    code = kernels.assemble(re.sub(r"(buffer_wbl2 sc1)\s+s_waitcnt vmcnt\(0\)", r"\1", kernels.assembly))
+    assert_silent(kernels.run_correct(code, "flag_for_each_wave"))
+    assert_fails(kernels.run_correct(code.rename(code.with_stem("swell")), "flag_for_each_wave"), "not written back")
+
+
 def test_a_stale_load_gets_the_old_value(built):
     kernels = built("gfx942")
     code = kernels.assemble(kernels.assembly.replace("buffer_inv sc1", ""))
     outcome = succeed(kernels.run(code, "message_to_workgroup", 2, 32, [0] * 32))
-    assert re.match(r"swell-run: warning: stale read: .* of buffer 0: .* not invalidated.*\n  written at", outcome.stderr)
+    assert re.match(r"swell-run: warning: stale read: .* of buffer 0: .* not invalidated.*\n  written at",
+                    outcome.stderr)
     assert_silent(kernels.run_correct(code, "message_to_workgroup", ["--ideal-memory"]))
 
 
