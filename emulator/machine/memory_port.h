@@ -5,6 +5,8 @@
 #include "machine/device.h"
 #include "machine/observer.h"
 
+#include <optional>
+
 namespace emu {
 
 class MemoryPort {
