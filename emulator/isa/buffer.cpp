@@ -21,14 +21,14 @@ public:
         flags_ = words[3];
         format_ = layout_.buffer_format.read(words);
         scalar_offset_ = static_cast<u32>(wave.read(inst.src[2]));
+        if (inst.modifiers.idxen) indices_ = wave.v(inst.src[0].first).data();
+        if (inst.modifiers.offen) offsets_ = wave.v(inst.src[0].end() - 1).data();
     }
 
     // Nothing, if the range check drops the access.
-    std::optional<u64> address(unsigned lane, unsigned skip_bytes, unsigned size_bytes) const {
-        const Modifiers& modifiers = inst_.modifiers;
-        const Operand& vector = inst_.src[0];
-        const u64 index = u64{modifiers.idxen ? wave_.v(vector.first)[lane] : 0} + (adds_lane() ? lane : 0);
-        u64 offset = u64{modifiers.offen ? wave_.v(vector.end() - 1)[lane] : 0} + modifiers.offset + skip_bytes;
+    [[gnu::always_inline]] std::optional<u64> address(unsigned lane, unsigned skip_bytes, unsigned size_bytes) const {
+        const u64 index = u64{indices_ ? indices_[lane] : 0} + (adds_lane() ? lane : 0);
+        u64 offset = u64{offsets_ ? offsets_[lane] : 0} + inst_.modifiers.offset + skip_bytes;
         // An address in scratch may be the sum of a negative register and a constant.
         if (is_scratch()) offset = static_cast<u32>(offset);
         if (rdna_ ? !in_range_on_rdna(index, offset + size_bytes) : !in_range_on_cdna(index, offset))
@@ -37,7 +37,7 @@ public:
     }
 
     // Untyped accesses are checked a dword at a time. Lanes that the range check drops get no address.
-    void locate_dwords(Shape shape, std::array<Addresses, 4>& dwords) const {
+    void locate_dwords(Shape shape, std::array<Addresses, 4>& __restrict dwords) const {
         for (unsigned index = 0; 4 * index < shape.bytes; ++index) {
             Addresses& addresses = dwords[index];
             u64 lanes = 0;
@@ -67,7 +67,7 @@ private:
     bool adds_lane() const { return bit(flags_, 23); }
 
     bool in_range_on_cdna(u64 index, u64 offset) const {
-        if (inst_.modifiers.idxen) return index < records_;
+        if (indices_) return index < records_;
         return adds_lane() || offset < records_;
     }
 
@@ -98,6 +98,8 @@ private:
     u32 flags_;
     u32 format_;
     u32 scalar_offset_;
+    const u32* indices_ = nullptr;
+    const u32* offsets_ = nullptr;
 };
 
 void move_data_to_end(Instruction& inst, const Syntax&, const Chip&) {

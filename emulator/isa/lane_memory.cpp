@@ -6,25 +6,31 @@ namespace {
 template <unsigned Bytes>
 using Dwords = std::array<u32, (Bytes + 3) / 4>;
 
+// Of exactly that size: the host stalls if it reads back more than it has just written.
+template <unsigned Bytes>
+using Loaded = std::conditional_t<Bytes == 1, u8, std::conditional_t<Bytes == 2, u16, Dwords<Bytes>>>;
+
 // The size is a constant so that the copies become plain moves.
 template <unsigned Bytes>
 void load_sized(Wave& wave, const Addresses& addresses, Shape shape, unsigned first_register) {
     VectorRegister* registers = &wave.v(first_register);
-    const auto deliver = [&](unsigned lane, const Dwords<Bytes>& data) {
+    const auto deliver = [&](unsigned lane, const Loaded<Bytes>& data) {
         if constexpr (Bytes < 4)
-            registers[0][lane] = place_narrow(wave, shape, registers[0][lane], data[0]);
+            registers[0][lane] = place_narrow(wave, shape, registers[0][lane], data);
         else
             for (unsigned index = 0; index < data.size(); ++index) registers[index][lane] = data[index];
     };
-    Dwords<Bytes> data{};
+    shape.bytes = Bytes;
     for (const Space space : {Space::global, Space::lds}) {
         for (unsigned lane : LanesOf{space == Space::global ? addresses.global_lanes : addresses.lds_lanes}) {
-            wave.memory.load(space, addresses.of_lane[lane], data.data(), Bytes, static_cast<int>(lane));
+            Loaded<Bytes> data;
+            wave.memory.load(space, addresses.of_lane[lane], &data, Bytes, static_cast<int>(lane));
             deliver(lane, data);
         }
     }
     for (unsigned lane : LanesOf{addresses.scratch_lanes}) {
-        std::memcpy(data.data(), wave.scratch.at(lane, addresses.of_lane[lane], Bytes, wave.workgroup.garbage), Bytes);
+        Loaded<Bytes> data;
+        std::memcpy(&data, wave.scratch.at(lane, addresses.of_lane[lane], Bytes, wave.workgroup.garbage), Bytes);
         deliver(lane, data);
     }
 }
