@@ -21,7 +21,7 @@ class Cut:
 
 
 def _without_tests(libraries: str, files: str, names: str) -> Cut:
-    return Cut(libraries, files, rf"(?ms)^(\w*TEST\w*|typed_test_def)\((\w+,\s*)+({names})\)\s*\{{.*?^\}}", "")
+    return Cut(libraries, files, rf"(?ms)^(\w*TEST\w*|typed_test_def)\((\w+,\s*)*({names})\)\s*\{{.*?^\}}", "")
 
 
 # A test of rocRAND's -> the generators that it uses.
@@ -58,6 +58,9 @@ _CUTS = (
     # and the sort's test loads a key for each.
     Cut("rocprim", "test/*_device_merge.cpp", r"(&d_temp_storage, temp_storage_size_bytes)", r"\1 + 4096"),
     _without_tests("rocprim", "test/*_block_sort.hpp", r"\w*InputSizeNotMultipleOfBlockSize"),
+
+    # This one's behaviour is undefined: clang concludes from it that only the first wave exists.
+    _without_tests("hipcub", "test/*_block_reduce.cpp", "HipcubBlockReduceInputArrayTests, Reduce"),
 
     # Thrust's tests of host vectors run no kernel.
     Cut("rocthrust", "test/test_header.hpp", r"(Params<thrust::host_vector<[\w ]+>>,\s*)+(?=Params<thrust::device)",
