@@ -1,7 +1,16 @@
-#Each folder depends only on those before it.
+# Each folder depends only on those before it.
 file(GLOB sources CONFIGURE_DEPENDS base/*.cpp machine/*.cpp isa/*.cpp checks/*.cpp run/*.cpp)
 add_library(swell_emulator STATIC ${sources})
 set_target_properties(swell_emulator PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+# Its files spend most of their time in the same headers, so each folder is compiled as one. The sanitizers' build, which
+# treats some files apart, shows that each stands alone.
+foreach(folder base machine isa checks run)
+    file(GLOB sources ${folder}/*.cpp)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+if(NOT SWELL_SANITIZE)
+    set_target_properties(swell_emulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()
 target_include_directories(swell_emulator PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(swell_emulator SYSTEM PUBLIC ${LLVM_INCLUDE_DIRS})
 # The host must round where the GPU does, and lane loops are too slow without the vectoriser.

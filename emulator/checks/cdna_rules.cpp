@@ -2,6 +2,8 @@
 // workarounds in LLVM.
 #include "checks/cdna_rules.h"
 
+#include "checks/hazards.h"
+
 #include <algorithm>
 
 namespace emu {
@@ -95,8 +97,6 @@ unsigned after_matrix(D d) {
     if (is_small_dgemm(first)) return goes_to_memory(d) ? 9 : 6;
     return goes_to_memory(d) ? 18 : first.passes + 3;
 }
-
-constexpr bool not_in_llvm_22 = false;
 
 constexpr WaitStateRule rules[] = {
     {valu_wrote_sgpr, all, "a VALU result in an SGPR is used by vector memory",

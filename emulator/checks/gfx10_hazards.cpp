@@ -54,8 +54,6 @@ struct Erratum {
     bool llvm_keeps_it = true;
 };
 
-constexpr bool not_in_llvm_22 = false;
-
 constexpr Erratum errata[] = {
     {Isa::rdna1, "v_permlane follows v_cmpx", "a VALU instruction other than v_nop",
      [](I inst) { return inst.is_valu() && inst.has(writes_exec); }, [](I, I inst) { return inst.has(permutes_lanes); },

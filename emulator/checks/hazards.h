@@ -15,6 +15,9 @@ struct Allowances {
     bool operator==(const Allowances&) const = default;
 };
 
+// For the column of a table of rules that says whether LLVM keeps to one.
+constexpr bool not_in_llvm_22 = false;
+
 class HazardAuditor {
 public:
     virtual ~HazardAuditor() = default;

@@ -29,7 +29,7 @@ Scope named_scope(const Syntax& syntax, const Chip& chip) {
     return scope == "SCOPE_CU" ? Scope::compute_unit : scope == "SCOPE_SE" ? Scope::workgroup : Scope::device;
 }
 
-Opcode control(Opcode::Handler run, Unit unit = Unit::vmem, u32 traits = 0) {
+Opcode cache_operation(Opcode::Handler run, Unit unit = Unit::vmem, u32 traits = 0) {
     return {.run = std::move(run), .unit = unit, .results = 0, .traits = traits};
 }
 
@@ -57,16 +57,16 @@ Scope access_scope(const Instruction& inst, const Syntax& syntax, const Chip& ch
 }
 
 void add_cache_opcodes(OpcodeTable& table) {
-    table.add("buffer_wbinvl1 buffer_wbinvl1_vol", control(invalidate(Cache::near | Cache::far)));
-    table.add("buffer_gl0_inv", control(invalidate(Cache::near)));
-    table.add("buffer_gl1_inv", control(invalidate(Cache::far)));
-    table.add("s_gl1_inv", control(invalidate(Cache::far), Unit::smem));
-    table.add("s_dcache_inv s_dcache_inv_vol", control(invalidate(Cache::scalar), Unit::smem));
-    table.add("buffer_inv global_wbinv", control(invalidate_within_scope));
-    table.add("global_inv", control(invalidate_within_scope, Unit::vmem, counts_as_load));
-    table.add("buffer_wbl2", control(write_back));
+    table.add("buffer_wbinvl1 buffer_wbinvl1_vol", cache_operation(invalidate(Cache::near | Cache::far)));
+    table.add("buffer_gl0_inv", cache_operation(invalidate(Cache::near)));
+    table.add("buffer_gl1_inv", cache_operation(invalidate(Cache::far)));
+    table.add("s_gl1_inv", cache_operation(invalidate(Cache::far), Unit::smem));
+    table.add("s_dcache_inv s_dcache_inv_vol", cache_operation(invalidate(Cache::scalar), Unit::smem));
+    table.add("buffer_inv global_wbinv", cache_operation(invalidate_within_scope));
+    table.add("global_inv", cache_operation(invalidate_within_scope, Unit::vmem, counts_as_load));
+    table.add("buffer_wbl2", cache_operation(write_back));
     // These are for the host and other devices, which see memory only between launches.
-    table.add("buffer_invl2 global_wb", control([](Wave&, const Instruction&) {}));
+    table.add("buffer_invl2 global_wb", cache_operation([](Wave&, const Instruction&) {}));
 }
 
 } // namespace emu

@@ -23,7 +23,7 @@ void locate(Wave& wave, const Instruction& inst, u32 extra_offset, Addresses& ad
     for (unsigned lane = 0; lane < count; ++lane) addresses.of_lane[lane] = bases[lane] + offset;
 }
 
-Opcode load(Shape shape, u32 traits = 0) {
+Opcode lds_load(Shape shape, u32 traits = 0) {
     const auto run = [shape](Wave& wave, const Instruction& inst) {
         Addresses addresses;
         locate(wave, inst, 0, addresses);
@@ -32,7 +32,7 @@ Opcode load(Shape shape, u32 traits = 0) {
     return {.run = run, .unit = Unit::lds, .traits = traits};
 }
 
-Opcode store(Shape shape, u32 traits = 0) {
+Opcode lds_store(Shape shape, u32 traits = 0) {
     const auto run = [shape](Wave& wave, const Instruction& inst) {
         Addresses addresses;
         locate(wave, inst, 0, addresses);
@@ -150,11 +150,11 @@ void scatter(Wave& wave, const Instruction& inst) {
 
 void add_lds_opcodes(OpcodeTable& table) {
     for (const auto& [names, shape] : load_shapes())
-        for (const char* prefix : {"ds_read_", "ds_load_"}) table.add(prefix, names, "", load(shape));
+        for (const char* prefix : {"ds_read_", "ds_load_"}) table.add(prefix, names, "", lds_load(shape));
     for (const auto& [names, shape] : store_shapes())
-        for (const char* prefix : {"ds_write_", "ds_store_"}) table.add(prefix, names, "", store(shape));
-    table.add("ds_read_addtid_b32 ds_load_addtid_b32", load({4}, reads_m0));
-    table.add("ds_write_addtid_b32 ds_store_addtid_b32", store({4}, reads_m0));
+        for (const char* prefix : {"ds_write_", "ds_store_"}) table.add(prefix, names, "", lds_store(shape));
+    table.add("ds_read_addtid_b32 ds_load_addtid_b32", lds_load({4}, reads_m0));
+    table.add("ds_write_addtid_b32 ds_store_addtid_b32", lds_store({4}, reads_m0));
     add_pairs(table, 4);
     add_pairs(table, 8);
     for (const Atomic& atomic : atomics()) add_atomic(table, atomic);

@@ -5,7 +5,7 @@
 namespace emu {
 namespace {
 
-constexpr ResourceLayout layouts[] = {
+constexpr ResourceLayout resource_layouts[] = {
     {.isas = {Isa::cdna1, Isa::cdna4}, .buffer_format = {108, 7}, .buffer_swizzle = {63, 1}},
     {.isas = {Isa::rdna1, Isa::rdna2},
      .has_sparse_formats = true,
@@ -44,7 +44,8 @@ constexpr ResourceLayout layouts[] = {
 } // namespace
 
 const ResourceLayout& resource_layout(const Chip& chip) {
-    return *std::ranges::find_if(layouts, [&](const ResourceLayout& layout) { return layout.isas.contains(chip.isa); });
+    return *std::ranges::find_if(resource_layouts,
+                                 [&](const ResourceLayout& layout) { return layout.isas.contains(chip.isa); });
 }
 
 } // namespace emu

@@ -23,7 +23,7 @@ WithScc nonzero(T value) {
     return {static_cast<u64>(value), value != 0};
 }
 
-WithScc carry(u64 sum) {
+WithScc scalar_carry(u64 sum) {
     return {sum, sum >> 32 != 0};
 }
 
@@ -87,19 +87,21 @@ u32 magnitude(u32 value) {
 }
 
 void add_arithmetic(OpcodeTable& table) {
-    table.add("s_add_u32 s_add_co_u32", scalar([](u32 a, u32 b) { return carry(u64{a} + b); }));
-    table.add("s_sub_u32 s_sub_co_u32", scalar([](u32 a, u32 b) { return carry(u64{a} - b); }));
-    table.add("s_addc_u32 s_add_co_ci_u32", scalar([](u32 a, u32 b, Scc c) { return carry(u64{a} + b + c.set); }));
-    table.add("s_subb_u32 s_sub_co_ci_u32", scalar([](u32 a, u32 b, Scc c) { return carry(u64{a} - b - c.set); }));
+    table.add("s_add_u32 s_add_co_u32", scalar([](u32 a, u32 b) { return scalar_carry(u64{a} + b); }));
+    table.add("s_sub_u32 s_sub_co_u32", scalar([](u32 a, u32 b) { return scalar_carry(u64{a} - b); }));
+    table.add("s_addc_u32 s_add_co_ci_u32",
+              scalar([](u32 a, u32 b, Scc c) { return scalar_carry(u64{a} + b + c.set); }));
+    table.add("s_subb_u32 s_sub_co_ci_u32",
+              scalar([](u32 a, u32 b, Scc c) { return scalar_carry(u64{a} - b - c.set); }));
     table.add("s_add_i32 s_add_co_i32", scalar([](i32 a, i32 b) { return overflow(i64{a} + b); }));
     table.add("s_sub_i32 s_sub_co_i32", scalar([](i32 a, i32 b) { return overflow(i64{a} - b); }));
     table.add("s_add_nc_u64", scalar([](u64 a, u64 b) { return a + b; }));
     table.add("s_sub_nc_u64", scalar([](u64 a, u64 b) { return a - b; }));
     table.add("s_mul_u64", scalar([](u64 a, u64 b) { return a * b; }));
-    table.add("s_lshl1_add_u32", scalar([](u32 a, u32 b) { return carry((u64{a} << 1) + b); }));
-    table.add("s_lshl2_add_u32", scalar([](u32 a, u32 b) { return carry((u64{a} << 2) + b); }));
-    table.add("s_lshl3_add_u32", scalar([](u32 a, u32 b) { return carry((u64{a} << 3) + b); }));
-    table.add("s_lshl4_add_u32", scalar([](u32 a, u32 b) { return carry((u64{a} << 4) + b); }));
+    table.add("s_lshl1_add_u32", scalar([](u32 a, u32 b) { return scalar_carry((u64{a} << 1) + b); }));
+    table.add("s_lshl2_add_u32", scalar([](u32 a, u32 b) { return scalar_carry((u64{a} << 2) + b); }));
+    table.add("s_lshl3_add_u32", scalar([](u32 a, u32 b) { return scalar_carry((u64{a} << 3) + b); }));
+    table.add("s_lshl4_add_u32", scalar([](u32 a, u32 b) { return scalar_carry((u64{a} << 4) + b); }));
     table.add("s_mul_i32", scalar([](u32 a, u32 b) { return a * b; }));
     table.add("s_mul_hi_u32", scalar([](u32 a, u32 b) { return u64{a} * b >> 32; }));
     table.add("s_mul_hi_i32", scalar([](i32 a, i32 b) { return i64{a} * b >> 32; }));

@@ -32,7 +32,7 @@ u32 load_unit(Wave& wave, u64 address, Shape unit) {
     return unit.is_signed ? static_cast<u32>(sign_extend(value, 8 * unit.bytes)) : value;
 }
 
-Opcode load(Shape unit) {
+Opcode scalar_load(Shape unit) {
     const auto run = [unit](Wave& wave, const Instruction& inst) {
         const Operand& dst = inst.dst[0];
         const ScalarAddress where(wave, inst, unit.bytes);
@@ -68,7 +68,7 @@ void add_scalar_memory_opcodes(OpcodeTable& table) {
                                     {"u16", {2}},
                                     {"i16", {2, true}}};
     for (const auto& [names, unit] : units) {
-        table.add("s_load_", names, "", load(unit));
+        table.add("s_load_", names, "", scalar_load(unit));
         table.add("s_buffer_load_", names, "", load_from_buffer(unit));
     }
 

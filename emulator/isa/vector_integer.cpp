@@ -235,7 +235,7 @@ void add_shifts(OpcodeTable& table) {
 }
 
 template <class T>
-void add_min_max(OpcodeTable& table, const char* suffix) {
+void add_integer_min_max(OpcodeTable& table, const char* suffix) {
     using std::max, std::min;
     add_with_packed(table, "min", suffix, kernel([](T a, T b) { return min(a, b); }));
     add_with_packed(table, "max", suffix, kernel([](T a, T b) { return max(a, b); }));
@@ -275,10 +275,10 @@ void add_integer_opcodes(OpcodeTable& table) {
     add_shifts<u16>(table);
     add_shifts<u32>(table);
     add_shifts<u64>(table);
-    add_min_max<u16>(table, "_u16");
-    add_min_max<i16>(table, "_i16");
-    add_min_max<u32>(table, "_u32");
-    add_min_max<i32>(table, "_i32");
+    add_integer_min_max<u16>(table, "_u16");
+    add_integer_min_max<i16>(table, "_i16");
+    add_integer_min_max<u32>(table, "_u32");
+    add_integer_min_max<i32>(table, "_i32");
     add_short_arithmetic<u16>(table, "_u16");
     add_short_arithmetic<i16>(table, "_i16");
 }

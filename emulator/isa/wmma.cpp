@@ -100,7 +100,7 @@ void run_wmma(const Product& product, Wave& wave, const Instruction& inst) {
 }
 
 // `product.passes` is RDNA4's.
-void add_product(OpcodeTable& table, const char* kind, const Product& product, u32 traits) {
+void add_wmma_product(OpcodeTable& table, const char* kind, const Product& product, u32 traits) {
     const auto run = [product](Wave& wave, const Instruction& inst) {
         run_wmma(product.as_on(wave.chip()), wave, inst);
     };
@@ -115,9 +115,9 @@ void add_product(OpcodeTable& table, const char* kind, const Product& product, u
 
 void add_dense_and_sparse(OpcodeTable& table, const Element& result, u8 depth, const Element& a, const Element& b) {
     Product product{&result, rows, depth, 1, &a, static_cast<u8>(a.bits == 16 ? 4 : 2), &b};
-    add_product(table, "wmma", product, 0);
+    add_wmma_product(table, "wmma", product, 0);
     product.depth *= 2;
-    add_product(table, "swmmac", product, accumulates);
+    add_wmma_product(table, "swmmac", product, accumulates);
 }
 
 } // namespace
