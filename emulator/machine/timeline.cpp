@@ -7,6 +7,11 @@ bool stays_in_l2(const Event& write, const Chip& chip) {
     return chip.has(Feature::l2_per_die) && write.inst->modifiers.scope != Scope::device;
 }
 
+// Grows whenever a wave synchronises with one on another compute unit.
+u32 near_synchronisations(u32 acquires, bool is_split, u32 barrier_time) {
+    return acquires + (is_split ? barrier_time : 0);
+}
+
 } // namespace
 
 void GroupTimeline::reset() {
@@ -154,7 +159,9 @@ void Timeline::invalidate(u8 caches) {
 }
 
 void Timeline::note_cached_load(u64 address) {
-    for (CacheState* cache : {&near_cache(), &group_.far_cache_}) cache->note_load(address, group_.acquires_);
+    near_cache().note_load(address,
+                           near_synchronisations(group_.acquires_, group_.is_split_, barrier_times_[id_.index()]));
+    group_.far_cache_.note_load(address, group_.acquires_);
 }
 
 // Each write-back covers the earlier ones, whichever waves ran them.
@@ -200,13 +207,18 @@ const char* Timeline::obstacle(const Event& write, const Instruction& load, Spac
     const Scope scope = load.modifiers.scope;
     if (scope >= needed) return nullptr;
     // ROCm's grid barrier, like much other code, invalidates before it synchronises and not after.
-    const auto is_fresh = [&](CacheState& cache) {
+    // It is also all that orders the waves of one workgroup.
+    const bool may_invalidate_early =
+        needed == Scope::device ||
+        (surely_follows(wave, time) && group_.far_cache_.has_stayed_empty(address, group_.acquires_));
+    const auto is_fresh = [&](CacheState& cache, u32 synchronisations) {
         return cache.has_dropped_old_value(wave, time) ||
-               (needed == Scope::device && cache.has_stayed_empty(address, group_.acquires_));
+               (may_invalidate_early && cache.has_stayed_empty(address, synchronisations));
     };
-    if (scope == Scope::compute_unit && !is_fresh(near_cache()))
+    if (scope == Scope::compute_unit &&
+        !is_fresh(near_cache(), near_synchronisations(group_.acquires_, group_.is_split_, barrier_times_[id_.index()])))
         return "the load may hit in its compute unit's cache, which was not invalidated after it synchronised";
-    if (needed == Scope::device && !is_fresh(group_.far_cache_))
+    if (needed == Scope::device && !is_fresh(group_.far_cache_, group_.acquires_))
         return "the load may hit in a cache that was not invalidated at the device's scope after it synchronised";
     return nullptr;
 }

@@ -72,7 +72,7 @@ KERNEL(last_workgroup) {
 
 // ROCm's grid barrier has its only fence first. With `chosen`, the old value is loaded after that.
 KERNEL(grid_barrier) {
-    const uint other = (ID + ITEMS) % (GROUPS * ITEMS);
+    const uint other = (ID + (GROUPS > 1 ? ITEMS : 32)) % (GROUPS * ITEMS);
     memory[other] = 100 + other;
     FENCE(SEQ_CST, "agent");
     if (chosen) __asm volatile("" ::"v"(memory[other]));

@@ -199,10 +199,17 @@ def test_a_stale_load_gets_the_old_value(built):
     assert_silent(kernels.run_correct(code, "message_to_workgroup", ["--ideal-memory"]))
 
 
-@pytest.mark.parametrize("mode", ["gfx942", "gfx1100"])
-def test_an_early_invalidation_does_not_cover_what_is_loaded_after_it(built, mode):
+@pytest.mark.parametrize("mode", ["gfx942+tgsplit", "gfx1100", "gfx1201"])
+def test_a_grid_barrier_orders_the_waves_of_one_workgroup(built, mode):
     kernels = built(mode)
-    assert_fails(kernels.run(kernels.llc, "grid_barrier", 2, 128, range(100, 356), chosen=[1]), "stale read")
+    assert_silent(kernels.run(kernels.llc, "grid_barrier", 1, 128, range(100, 228), chosen=[0]))
+
+
+@pytest.mark.parametrize("mode, groups", [("gfx942", 2), ("gfx1100", 2), ("gfx1100", 1)])
+def test_an_early_invalidation_does_not_cover_what_is_loaded_after_it(built, mode, groups):
+    kernels = built(mode)
+    results = range(100, 100 + 128 * groups)
+    assert_fails(kernels.run(kernels.llc, "grid_barrier", groups, 128, results, chosen=[1]), "stale read")
 
 
 @pytest.mark.parametrize("listed, is_allowed", [
