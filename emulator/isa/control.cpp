@@ -77,7 +77,9 @@ struct HardwareField {
         memory_bases = 15,
         user_exceptions = 18,
         flat_scratch_low = 20,
-        flat_scratch_high
+        flat_scratch_high,
+        cycles = 29,
+        cycles_high
     };
 
     explicit HardwareField(const Instruction& inst)
@@ -101,10 +103,14 @@ u32* writable_register(Wave& wave, u32 id) {
     return nullptr;
 }
 
-// Registers that say where and when the wave runs read as zero.
+// Registers that say where the wave runs read as zero.
 u32 hardware_register(Wave& wave, u32 id) {
     if (const u32* value = writable_register(wave, id)) return *value;
+    const Isa isa = wave.chip().isa;
+    const u64 clock = wave.workgroup.clock;
     switch (id) {
+    case HardwareField::cycles: return isa < Isa::rdna2 ? 0 : field(clock, 0, isa < Isa::rdna4 ? 20 : 32);
+    case HardwareField::cycles_high: return isa < Isa::rdna4 ? 0 : field(clock, 32, 28);
     case HardwareField::status: return u32{wave.scc} | u32{wave.exec() == 0} << 9 | u32{wave.vcc() == 0} << 10;
     case HardwareField::memory_bases: return pack16(private_aperture >> 16, shared_aperture >> 16);
     default: return 0;

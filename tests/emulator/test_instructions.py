@@ -276,3 +276,9 @@ def test_a_d16_load_keeps_the_other_half_only_without_ecc(cdna):
     body = "v_mov_b32 v2, -1; global_load_ubyte_d16 v2, v1, s[2:3]; s_waitcnt 0"
     cdna.computes(body, [0xffff00cd], features=["-sramecc"])
     cdna.computes(body, [0xcd], features=["+sramecc"])
+
+
+@pytest.mark.parametrize("name", ["gfx1030", "gfx1100", "gfx1201"])
+def test_the_cycle_counter_counts_instructions(on, name):
+    on(name).computes("s_getreg_b32 s4, hwreg(29, 0, 20); s_nop 0; s_nop 0; s_getreg_b32 s5, hwreg(29, 0, 20);"
+                      "s_sub_u32 s4, s5, s4; v_mov_b32 v2, s4", [3])
