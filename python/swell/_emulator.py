@@ -146,6 +146,9 @@ def _call(name: str, *arguments: object) -> None:
 
 def _call_interruptibly(name: str, *arguments: object) -> None:
     """Python handles no signal on a thread that is in a foreign call, and a kernel may never end."""
+    # Only the main thread gets signals. Once it has finished, no pool can start.
+    if threading.current_thread() is not threading.main_thread() or not threading.main_thread().is_alive():
+        return _call(name, *arguments)
     pool = ThreadPoolExecutor(1)
     try:
         pool.submit(_call, name, *arguments).result()

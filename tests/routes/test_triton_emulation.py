@@ -6,6 +6,7 @@ pytestmark = pytest.mark.slow
 LAUNCHES = Path(__file__).with_name("triton_launches.py")
 
 TALKATIVE = """
+import atexit
 import os
 import numpy as np
 import triton
@@ -24,6 +25,7 @@ for value in -5, 42:
         check[(1,)](np.array([value], np.int32), num_warps=1)
     except RuntimeError as error:
         print(type(error).__name__, error)
+atexit.register(check[(1,)], np.array([43], np.int32), num_warps=1)
 """
 
 
@@ -47,3 +49,4 @@ def test_print_and_assert_when_the_program_sets_the_variable(triton_user):
     assert failing.startswith("before -5\n") and "value: -5\n" in failing
     assert "it must be positive" in failing.partition("KernelFault")[2]
     assert passing.count("value: 42\n") == 32 and "KernelFault" not in passing
+    assert passing.count("value: 43\n") == 32
