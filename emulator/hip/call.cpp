@@ -16,6 +16,7 @@ constexpr unsigned newest_abi = 7;
 std::mutex runtime_lock;
 std::atomic<unsigned> linked_abi;
 bool quiet = false;
+std::atomic<bool> has_unseen_fault;
 
 thread_local Error last_result = Error::success;
 thread_local Error last_failure = Error::success;
@@ -37,6 +38,11 @@ Error record(const Failure& failure) {
 // Before HIP 7, a call that succeeds clears the error.
 Error& last_error() {
     return abi_version() < 7 ? last_result : last_failure;
+}
+
+Error take(Error& error) {
+    if (error == Error::launch_failure) has_unseen_fault = false;
+    return std::exchange(error, Error::success);
 }
 
 } // namespace
@@ -69,6 +75,14 @@ void call_back(llvm::function_ref<void()> body) {
         ~Unlocked() { runtime_lock.lock(); }
     } const unlocked;
     body();
+}
+
+void note_unseen_fault() {
+    has_unseen_fault = true;
+}
+
+void fail_for_unseen_fault() {
+    if (has_unseen_fault.exchange(false)) fail(Error::launch_failure);
 }
 
 unsigned abi_version() {
@@ -110,11 +124,11 @@ Error hipPeekAtLastError() {
 }
 
 Error hipGetLastError() {
-    return std::exchange(last_error(), Error::success);
+    return take(last_error());
 }
 
 Error hipExtGetLastError() {
-    return std::exchange(last_result, Error::success);
+    return take(last_result);
 }
 
 } // extern "C"

@@ -23,6 +23,10 @@ Error call(llvm::function_ref<void()> body);
 // Within a call, runs code of the program, which may wait for a thread that is itself calling the runtime.
 void call_back(llvm::function_ref<void()> body);
 
+// <<<>>> returns nothing, so unless the program asks for the last error, its next wait tells it of a kernel's fault.
+void note_unseen_fault();
+void fail_for_unseen_fault();
+
 // The major version of HIP that the program was linked with.
 unsigned abi_version();
 

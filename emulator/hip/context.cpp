@@ -119,6 +119,7 @@ Error hipDeviceSynchronize() {
     return call([] {
         device();
         forbid_during_capture();
+        fail_for_unseen_fault();
     });
 }
 

@@ -83,7 +83,10 @@ void choose_rules(bool is_from_swell) {
 }
 
 void report_fault(const std::string& message) {
-    if (!are_failures_quiet()) tell_swell_run();
+    if (!are_failures_quiet()) {
+        tell_swell_run();
+        note_unseen_fault();
+    }
     if (device().keep_going) fail(Error::launch_failure, message);
     tell_user("error", message);
     std::fflush(nullptr);

@@ -70,7 +70,10 @@ Error hipEventRecord_spt(Event* event, Stream* stream) {
 }
 
 Error hipEventSynchronize(Event* event) {
-    return call([&] { outside_capture(event); });
+    return call([&] {
+        outside_capture(event);
+        fail_for_unseen_fault();
+    });
 }
 
 Error hipEventQuery(Event* event) {

@@ -3,6 +3,10 @@
 #include "hip/device.h"
 #include "run/gpu.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cinttypes>
 #include <cstdlib>
 
@@ -80,6 +84,20 @@ Allocation* find_allocation(const void* address) {
     if (after == known.begin()) return nullptr;
     Allocation* before = std::prev(after)->second;
     return address < before->base + before->size ? before : nullptr;
+}
+
+bool may_be_host_memory(const void* address) {
+    static const auto page_bytes = static_cast<uintptr_t>(sysconf(_SC_PAGESIZE));
+    const auto page_of = [](const void* byte) { return reinterpret_cast<uintptr_t>(byte) & -page_bytes; };
+    const uintptr_t page = page_of(address);
+    const auto owns_page = [&](const Allocation* near) {
+        return near->kind != MemoryKind::registered && near->kind != MemoryKind::heap && page_of(near->base) <= page &&
+               page <= page_of(near->base + near->size);
+    };
+    const auto after = known.upper_bound(address);
+    if (after != known.end() && owns_page(after->second)) return false;
+    if (after != known.begin() && owns_page(std::prev(after)->second)) return false;
+    return msync(std::bit_cast<void*>(page), 1, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
 size_t free_device_bytes() {

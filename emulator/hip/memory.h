@@ -53,6 +53,8 @@ void release_program_memory();
 
 // The allocation that holds the address, or null.
 Allocation* find_allocation(const void* address);
+// For an address that no allocation holds: false if it is in one that was freed, or just outside one.
+bool may_be_host_memory(const void* address);
 size_t free_device_bytes();
 
 // For the runtime's own use: zeroed memory in which the host may meet running kernels, and no race is looked for.

@@ -115,7 +115,10 @@ int hipGetStreamDeviceId(Stream* stream) {
 }
 
 Error hipStreamSynchronize(Stream* stream) {
-    return call([&] { synchronise(stream); });
+    return call([&] {
+        synchronise(stream);
+        fail_for_unseen_fault();
+    });
 }
 
 Error hipStreamQuery(Stream* stream) {

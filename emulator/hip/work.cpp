@@ -33,7 +33,8 @@ bool check_box(const Copy::Side& side, Size3 extent) {
     const double size = last_row * static_cast<double>(memory.pitch) + last(side.position.x, extent.x) + 1;
     require(size < 0x1p48);
     const Allocation* allocation = find_allocation(memory.pointer);
-    require(!allocation || allocation->holds(memory.pointer, static_cast<size_t>(size)));
+    require(allocation ? allocation->holds(memory.pointer, static_cast<size_t>(size))
+                       : may_be_host_memory(memory.pointer));
     return allocation != nullptr;
 }
 

@@ -191,6 +191,11 @@ void heap() {
 void assertion() {
     insist<<<1, 8>>>(5);
     printf("%s\n", hipGetErrorName(hipGetLastError()));
+    OK(hipDeviceSynchronize());
+    insist<<<1, 8>>>(5);
+    CHECK(hipDeviceSynchronize() == hipErrorLaunchFailure);
+    insist<<<1, 8>>>(5);
+    CHECK(hipStreamSynchronize(nullptr) == hipErrorLaunchFailure);
     printing();
 }
 

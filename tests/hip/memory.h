@@ -40,8 +40,11 @@ void kinds() {
     CHECK(before - after == 40 && reinterpret_cast<size_t>(values) % 256 == 0);
     CHECK(hipMemcpy(values + 1, own, 40, hipMemcpyHostToDevice) == hipErrorInvalidValue);
     CHECK(hipMemset(values, 0, 41) == hipErrorInvalidValue && hipFree(values + 1) == hipErrorInvalidValue);
+    for (int* outside : {values - 1, values + 10, values + 100000})
+        CHECK(hipMemcpy(outside, managed, 4, hipMemcpyDeviceToDevice) == hipErrorInvalidValue);
     OK(hipFree(values));
     CHECK(hipFree(values) == hipErrorInvalidValue);
+    CHECK(hipMemcpy(values, own, 4, hipMemcpyDefault) == hipErrorInvalidValue);
     CHECK(hipMemcpy(own, values, 4, hipMemcpyDeviceToHost) == hipErrorInvalidValue);
     CHECK(hipMalloc(&values, total + 1) == hipErrorOutOfMemory && !values);
 }
