@@ -2,6 +2,7 @@
 
 #include "driver/call_order.h"
 #include "driver/choose_target.h"
+#include "driver/features.h"
 #include "driver/pipeline.h"
 #include "driver/read_input.h"
 #include "hir/print.h"
@@ -72,7 +73,7 @@ Code compile_function(const Compilation& compilation, Definition& definition, co
                       PassRunner& runner, Recorder* recorder) {
     Function& fn = *definition.function;
     fn.arena.set_limit(compilation.function_limit_bytes);
-    runner.step("lower", &fn, [&] { compilation.lowering->lower_body(definition); });
+    runner.step("lower", &fn, [&] { compilation.lowering->lower_body(definition, is_for_other_chips); });
     runner.inspect("lower", fn);
     runner.run_pipeline(fn, settings.options, recorder);
     Code code;

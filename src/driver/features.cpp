@@ -67,6 +67,11 @@ constexpr Row rows[] = {
     {"si-scheduler", Harmless::always},
 };
 
+constexpr std::string_view marks_of_chips[] = {
+    "+16-bit-insts", "+dpp",         "+dot1-insts",  "+dot2-insts", "+dot3-insts",           "+dot4-insts",
+    "+dot5-insts",   "+dot6-insts",  "+dot7-insts",  "+dot8-insts", "+extended-image-insts", "+gfx8-insts",
+    "+gfx9-insts",   "+gfx10-insts", "+gfx11-insts", "+gws",        "+s-memrealtime",        "+s-memtime-inst"};
+
 bool is_harmless(std::string_view name, bool on) {
     return std::ranges::any_of(rows, [&](const Row& row) {
         return row.when != (on ? Harmless::off : Harmless::on) &&
@@ -110,6 +115,15 @@ void check_features(std::string_view features, const Target& chip, OperatingSyst
         if (!is_default(*feature, on, chip, os))
             fail_unsupported(std::string("the feature '") + (on ? '+' : '-') + name.str() + "' on " + chip.name);
     }
+}
+
+bool is_for_other_chips(std::string_view features, const Target& chip) {
+    const auto subtarget = llvm_subtarget(chip.name);
+    while (!features.empty()) {
+        const std::string_view feature = take_item(features, ',');
+        if (std::ranges::count(marks_of_chips, feature) != 0 && !subtarget->checkFeatures(feature)) return true;
+    }
+    return false;
 }
 
 } // namespace swell

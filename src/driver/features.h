@@ -9,4 +9,7 @@ namespace swell {
 // Any other name that LLVM does not know fails with `if_unknown`.
 void check_features(std::string_view features, const Target& chip, OperatingSystem os, Status if_unknown);
 
+// Whether the list marks a function as one for other chips, which LLVM would delete.
+bool is_for_other_chips(std::string_view features, const Target& chip);
+
 } // namespace swell

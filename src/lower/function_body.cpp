@@ -17,8 +17,9 @@ uint32_t function_float_flags(FunctionRef source, const Options& options) {
 
 class BodyLowerer {
 public:
-    explicit BodyLowerer(Lowerer& lowerer)
-        : lw(lowerer), e(lw.e), body(lw.source.body()), first_blocks(body.blocks.size()) {}
+    BodyLowerer(Lowerer& lowerer, IsForOtherChips is_for_other_chips)
+        : lw(lowerer), e(lw.e), body(lw.source.body()), is_for_other_chips(is_for_other_chips),
+          first_blocks(body.blocks.size()) {}
 
     void run() {
         const std::vector<hir::BlockId> order = hir::reverse_post_order(body);
@@ -66,9 +67,22 @@ private:
             else if (instruction.callee().is(hir::Op::assembly))
                 lower_inline_asm(lw, instruction);
             else if (instruction.intrinsic() != Intrinsic::none)
-                lower_intrinsic(lw, instruction);
+                lower_intrinsic_or_trap(instruction);
             else if (lower_call(lw, instruction, exit_count == 1))
                 return;
+        }
+    }
+
+    // The device libraries keep functions for other chips behind tests of the chip, which only optimisation removes.
+    void lower_intrinsic_or_trap(Ref call) {
+        try {
+            lower_intrinsic(lw, call);
+        } catch (const Error& error) {
+            if (error.status != Status::unsupported || !lw.source->is_local() || is_entry_point(lw.fn.convention) ||
+                !is_for_other_chips(lw.source.attributes().text("target-features"), lw.fn.target))
+                throw;
+            emit_trap(lw);
+            if (lw.is_used(call)) lw.define_undefined(call);
         }
     }
 
@@ -174,6 +188,7 @@ private:
     Lowerer& lw;
     GenericBuilder& e;
     const hir::Body& body;
+    IsForOtherChips is_for_other_chips;
     IdVector<hir::BlockId, BlockId> first_blocks; // expansions and switches add blocks after the first
     IdVector<hir::BlockId, Ref> incoming;
     IdVector<BlockId, hir::BlockId> source_blocks;
@@ -182,11 +197,11 @@ private:
 
 } // namespace
 
-void lower_body(const ModuleFacts& facts, Definition& definition) {
+void lower_body(const ModuleFacts& facts, Definition& definition, IsForOtherChips is_for_other_chips) {
     Lowerer lw(facts, definition);
     lw.float_flags = function_float_flags(lw.source, facts.module.options);
     if (facts.module.options.optimisation_level != 0) share_stack_slots(lw);
-    BodyLowerer(lw).run();
+    BodyLowerer(lw, is_for_other_chips).run();
 }
 
 } // namespace swell

@@ -78,8 +78,8 @@ Lowering::Lowering(const hir::Module& source, Module& module, bool is_linked, co
 
 Lowering::~Lowering() = default;
 
-void Lowering::lower_body(Definition& definition) const {
-    swell::lower_body(*facts, definition);
+void Lowering::lower_body(Definition& definition, IsForOtherChips is_for_other_chips) const {
+    swell::lower_body(*facts, definition, is_for_other_chips);
 }
 
 } // namespace swell

@@ -9,6 +9,7 @@ namespace swell {
 
 struct ModuleFacts;
 using TargetOf = std::function<const Target&(hir::FunctionRef definition)>;
+using IsForOtherChips = bool (*)(std::string_view features, const Target& chip);
 
 // Lowers a module of the typed IR, which it leaves as it is.
 class Lowering {
@@ -23,7 +24,7 @@ public:
     // Different functions may be lowered on different threads.
     // Guarantees: Stage::generic, on legal types only, with arguments and results where the calling convention puts
     // them.
-    void lower_body(Definition& definition) const;
+    void lower_body(Definition& definition, IsForOtherChips is_for_other_chips) const;
 
 private:
     std::unique_ptr<ModuleFacts> facts;

@@ -102,6 +102,20 @@ def test_feature_that_asks_for_nothing_changes_nothing(swell, with_feature, feat
     assert assembly(swell, *with_feature(features)) == assembly(swell, square())
 
 
+@pytest.mark.parametrize("chip, feature, call", [
+    ("gfx1100", "+s-memrealtime", "i64 @llvm.amdgcn.s.memrealtime()"),
+    ("gfx942", "+gfx10-insts", "i64 @llvm.amdgcn.permlane16.i64(i64 0, i64 1, i32 2, i32 3, i1 0, i1 0)"),
+    ("gfx942", "+gfx11-insts", "i64 @llvm.amdgcn.s.sendmsg.rtn.i64(i32 131)")])
+def test_internal_function_for_other_chips_traps(swell, chip, feature, call):
+    def module(linkage, features):
+        return f"""define {linkage} i64 @f() "target-features"="{features}" {{ %x = call {call} ret i64 %x }}
+                   define i64 @g() {{ %x = call i64 @f() ret i64 %x }}"""
+
+    assert "s_trap" in assembly(swell, module("internal", f"+dpp,{feature}"), chip=chip)
+    for text in module("", feature), module("internal", "+dpp"):
+        assert "'f'" in refusal(swell, text, chip=chip)
+
+
 def test_misspelt_feature(swell):
     assert "'xnakc' (did you mean 'xnack'?)" in refusal(swell, square(), "-mattr=+xnakc", status=2)
     assert "'k': there is no feature 'cumod'" in refusal(swell, square("+cumod"))

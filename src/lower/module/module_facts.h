@@ -3,6 +3,7 @@
 
 #include "hir/uses.h"
 #include "ir/module.h"
+#include "lower/lowering.h"
 #include "lower/source.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -117,6 +118,6 @@ uint32_t hidden_arguments_offset(FunctionRef kernel, const KernelInfo& info, Ope
 ModuleMetadata describe_module(const hir::Module& source);
 
 // ---- function_body.cpp
-void lower_body(const ModuleFacts& facts, Definition& definition);
+void lower_body(const ModuleFacts& facts, Definition& definition, IsForOtherChips is_for_other_chips);
 
 } // namespace swell
