@@ -152,8 +152,11 @@ private:
         const u64 useful = std::min({threads, total_ - ended_, capacity_});
         if (useful < 2) return;
         dispatch_.device.is_threaded = true;
-        room_ = std::max(room_, useful);
-        while (helpers_.size() + 1 < useful) helpers_.emplace_back([this] { work(); });
+        try {
+            for (; helpers_.size() + 1 < useful; ++room_) helpers_.emplace_back([this] { work(); });
+        } catch (const std::system_error&) {
+            return; // the system allows no more, so fewer do the work
+        }
     }
 
     Dispatch& dispatch_;
