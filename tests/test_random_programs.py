@@ -32,7 +32,7 @@ def test_csmith_programs_give_the_checksum_of_the_host():
 
 
 def test_batch_names_each_program_that_fails(monkeypatch, tmp_path):
-    damage = {3: ("store i32", "stor i32"), 4: ("i32 %item\n  store", "i32 0\n  store")}
+    damage = {3: ("store i32", "stor i32"), 4: (".m = mul i32", ".m = xor i32")}
     seeds = iter(range(6))
     monkeypatch.setattr(campaign.paths, "BUILD", tmp_path)
     monkeypatch.setattr(campaign, "write_module",
