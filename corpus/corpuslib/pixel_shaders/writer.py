@@ -13,6 +13,7 @@ _SIGNATURE = """define amdgpu_ps void @main(
     <2 x float> %linear_sample, <2 x float> %linear_center, <2 x float> %linear_centroid, float %stipple,
     float %x, float %y) #0 {"""
 _COLOUR = "<4 x float>"
+_DEVICE_SCOPE = 2 << 3
 _NO_CACHE_FLAGS = ("i32 0", "i32 0")
 
 
@@ -209,17 +210,19 @@ class Writer(Shader):
         self._do(f"store volatile float {value.contents}, ptr addrspace(5) {slot}")
         return self._value(f"load volatile float, ptr addrspace(5) {slot}")
 
-    def _slot(self, pointer: str, slot: Value) -> Sequence[str]:
+    def _slot(self, pointer: str, slot: Value, cache_flags: int = 0) -> Sequence[str]:
         """Through a descriptor, because llc lets helper lanes run plain stores and atomics."""
         descriptor = self._amdgcn("ptr addrspace(8)", "make.buffer.rsrc.p8.p1", f"ptr addrspace(1) {pointer}", "i16 0",
                                   "i64 65536", f"i32 {self._target.raw_buffer_flags}")
-        return [f"ptr addrspace(8) {descriptor.contents}", self._integer(slot * 4), *_NO_CACHE_FLAGS]
+        return [f"ptr addrspace(8) {descriptor.contents}", self._integer(slot * 4), "i32 0", f"i32 {cache_flags}"]
 
     def store(self, slot: Value, value: Value) -> None:
         self._do(self._call("void", "amdgcn.raw.ptr.buffer.store.f32", *_floats([value]), *self._slot("%stored", slot)))
 
     def count(self, slot: Value) -> Value:
-        old = self._amdgcn("i32", "raw.ptr.buffer.atomic.add.i32", "i32 1", *self._slot("%counters", slot))
+        # Waves share the counters, and on gfx12 an atomic with no scope is one only within its compute unit.
+        scope = _DEVICE_SCOPE if self._target.generation >= 12 else 0
+        old = self._amdgcn("i32", "raw.ptr.buffer.atomic.add.i32", "i32 1", *self._slot("%counters", slot, scope))
         return self._value(f"sitofp i32 {old.contents} to float")
 
     def store_to_image(self, whole_number: Value, atomic_add: bool) -> None:
