@@ -8,8 +8,9 @@ namespace {
 
 bool is_listed(const Program& program, const Instruction& inst, std::span<const std::string> globs) {
     return !globs.empty() && std::ranges::any_of(program.names_of(inst.address), [&](const std::string& name) {
-        return std::ranges::any_of(
-            globs, [&](const std::string& glob) { return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0; });
+        return std::ranges::any_of(globs, [&](const std::string& glob) {
+            return glob == name || fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+        });
     });
 }
 
